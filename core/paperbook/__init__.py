@@ -1,0 +1,1 @@
+"""Paperbook. Plugins import `paperbook.api`; every other module is private."""

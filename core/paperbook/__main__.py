@@ -1,0 +1,3 @@
+from paperbook.cli.main import main
+
+main()

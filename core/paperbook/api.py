@@ -1,0 +1,43 @@
+"""The only module that a plugin imports. docs/plugins.md describes it."""
+
+from paperbook.config import ConfigPath, Leg, Settings
+from paperbook.errors import ChildError, ConfigError, StoreError
+from paperbook.hooks.specs import Job, Plugin, Settle, hookimpl
+from paperbook.metrics import INDEX_REFRESH
+from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Row, counts
+from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Family
+from paperbook.model.reader import PromptBlock, Reader, ReaderError, Request
+from paperbook.model.steps import Card, Classification, Segments, Step
+from paperbook.text import page_range, shorten
+
+__all__ = [
+    "FAMILY_CONTEXT_LIMIT",
+    "INDEX_REFRESH",
+    "UNTITLED",
+    "Bundle",
+    "BundleState",
+    "Card",
+    "ChildError",
+    "Classification",
+    "ConfigError",
+    "ConfigPath",
+    "Family",
+    "Job",
+    "Leg",
+    "MemberState",
+    "Plugin",
+    "PromptBlock",
+    "Reader",
+    "ReaderError",
+    "Request",
+    "Row",
+    "Segments",
+    "Settings",
+    "Settle",
+    "Step",
+    "StoreError",
+    "counts",
+    "hookimpl",
+    "page_range",
+    "shorten",
+]

@@ -1,0 +1,92 @@
+"""Start-up: from the environment and the config to a process's services."""
+
+import os
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from paperbook import config as configuration
+from paperbook.config import Config
+from paperbook.db.connection import open_pool
+from paperbook.db.migrate import migrate
+from paperbook.db.private import private_postgres
+from paperbook.errors import ConfigError, suggest
+from paperbook.hooks import loading
+from paperbook.hooks.host import Plugins
+from paperbook.metrics import Metrics
+from paperbook.model.reader import Reader
+from paperbook.pdf.calls import PRELOAD
+from paperbook.pdf.children import Children
+from paperbook.proof import Proof
+from paperbook.readers.offline import OfflineReader
+from paperbook.services import Services
+from paperbook.storage.folder import FolderStore
+from paperbook.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that can be checked before a database is touched."""
+
+    config: Config
+    plugins: Plugins
+    readers: Mapping[str, Reader]
+    plugin_modules: tuple[str, ...]
+
+
+def set_up(file: Path | None, extra: Mapping[str, object] | None = None) -> Setup:
+    """`extra` is plugins that no package declares."""
+    config = configuration.load(file)
+    started = loading.start(config.plugins, file)
+    plugins = Plugins({**started, **(extra or {})})
+    kinds = plugins.readers({"offline": OfflineReader})
+    for leg in config.models.legs:
+        if leg.kind not in kinds:
+            raise ConfigError(
+                f"{file}: leg '{leg.alias}': there is no reader of kind '{leg.kind}'. {suggest(leg.kind, list(kinds))}"
+            )
+    readers = {leg.alias: kinds[leg.kind](leg, config) for leg in config.models.legs}
+    modules = tuple(type(started[name]).__module__ for name in plugins.settle_hooks() if name in started)
+    return Setup(config, plugins, readers, modules)
+
+
+@contextmanager
+def database(home: Path) -> Iterator[str]:
+    """The firm's Postgres or else the private one, with this version's schema. Gives its connection string."""
+    with ExitStack() as stack:
+        try:
+            # Root's Postgres runs as another user, who must pass through. The folders inside are closed.
+            home.mkdir(mode=0o711 if os.geteuid() == 0 else 0o700, parents=True, exist_ok=True)
+            conninfo = os.environ.get("PAPERBOOK_DATABASE_URL") or stack.enter_context(private_postgres(home))
+        except OSError as error:
+            raise ConfigError(
+                f"Cannot use the state folder {home}: {error.strerror}. Set PAPERBOOK_HOME to another."
+            ) from error
+        migrate(conninfo)
+        yield conninfo
+
+
+def store_in(home: Path) -> Store:
+    return FolderStore(home / "files")
+
+
+@asynccontextmanager
+async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncIterator[Services]:
+    async with AsyncExitStack() as stack:
+        pdf = Children(setup.config.worker.pdf_processes, PRELOAD)
+        settle_children = Children(2, setup.plugin_modules)
+        stack.push_async_callback(pdf.close)
+        stack.push_async_callback(settle_children.close)
+        yield Services(
+            config=setup.config,
+            conninfo=conninfo,
+            pool=await stack.enter_async_context(open_pool(conninfo)),
+            store=store,
+            plugins=setup.plugins,
+            metrics=Metrics(setup.readers, setup.plugins.settle_hooks()),
+            readers=setup.readers,
+            proof=Proof(store, setup.readers),
+            pdf=pdf,
+            settle_children=settle_children,
+        )

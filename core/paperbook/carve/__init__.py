@@ -1,0 +1,1 @@
+"""From a stored bundle to its members: extract, carve, cut."""

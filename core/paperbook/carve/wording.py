@@ -1,0 +1,40 @@
+"""Telling a heading from prose, and setting a heading's capitals as a title's."""
+
+import re
+
+_SMALL_WORDS = "a against an and as at by for from in into of on or re the to under v vs with"
+_SMALL = frozenset(_SMALL_WORDS.split())
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
+_NEVER_LOWER = re.compile(r"[IVX]+|[^AEIOUY]{2,}|.*\d.*|LLC|USA|FY")
+_ABBREVIATION = frozenset({"LTD", "PVT", "MR", "MRS", "DR", "SMT", "ST"})
+
+
+def is_capitals(text: str) -> bool:
+    upper, lower = sum(map(str.isupper, text)), sum(map(str.islower, text))
+    return upper >= 3 and upper > 4 * lower
+
+
+def is_prose(text: str) -> bool:
+    """A good part of a line, in which most words begin small."""
+    words = [word for word in text.split() if word[0].isalpha()]
+    return len(words) >= 7 and sum(word[0].islower() for word in words) > len(words) / 2
+
+
+def title_case(heading: str, nearby: str = "") -> str:
+    """`NOTICE TO KSEB` as `Notice to KSEB`. A word stays in capitals if `nearby` prose only writes it so."""
+    if not is_capitals(heading):
+        return heading
+    prose = set(_WORD.findall(" ".join(line for line in nearby.split("\n") if is_prose(line))))
+
+    def recase(match: re.Match[str]) -> str:
+        word, before = match[0], heading[: match.start()].rstrip()
+        initial = len(word) == 1 and (word != "A" or not re.match(r" \w", heading[match.end() :]))
+        if not word.isupper() or (initial and word != "V"):
+            return word
+        if word.lower() in _SMALL:
+            return word.lower() if before and before[-1] not in ":–—(‘“" else word.capitalize()
+        acronym = word in prose and not {word.lower(), word.capitalize()} & prose and len(word) <= 6
+        fixed = _NEVER_LOWER.fullmatch(word) and word not in _ABBREVIATION
+        return word if acronym or fixed else word.capitalize()
+
+    return _WORD.sub(recase, heading)

@@ -1,0 +1,1 @@
+"""Reading one member in three steps."""

@@ -1,0 +1,51 @@
+"""What was read in a member, with the page and the quote for each fact."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from paperbook.cli.table import console
+from paperbook.model.bundle import Row
+from paperbook.model.steps import Card, Cited, Classification, Segments, Step
+from paperbook.text import page_range
+
+
+def print_cards(row: Row, results: Mapping[Step, dict[str, Any] | None]) -> None:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True, min_width=10)
+    grid.add_column(overflow="fold")
+    for name, value, cited in _facts(results):
+        text = Text(value)
+        if cited:
+            text.append(f"  p. {cited.page}" + ("" if cited.quote in value else f": “{cited.quote}”"), "dim")
+        grid.add_row(name, text)
+    screen = console()
+    screen.print(Text(f"\n{row.ordinal}. {row.label or row.title} ({row.read_by or row.state})", "bold"))
+    screen.print(grid)
+
+
+def _facts(results: Mapping[Step, dict[str, Any] | None]) -> Iterator[tuple[str, str, Cited | None]]:
+    nature = Classification.model_validate(results.get(Step.CLASSIFY) or {})
+    card = Card.model_validate(results.get(Step.CARD) or {})
+    for name, fact in (("Title", card.title), ("Kind", nature.kind), ("Date", card.date)):
+        if fact:
+            yield name, fact.value, fact
+    for name, words in (
+        ("Language", nature.language),
+        ("Summary", card.summary),
+        ("Significance", card.significance),
+    ):
+        if words:
+            yield name, words, None
+    if nature.possibly_privileged:
+        yield "Privilege", "possibly privileged", nature.possibly_privileged
+    for party in card.parties:
+        yield "Party", f"{party.name} ({party.role})" if party.role else party.name, party
+    for amount in card.amounts:
+        yield "Amount", amount.value, amount
+    for event in card.events:
+        yield "Event", f"{event.date}  {event.what}", event
+    for section in Segments.model_validate(results.get(Step.SEGMENT) or {}).sections:
+        yield "Section", f"{section.heading}, pages {page_range(section.page, section.last_page)}", None

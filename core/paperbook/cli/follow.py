@@ -1,0 +1,103 @@
+"""Following bundles to their end, woken by each pass's notification."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from uuid import UUID
+
+import psycopg
+
+from paperbook import worker
+from paperbook.db.connection import is_outage
+from paperbook.db.listen import listen
+from paperbook.errors import PaperbookError
+from paperbook.jobs import workers
+from paperbook.jobs.runner import Runner
+from paperbook.services import Services
+from paperbook.tables import projection
+from paperbook.tables.bundles import PROGRESS_CHANNEL
+from paperbook.tables.projection import Status
+
+NO_WORKER = "no worker is alive (start one with `paperbook worker`)"
+WATCH = 1.0
+"""Seconds between looks at what sends no notification: a worker's death, and the length of a hold."""
+
+
+class _StandIn:
+    """Works jobs in this process, for as long as no worker is alive."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._runner: Runner | None = None
+        self._tasks: list[asyncio.Task[None]] = []
+
+    async def follow(self, alive: workers.Alive) -> None:
+        for task in self._tasks:
+            if task.done():
+                task.result()
+        if self._runner and alive.workers:
+            self._runner.drain()  # A job in hand may be half paid for, so it is finished here.
+            self._runner = None
+        elif not self._runner and not alive.workers:
+            self._runner = await worker.runner(self._services, stand_in=True)
+            self._tasks.append(asyncio.create_task(self._runner.run()))
+
+    async def leave(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+async def follow(
+    services: Services, bundle_ids: Sequence[UUID], show: Callable[[Sequence[Status]], None], *, work: bool
+) -> dict[UUID, str]:
+    """Return when each bundle has finished, or has been stuck for `stalled_after`. Gives the stuck ones' reasons."""
+    limit = services.config.worker.stalled_after
+    woken = asyncio.Event()
+    ours = {"", *map(str, bundle_ids)}
+    channels = (PROGRESS_CHANNEL, workers.WORKERS_CHANNEL)
+    listener = asyncio.create_task(
+        listen(services.conninfo, channels, lambda n: woken.set() if n.payload in ours else None, woken.set)
+    )
+    stand_in = _StandIn(services)
+    following, reached = list(bundle_ids), time.monotonic()
+    stuck_since: dict[UUID, float] = {}
+    stuck: dict[UUID, str] = {}
+    try:
+        while following:
+            woken.clear()
+            try:
+                async with services.pool.connection(timeout=limit) as conn:
+                    statuses = [await projection.status(conn, bundle_id) for bundle_id in following]
+                    alive = await workers.alive(conn, limit)
+            except psycopg.Error as error:
+                if not is_outage(error):
+                    raise
+                if time.monotonic() - reached > limit:
+                    raise PaperbookError(f"The database has been out of reach for {limit:g} s.") from error
+                await asyncio.sleep(0.1)
+                continue
+            reached = time.monotonic()
+            show(statuses)
+            for status in statuses:
+                bundle_id = status.bundle.id
+                reason = status.waiting_on or (None if work or any(alive) else NO_WORKER)
+                if status.finished:
+                    following.remove(bundle_id)
+                elif reason is None:
+                    stuck_since.pop(bundle_id, None)
+                elif reached - stuck_since.setdefault(bundle_id, reached) >= limit:
+                    stuck[bundle_id] = reason
+                    following.remove(bundle_id)
+            if following:
+                if work:
+                    await stand_in.follow(alive)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(WATCH):
+                        await woken.wait()
+    finally:
+        listener.cancel()
+        await stand_in.leave()
+        await asyncio.gather(listener, return_exceptions=True)
+    return stuck

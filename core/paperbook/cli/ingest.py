@@ -1,0 +1,76 @@
+"""`paperbook ingest` and `paperbook demo`."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from uuid import UUID
+
+from paperbook import intake
+from paperbook.cli import out as out_folder
+from paperbook.cli import report, session, table
+from paperbook.cli.follow import NO_WORKER, follow
+from paperbook.cli.session import say
+from paperbook.errors import Exit, PaperbookError
+from paperbook.jobs import workers
+from paperbook.services import Services
+
+
+def ingest(files: Sequence[Path], out: Path | None, as_json: bool, *, wait: bool, password: str | None) -> Exit:
+    if out:
+        out_folder.check(out)
+    return session.run(lambda services: _ingest(services, files, out, as_json, wait, password))
+
+
+def demo(out: Path | None, as_json: bool) -> Exit:
+    from paperbook.demo import NAME, write_demo
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_demo(Path(folder, NAME))
+        status = ingest([Path(folder, NAME)], out, as_json, wait=True, password=None)
+    if out is None and not as_json:
+        say("add --out DIR to get the member PDFs and Index.pdf")
+    return status
+
+
+async def _ingest(
+    services: Services,
+    files: Sequence[Path],
+    out: Path | None,
+    as_json: bool,
+    wait: bool,
+    password: str | None,
+) -> Exit:
+    exits = []
+    bundle_ids: dict[UUID, None] = {}
+    await services.pdf.warm(2 if wait else 1)
+    for file in files:
+        try:
+            submitted = await intake.submit(services, file, password)
+        except PaperbookError as error:
+            say(f"{file}: {error}.")
+            exits.append(error.exit)
+            continue
+        if submitted.repaired:
+            say(f"{file}: it was damaged, and has been repaired. Check that no page is missing.")
+        bundle_ids[submitted.bundle_id] = None
+
+    stuck: dict[UUID, str] = {}
+    if wait:
+        with table.live() as show:
+            stuck = await follow(services, list(bundle_ids), show, work=True)
+    elif bundle_ids:
+        await _warn_if_unattended(services)
+    for bundle_id in bundle_ids:
+        exits.append(
+            await report.report(
+                services, bundle_id, as_json, out=out, own_folder=len(files) > 1, stuck=stuck.get(bundle_id)
+            )
+        )
+    return report.worst(exits)
+
+
+async def _warn_if_unattended(services: Services) -> None:
+    async with services.pool.connection() as conn:
+        alive = await workers.alive(conn, services.config.worker.stalled_after)
+    if not alive.workers:
+        say(f"the work is queued, but {NO_WORKER}.")

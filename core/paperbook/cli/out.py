@@ -1,0 +1,170 @@
+"""`--out`: writing a bundle's files into a folder that may hold anything.
+
+A manifest in the folder records each file that was written, with its checksum. Only a file that still
+matches is ever replaced or removed, so a copy that counsel has since marked up is safe too.
+"""
+
+import asyncio
+import fcntl
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from uuid import uuid4
+
+from pydantic import BaseModel, ValidationError
+
+from paperbook.errors import InputError, PaperbookError, StoreError
+from paperbook.model.bundle import Row
+from paperbook.storage.store import Store, Stored, sha256_of
+from paperbook.tables.projection import Status
+from paperbook.text import one_line
+
+MANIFEST = ".paperbook.json"
+_LONGEST_STEM = 150  # bytes, of the 255 that file systems allow
+# Path separators, and what Windows or a shared drive would refuse.
+_NOT_IN_NAMES = re.compile(r'[/\\:*?"<>|]+')
+
+
+class _Manifest(BaseModel):
+    bundle_sha256: str
+    files: dict[str, str] = {}
+
+
+@dataclass
+class Written:
+    folder: Path | None = None
+    index: Path | None = None
+    members: dict[int, Path] = field(default_factory=dict)
+
+
+def check(out: Path) -> None:
+    """Refuse a folder that cannot be written, before the work and not after it."""
+    nearest = next(path for path in (out, *out.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"--out: {nearest} is not a folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"--out: you may not write in {nearest}.")
+
+
+def safe_stem(text: str) -> str:
+    stem = one_line(_NOT_IN_NAMES.sub(" ", text.replace("/", "-")))
+    return stem.encode()[:_LONGEST_STEM].decode(errors="ignore").strip(" .")
+
+
+def member_stem(row: Row, members: int) -> str:
+    digits = max(2, len(str(members - 1)))
+    return safe_stem(f"{row.ordinal:0{digits}} {row.label or ''} {row.title}")
+
+
+async def write(
+    store: Store,
+    out: Path,
+    status: Status,
+    files: Mapping[int, Stored],
+    index: Stored | None,
+    *,
+    own_folder: bool,
+) -> Written:
+    rows = status.bundle.members
+    try:
+        with _folder_for(out, status, own_folder) as (folder, manifest):
+            ours = {
+                path.name
+                for path in folder.iterdir()
+                if path.name in manifest.files and _holds(path, manifest.files[path.name])
+            }
+            manifest.files = {}
+
+            async def place(stem: str, stored: Stored) -> Path:
+                target = _free_name(folder, stem, stored, ours)
+                if not _holds(target, stored.sha256):
+                    async with store.local(stored.key) as source:
+                        await asyncio.to_thread(_copy, source, target, stored)
+                manifest.files[target.name] = stored.sha256
+                return target
+
+            written = Written(folder)
+            for row in rows:
+                written.members[row.ordinal] = await place(member_stem(row, len(rows)), files[row.ordinal])
+            written.index = await place("Index", index) if index else None
+            for outdated in ours - manifest.files.keys():  # They carry titles that no longer stand.
+                (folder / outdated).unlink()
+            _save(folder, manifest)
+    except OSError as error:
+        raise PaperbookError(f"Cannot write in {out}: {error.strerror}.") from error
+    return written
+
+
+@contextmanager
+def _folder_for(out: Path, status: Status, own_folder: bool) -> Iterator[tuple[Path, _Manifest]]:
+    """`out` itself, unless it is shared or holds another bundle; then a folder inside, named after this one."""
+    stem = safe_stem(re.sub(r"(?i)\.pdf$", "", status.bundle.name)) or "Bundle"
+    candidates = _numbered(out, stem, "")
+    folder = next(candidates) if own_folder else out
+    while True:
+        if folder == out or not os.path.lexists(folder) or (folder.is_dir() and not folder.is_symlink()):
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                with suppress(OSError):  # Some shared drives cannot lock a folder.
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+                if manifest := _claim(folder, status.sha256):
+                    yield folder, manifest
+                    return
+            finally:
+                os.close(descriptor)
+        folder = next(candidates)
+
+
+def _claim(folder: Path, bundle_sha256: str) -> _Manifest | None:
+    if not os.path.lexists(folder / MANIFEST):
+        _save(folder, _Manifest(bundle_sha256=bundle_sha256))
+    try:
+        manifest = _Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+    except (OSError, ValidationError):
+        return None
+    return manifest if manifest.bundle_sha256 == bundle_sha256 else None
+
+
+def _numbered(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
+    return (folder / (f"{stem} ({n}){suffix}" if n > 1 else stem + suffix) for n in count(1))
+
+
+def _free_name(folder: Path, stem: str, stored: Stored, ours: set[str]) -> Path:
+    return next(
+        path
+        for path in _numbered(folder, stem, ".pdf")
+        if path.name in ours or not os.path.lexists(path) or _holds(path, stored.sha256)
+    )
+
+
+def _holds(path: Path, sha256: str) -> bool:
+    readable = path.is_file() and not path.is_symlink() and os.access(path, os.R_OK)
+    return readable and sha256_of(path) == sha256
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[Path]:
+    partial = target.with_name(f".paperbook-{uuid4()}.part")
+    try:
+        yield partial
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _copy(source: Path, target: Path, stored: Stored) -> None:
+    with _replacing(target) as partial:
+        shutil.copyfile(source, partial)
+        if sha256_of(partial) != stored.sha256:
+            raise StoreError(f"The stored file {stored.key} does not match its checksum.")
+
+
+def _save(folder: Path, manifest: _Manifest) -> None:
+    with _replacing(folder / MANIFEST) as partial:
+        partial.write_text(manifest.model_dump_json(indent=1), encoding="utf-8")

@@ -1,0 +1,128 @@
+"""A command's last word on a bundle: its files, its JSON or its table, and its exit status."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from paperbook.cli import out as out_folder
+from paperbook.cli import table
+from paperbook.cli.cards import print_cards
+from paperbook.cli.follow import NO_WORKER
+from paperbook.cli.out import Written
+from paperbook.cli.session import say
+from paperbook.db.connection import Connection
+from paperbook.errors import Exit, PaperbookError
+from paperbook.jobs import workers
+from paperbook.model.bundle import BundleState, MemberState, Row
+from paperbook.model.steps import CLERK_STEPS
+from paperbook.services import Services
+from paperbook.tables import derived, drops, members, projection
+from paperbook.tables.projection import Status
+
+
+def worst(exits: Iterable[Exit]) -> Exit:
+    return min((status for status in exits if status is not Exit.OK), default=Exit.OK)
+
+
+async def report(
+    services: Services,
+    bundle_id: UUID,
+    as_json: bool,
+    *,
+    out: Path | None,
+    stuck: str | None,
+    own_folder: bool = False,
+    cards: bool = False,
+) -> Exit:
+    async with services.pool.connection() as conn, conn.transaction():
+        await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # The index must be these rows'.
+        status = await _status(conn, services, bundle_id)
+        bundle, generation = status.bundle, status.bundle.generation or 0
+        files = await members.files(conn, bundle_id, generation)
+        index = await derived.live(conn, bundle_id, "index", services.plugins.names)
+        read = [await drops.results(conn, bundle_id, generation, row.ordinal) for row in bundle.members if cards]
+
+    exits, written = [], Written()
+    if out and bundle.members:
+        try:
+            written = await out_folder.write(services.store, out, status, files, index, own_folder=own_folder)
+        except PaperbookError as error:
+            say(str(error))
+            exits.append(error.exit)
+    elif out and not status.finished:
+        say(f"{bundle.name} is not cut yet, so nothing was written to {out}.")
+
+    if as_json:
+        shown = to_json(status, written)
+        for member, results in zip(shown["members"], read, strict=False):
+            member |= {step.value: results.get(step) for step in CLERK_STEPS}
+        print(json.dumps(shown), flush=True)
+    else:
+        table.print_bundle(status, written)
+        for row, results in zip(bundle.members, read, strict=False):
+            print_cards(row, results)
+
+    if stuck:
+        say(f"{bundle.name} is waiting: {stuck}. The work stays queued.")
+    if status.failure:
+        say(f"{bundle.name} failed: {status.failure}. Ingest it again to start it over.")
+    if stuck or status.failure:
+        exits.append(Exit.FAILED)
+    if bundle.state is BundleState.FINAL and any(row.state is MemberState.UNREAD for row in bundle.members):
+        exits.append(Exit.UNREAD)
+    return worst(exits)
+
+
+async def report_all(services: Services, bundle_ids: Sequence[UUID], as_json: bool) -> None:
+    async with services.pool.connection() as conn:
+        statuses = [await _status(conn, services, bundle_id) for bundle_id in bundle_ids]
+    if as_json:
+        for status in statuses:
+            print(json.dumps(to_json(status, Written())))
+    elif statuses:
+        table.print_list(statuses)
+    else:
+        say("there are no bundles yet. Try `paperbook demo`.")
+
+
+async def _status(conn: Connection, services: Services, bundle_id: UUID) -> Status:
+    status = await projection.status(conn, bundle_id)
+    if status.finished or status.waiting_on or any(await workers.alive(conn, services.config.worker.stalled_after)):
+        return status
+    return replace(status, waiting_on=NO_WORKER)
+
+
+def to_json(status: Status, written: Written) -> dict[str, Any]:
+    bundle = status.bundle
+    return {
+        "id": str(bundle.id),
+        "name": bundle.name,
+        "state": bundle.state,
+        "generation": bundle.generation,
+        "pages": bundle.pages,
+        "waiting_on": status.waiting_on,
+        "failure": status.failure,
+        "index": str(written.index) if written.index else None,
+        "members": [_member(row, written.members.get(row.ordinal)) for row in bundle.members],
+    }
+
+
+def _member(row: Row, file: Path | None) -> dict[str, Any]:
+    return {
+        "ordinal": row.ordinal,
+        "label": row.label,
+        "title": row.title,
+        "first_page": row.first_page,
+        "last_page": row.last_page,
+        "state": row.state,
+        "date": row.date,
+        "needs_review": row.needs_review,
+        "review_reason": row.review_reason,
+        "read_by": row.read_by,
+        "unread_reason": row.unread_reason,
+        "context": row.context,
+        "file": str(file) if file else None,
+    }

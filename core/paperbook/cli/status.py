@@ -1,0 +1,30 @@
+"""`paperbook status`."""
+
+from pathlib import Path
+from uuid import UUID
+
+from paperbook.cli import out as out_folder
+from paperbook.cli import report, session, table
+from paperbook.cli.follow import follow
+from paperbook.errors import Exit
+from paperbook.services import Services
+from paperbook.tables import bundles
+
+
+def status(typed: str | None, out: Path | None, as_json: bool, *, wait: bool, cards: bool) -> Exit:
+    async def show(services: Services) -> Exit:
+        async with services.pool.connection() as conn:
+            bundle_ids = await bundles.all_ids(conn) if typed is None else [await bundles.find(conn, typed)]
+        stuck: dict[UUID, str] = {}
+        if wait:
+            with table.live() as progress:
+                stuck = await follow(services, bundle_ids, progress, work=False)
+        if typed is None:
+            await report.report_all(services, bundle_ids, as_json)
+            return Exit.FAILED if stuck else Exit.OK
+        (bundle_id,) = bundle_ids
+        return await report.report(services, bundle_id, as_json, out=out, cards=cards, stuck=stuck.get(bundle_id))
+
+    if out:
+        out_folder.check(out)
+    return session.run(show)

@@ -1,0 +1,42 @@
+"""`paperbook worker`."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable
+
+from paperbook.cli import session
+from paperbook.errors import Exit, InputError
+from paperbook.services import Services
+from paperbook.worker import runner
+
+log = logging.getLogger(__name__)
+
+
+def worker(metrics_host: str, metrics_port: int | None) -> Exit:
+    async def work(services: Services) -> Exit:
+        if metrics_port:
+            try:
+                services.metrics.serve(metrics_host, metrics_port)
+            except OSError as error:
+                raise InputError(f"Cannot serve metrics on {metrics_host}:{metrics_port}: {error.strerror}.") from error
+        jobs = await runner(services, stand_in=False)
+        running = asyncio.create_task(jobs.run())
+
+        def drain() -> None:
+            log.info("finishing the jobs in hand; stop it again to hand them back at once")
+            jobs.drain()
+            on_stop(running.cancel)
+
+        def on_stop(action: Callable[[], object]) -> None:
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(stop, action)
+
+        on_stop(drain)
+        try:
+            await running
+        except asyncio.CancelledError:
+            log.info("the jobs in hand were handed back")
+        return Exit.OK
+
+    return session.run(work, log_level=logging.INFO)

@@ -1,0 +1,150 @@
+"""The config file, typed and checked at start-up."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from paperbook.errors import ConfigError, suggest
+
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+Count = Annotated[int, Field(ge=1)]
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return folder / path.expanduser()
+
+
+ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+"""A path in the config. A relative one starts from the config file's folder."""
+
+
+class Settings(BaseModel):
+    """One table of the config. A key that it does not declare stops start-up."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class PluginsConfig(Settings):
+    # The other keys are plugins' own tables, which are checked when the plugins are loaded.
+    model_config = ConfigDict(extra="allow")
+
+    disabled: list[str] = []
+
+
+class Leg(Settings):
+    """One reader in the chain."""
+
+    alias: str = Field(pattern=r"^[\w.-]{1,40}$")
+    kind: str = "openai"
+    base_url: str | None = None
+    model: str | None = None
+    api_key_env: str | None = None
+    max_concurrency: Count | None = None
+
+
+class ModelsConfig(Settings):
+    leg_timeout: Seconds = 70
+    step_timeout: Seconds = 240
+    carve: bool = True
+    chain: list[Leg] = []
+
+    @model_validator(mode="after")
+    def _legs_fit(self) -> Self:
+        if len({leg.alias for leg in self.chain}) < len(self.chain):
+            raise ValueError("two legs of the chain have the same alias")
+        if len(self.legs) * self.leg_timeout > self.step_timeout:
+            raise ValueError(
+                f"the legs do not fit in a step ({len(self.legs)} × {self.leg_timeout:g} s is more than "
+                f"{self.step_timeout:g} s). Raise step_timeout or lower leg_timeout"
+            )
+        return self
+
+    @property
+    def legs(self) -> list[Leg]:
+        return self.chain or [Leg(alias="offline", kind="offline")]
+
+
+class ReadingConfig(Settings):
+    date_order: Literal["day_first", "month_first"] = "day_first"
+    kinds: dict[str, list[str]] = {}
+
+
+class WorkerConfig(Settings):
+    clerks: Count = 32
+    stalled_after: Annotated[float, Field(ge=1, le=86_400)] = 30
+    pdf_processes: Count = min(os.cpu_count() or 1, 8)
+
+
+class Config(Settings):
+    plugins: PluginsConfig = PluginsConfig()
+    models: ModelsConfig = ModelsConfig()
+    reading: ReadingConfig = ReadingConfig()
+    worker: WorkerConfig = WorkerConfig()
+
+
+def home() -> Path:
+    """The state folder. Root's is a system one, since its Postgres runs as another user."""
+    if chosen := os.environ.get("PAPERBOOK_HOME"):
+        return Path(chosen).expanduser().absolute()
+    return Path("/var/lib/paperbook") if os.geteuid() == 0 else platformdirs.user_data_path("paperbook")
+
+
+def config_file() -> Path | None:
+    if chosen := os.environ.get("PAPERBOOK_CONFIG"):
+        return Path(chosen).expanduser().absolute()
+    default = home() / "paperbook.toml"
+    return default if os.path.lexists(default) else None
+
+
+def load(file: Path | None) -> Config:
+    if file is None:
+        return Config()
+    try:
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ConfigError(f"{file}: cannot read the config: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{file}: the config is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{file}: the config is not valid TOML: {error}.") from error
+    return validate(Config, table, file)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(model: type[Model], table: Any, file: Path | None, within: tuple[str, ...] = ()) -> Model:
+    """Check a table of the config, and turn the first fault into one line that says what to change."""
+    try:
+        return model.model_validate(table, context={"folder": file.parent if file else Path()})
+    except ValidationError as error:
+        # A mistyped key often leaves a required one missing too. The typing slip is the cause.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        key = ".".join(str(part) for part in (*within, *fault["loc"]) if isinstance(part, str))
+        if fault["type"] == "extra_forbidden":
+            known = list(_model_at(model, fault["loc"][:-1]).model_fields)
+            problem = f"unknown key '{key}'. {suggest(str(fault['loc'][-1]), known)}"
+        else:
+            problem = f"{key}: {fault['msg'].removeprefix('Value error, ')}."
+        raise ConfigError(f"{file or 'config'}: {problem}") from error
+
+
+def _model_at(model: type[BaseModel], path: tuple[int | str, ...]) -> type[BaseModel]:
+    for part in path:
+        if field := model.model_fields.get(str(part)):
+            inner = (field.annotation, *get_args(field.annotation))
+            model = next((t for t in inner if isinstance(t, type) and issubclass(t, BaseModel)), model)
+    return model

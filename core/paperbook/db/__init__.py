@@ -1,0 +1,1 @@
+"""Reaching Postgres: connections, notifications, migrations and the private server."""

@@ -1,0 +1,34 @@
+"""One connection that listens for notifications, and outlives outages."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from typing import NoReturn
+
+import psycopg
+from psycopg import sql
+
+from paperbook.db.connection import CONNECT_TIMEOUT
+
+
+async def listen(
+    conninfo: str,
+    channels: Iterable[str],
+    on_notify: Callable[[psycopg.Notify], None],
+    on_connect: Callable[[], None],
+) -> NoReturn:
+    """Whatever was sent while nobody listened is lost, so `on_connect` must look for itself."""
+    command = sql.SQL(";").join(sql.SQL("LISTEN {}").format(sql.Identifier(name)) for name in channels)
+    while True:
+        try:
+            conn = await psycopg.AsyncConnection.connect(conninfo, autocommit=True, connect_timeout=CONNECT_TIMEOUT)
+            try:
+                await conn.execute(command)
+                on_connect()
+                while True:
+                    async for notify in conn.notifies(timeout=15):
+                        on_notify(notify)
+                    await conn.execute("SELECT 1")  # A dead peer is noticed only by writing to it.
+            finally:
+                await conn.close()
+        except psycopg.OperationalError:
+            await asyncio.sleep(0.25)

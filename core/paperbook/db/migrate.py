@@ -1,0 +1,66 @@
+"""Bringing a database to this version's schema."""
+
+import psycopg
+
+import paperbook_migrations
+from paperbook.db.connection import CONNECT_TIMEOUT
+from paperbook.errors import ConfigError, PaperbookError
+
+_MIGRATION_LOCK = 0x7061_7065_7262_6B01
+
+
+def migrate(conninfo: str) -> None:
+    """Safe to call from several processes at once. It is one query where there is nothing to do."""
+    with _connect(conninfo) as conn:
+        if _revision(conn) == paperbook_migrations.HEAD:
+            return
+        if conn.info.parameter_status("server_encoding") != "UTF8":
+            raise ConfigError("The database must use the UTF8 encoding. Create it with ENCODING 'UTF8'.")
+        conn.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        if (revision := _revision(conn)) != paperbook_migrations.HEAD:
+            _upgrade(conninfo, revision)
+
+
+def _connect(conninfo: str) -> psycopg.Connection:
+    try:
+        return psycopg.connect(conninfo, autocommit=True, connect_timeout=CONNECT_TIMEOUT)
+    except psycopg.ProgrammingError as error:
+        # libpq's own message would repeat the string, password and all.
+        raise ConfigError(
+            "PAPERBOOK_DATABASE_URL is not a Postgres URL. It looks like postgresql://user@host/database."
+        ) from error
+    except psycopg.OperationalError as error:
+        raise PaperbookError(f"Cannot reach the database: {str(error).splitlines()[0]}") from error
+
+
+def _revision(conn: psycopg.Connection) -> str | None:
+    if conn.execute("SELECT to_regclass('alembic_version')").fetchone() == (None,):
+        return None
+    row = conn.execute("SELECT version_num FROM alembic_version").fetchone()
+    return row[0] if row else None
+
+
+def _upgrade(conninfo: str, revision: str | None) -> None:
+    # alembic takes longer to import than most commands take to run.
+    import alembic.command
+    import alembic.config
+    import alembic.script
+    import sqlalchemy
+
+    config = alembic.config.Config()
+    config.set_main_option("script_location", "paperbook_migrations:.")
+    known = {script.revision for script in alembic.script.ScriptDirectory.from_config(config).walk_revisions()}
+    if revision is not None and revision not in known:
+        raise PaperbookError(
+            f"The database has schema '{revision}', which this Paperbook does not know. Upgrade Paperbook, "
+            "or give it a database of its own."
+        )
+    engine = sqlalchemy.create_engine(
+        "postgresql+psycopg://", creator=lambda: psycopg.connect(conninfo), poolclass=sqlalchemy.NullPool
+    )
+    try:
+        with engine.connect() as connection:
+            config.attributes["connection"] = connection
+            alembic.command.upgrade(config, "head")
+    except sqlalchemy.exc.DBAPIError as error:
+        raise PaperbookError(f"Cannot set up the database: {str(error.orig).splitlines()[0]}") from error

@@ -1,0 +1,92 @@
+"""The one place that calls pluggy."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+from typing import Any
+
+import pluggy
+
+from paperbook.errors import ConfigError, suggest
+from paperbook.hooks.specs import Hooks, Job, ReaderFactory, Settle
+from paperbook.jobs.kinds import JobKind
+from paperbook.model.envelope import Family
+from paperbook.model.reader import PromptBlock
+from paperbook.model.steps import Step
+
+HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
+
+
+class Plugins:
+    """The enabled plugins. They are always called one by one, in the order of their names."""
+
+    def __init__(self, plugins: Mapping[str, object]) -> None:
+        self.names = sorted(plugins)
+        self._manager = pluggy.PluginManager("paperbook")
+        self._manager.add_hookspecs(Hooks)
+        for name, plugin in plugins.items():
+            self._register(name, plugin)
+        providers = list(self._implementations("family_context"))
+        if len(providers) > 1:
+            raise ConfigError(
+                f"Only one plugin may supply the family context, but {' and '.join(providers)} do. "
+                "List all but one under [plugins] disabled."
+            )
+        self.context_provider = providers[0] if providers else None
+        self.jobs: dict[JobKind, Job] = {
+            JobKind(f"{name}.{job.name}", queue=f"plugin.{name}", attempts=job.attempts): job
+            for name, hook in self._implementations("jobs").items()
+            for job in hook()
+        }
+
+    def hooks_of(self, name: str) -> list[str]:
+        return [hook for hook in HOOKS if name in self._implementations(hook)]
+
+    def family_context(self, family: Family) -> object:
+        """Whatever the provider returned: the fan-out checks it."""
+        (provider,) = self._implementations("family_context").values()
+        return provider(family=family)
+
+    def prompt_blocks(self, step: Step) -> list[PromptBlock]:
+        blocks = [hook(step=step) for hook in self._implementations("prompt_block").values()]
+        return [block for block in blocks if block and block.text.strip()]
+
+    def settle_hooks(self) -> dict[str, Callable[[Settle], Awaitable[None]]]:
+        return {name: partial(_awaited, hook) for name, hook in self._implementations("on_settle").items()}
+
+    def job_kind(self, plugin: str, job: str) -> JobKind:
+        for kind in self.jobs:
+            if kind.name == f"{plugin}.{job}":
+                return kind
+        raise LookupError(f"its `jobs` hook has no job named {job!r}")
+
+    def readers(self, built_in: Mapping[str, ReaderFactory]) -> dict[str, ReaderFactory]:
+        kinds = dict(built_in)
+        for name, hook in self._implementations("readers").items():
+            for kind, factory in hook().items():
+                if kind in kinds:
+                    raise ConfigError(f"Plugin {name} supplies a reader of kind '{kind}', but that name is taken.")
+                kinds[kind] = factory
+        return kinds
+
+    def _register(self, name: str, plugin: object) -> None:
+        for attribute in dir(plugin):
+            if attribute not in HOOKS and self._manager.parse_hookimpl_opts(plugin, attribute) is not None:
+                raise ConfigError(f"Plugin {name}: there is no hook '{attribute}'. {suggest(attribute, HOOKS)}")
+        try:
+            self._manager.register(plugin, name)
+        except pluggy.PluginValidationError as error:
+            raise ConfigError(f"Plugin {name}: {' '.join(str(error).split())}") from error
+
+    def _implementations(self, hook: str) -> dict[str, Callable[..., Any]]:
+        found = sorted(getattr(self._manager.hook, hook).get_hookimpls(), key=lambda impl: impl.plugin_name)
+        return {impl.plugin_name: partial(_call, impl) for impl in found}
+
+
+def _call(impl: pluggy.HookImpl, **arguments: Any) -> Any:
+    return impl.function(*(arguments[name] for name in impl.argnames))
+
+
+async def _awaited(hook: Callable[..., Any], settle: Settle) -> None:
+    if inspect.isawaitable(result := hook(settle=settle)):
+        await result

@@ -1,0 +1,62 @@
+"""Finding the installed plugins, and starting those that the config leaves on."""
+
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+
+from paperbook.config import PluginsConfig, validate
+from paperbook.errors import ConfigError, for_status, suggest
+from paperbook.hooks.specs import Plugin
+
+# A queue is named "plugin.<name>", and Postgres limits the channel that procrastinate makes from that.
+_LONGEST_NAME = 32
+
+
+def package_of(entry: EntryPoint) -> str:
+    return entry.dist.name if entry.dist else "unknown"
+
+
+def installed() -> dict[str, EntryPoint]:
+    """Each plugin by name. Another package's plugin takes the place of a bundled one of the same name."""
+    found: dict[str, EntryPoint] = {}
+    for entry in sorted(entry_points(group="paperbook"), key=lambda entry: package_of(entry) != "paperbook"):
+        if (rival := found.get(entry.name)) and package_of(rival) != "paperbook":
+            raise ConfigError(
+                f"Both {package_of(rival)} and {package_of(entry)} have a plugin named '{entry.name}'. "
+                "Uninstall one of them."
+            )
+        found[entry.name] = entry
+    return dict(sorted(found.items()))
+
+
+def start(config: PluginsConfig, file: Path | None) -> dict[str, Plugin]:
+    entries = installed()
+    tables = config.model_extra or {}
+    for name in config.disabled:
+        if name not in entries:
+            raise ConfigError(f"{file}: plugins.disabled: unknown plugin '{name}'. {suggest(name, list(entries))}")
+    for name in tables:
+        if name not in entries:
+            raise ConfigError(f"{file}: unknown key 'plugins.{name}'. {suggest(name, [*entries, 'disabled'])}")
+    # A disabled plugin is never imported, so that a broken one can be turned off.
+    return {
+        name: _start(entry, tables.get(name, {}), file)
+        for name, entry in entries.items()
+        if name not in config.disabled
+    }
+
+
+def _start(entry: EntryPoint, table: object, file: Path | None) -> Plugin:
+    try:
+        plugin = entry.load()
+        if not (isinstance(plugin, type) and issubclass(plugin, Plugin)):
+            raise TypeError(f"{entry.value} is not a subclass of paperbook.api.Plugin")
+        if len(entry.name.encode()) > _LONGEST_NAME:
+            raise ValueError(f"its name is longer than {_LONGEST_NAME} characters")
+        return plugin(validate(plugin.Settings, table, file, within=("plugins", entry.name)))
+    except ConfigError:
+        raise
+    except Exception as error:
+        raise ConfigError(
+            f"Plugin {entry.name} from {package_of(entry)} cannot start: {for_status(error)}. "
+            "Mend it, or list it under [plugins] disabled."
+        ) from error

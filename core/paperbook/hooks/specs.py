@@ -1,0 +1,103 @@
+"""What a plugin is, and the hooks that it may implement."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, TypeVar
+
+import pluggy
+
+from paperbook import config
+from paperbook.metrics import Counter
+from paperbook.model.bundle import Bundle
+from paperbook.model.envelope import Family
+from paperbook.model.reader import PromptBlock, Reader
+from paperbook.model.steps import Step
+from paperbook.storage.store import Stored
+
+hookspec = pluggy.HookspecMarker("paperbook")
+hookimpl = pluggy.HookimplMarker("paperbook")
+
+T = TypeVar("T")
+ReaderFactory = Callable[[config.Leg, config.Config], Reader]
+
+
+class Plugin:
+    """The class that an entry point names. The first line of its docstring is shown by `paperbook plugins`."""
+
+    Settings: ClassVar[type[config.Settings]] = config.Settings
+    """The model of `[plugins.<name>]`."""
+
+    def __init__(self, settings: Any) -> None:
+        """Runs once, at start-up. Raise `ConfigError` to stop it."""
+        self.settings = settings
+
+
+@dataclass(frozen=True)
+class Job:
+    """A plugin's background job. It can run more than once, so `work` must be safe to repeat."""
+
+    name: str
+    work: Callable[[dict[str, str]], Awaitable[None]]
+    attempts: int = 5
+
+
+class Settle(Protocol):
+    """One plugin's part in a settle transaction. All that it writes and counts commits with the pass."""
+
+    @property
+    def bundle(self) -> Bundle:
+        """The rows as this pass leaves them."""
+
+    async def fingerprint(self, kind: str) -> str | None:
+        """That of this plugin's document of the live generation. None if it is absent or retired."""
+
+    async def in_child(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
+        """Call a module-level function in a child process, as PDF work must be. Raises `ChildError`."""
+
+    async def store(self, content: bytes) -> Stored:
+        """Put bytes in the store, for `file`. Touches no row. Raises `StoreError`."""
+
+    async def file(self, kind: str, stored: Stored, *, fingerprint: str, rebuildable: bool) -> None:
+        """Make stored bytes this plugin's document of a kind, and retire the one that it filed before."""
+
+    async def retire(self, kind: str) -> None:
+        """Withdraw this plugin's document of a kind."""
+
+    async def queue(self, job: str, **ids: str) -> None:
+        """Queue one of this plugin's jobs. Pass ids, never a document's text."""
+
+    def count(self, counter: Counter, **labels: str) -> None:
+        """Add one, if the pass commits."""
+
+    def try_again(self, reason: str) -> None:
+        """Ask for another pass in a few seconds. Until then, `status` gives this reason."""
+
+
+class Hooks(Protocol):
+    @hookspec
+    def family_context(self, family: Family) -> str:
+        """What annexures' clerks are told about their filing, in at most `FAMILY_CONTEXT_LIMIT` characters.
+
+        Runs once per fan-out, inside the settle transaction, so it must be quick. At most one enabled plugin
+        may implement it. If it raises or gives nothing, the annexures are held.
+        """
+
+    @hookspec
+    def prompt_block(self, step: Step) -> PromptBlock | None:
+        """A block for this step's prompt. Runs in the clerk, with no transaction open. All are used."""
+
+    @hookspec
+    async def on_settle(self, settle: Settle) -> None:
+        """Runs in every pass, after the fan-out, inside the transaction and under the bundle's lock.
+
+        Plugins take turns in the order of their names, each under its own savepoint and with 20 seconds.
+        One that raises is undone alone, and is called again in a few seconds.
+        """
+
+    @hookspec
+    def jobs(self) -> Sequence[Job]:
+        """This plugin's jobs, which get a queue of their own. Runs at start-up."""
+
+    @hookspec
+    def readers(self) -> Mapping[str, ReaderFactory]:
+        """Kinds of reader, by the name that a leg gives as its `kind`. Runs at start-up. Names must differ."""

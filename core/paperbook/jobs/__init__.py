@@ -1,0 +1,1 @@
+"""The job runner, on procrastinate."""

@@ -1,0 +1,18 @@
+"""Queueing jobs."""
+
+from collections.abc import Sequence
+
+import procrastinate
+
+from paperbook.db.connection import Connection
+from paperbook.jobs.kinds import Ids, JobKind
+
+# It is never opened: every job is queued on its caller's connection.
+_APP = procrastinate.App(connector=procrastinate.PsycopgConnector())
+
+
+async def enqueue(conn: Connection, kind: JobKind, jobs: Sequence[Ids]) -> None:
+    """Queue jobs in the caller's transaction, so that they commit with its rows or not at all."""
+    if jobs:
+        deferrer = _APP.configure_task(kind.name, queue=kind.queue, connection=conn)
+        await deferrer.batch_defer_async(*({**ids} for ids in jobs))

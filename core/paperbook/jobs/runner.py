@@ -1,0 +1,118 @@
+"""One process's share of the work: a worker for each queue, one heartbeat and one listener."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from typing import NoReturn
+
+import procrastinate
+import psycopg
+from procrastinate.manager import get_channel_for_queues
+
+from paperbook.db.connection import Pool
+from paperbook.db.listen import listen
+from paperbook.errors import for_log
+from paperbook.jobs import workers
+from paperbook.jobs.kinds import Handler
+from paperbook.jobs.mends import QueueWorker
+
+log = logging.getLogger(__name__)
+
+
+class Runner:
+    def __init__(
+        self,
+        conninfo: str,
+        pool: Pool,
+        handlers: Mapping[str, Handler],
+        sweep: Callable[[], Awaitable[None]],
+        *,
+        stalled_after: float,
+        stand_in: bool,
+    ) -> None:
+        self._conninfo = conninfo
+        self._pool = pool
+        self._sweep = sweep
+        self._interval = min(stalled_after / 5, 5)
+        self._stand_in = stand_in
+        self._app = procrastinate.App(connector=procrastinate.PsycopgConnector())
+        queues = sorted({handler.kind.queue for handler in handlers.values()})
+        self._queues = {
+            channel: QueueWorker(self._app, pool, queue, handlers)
+            for channel, queue in zip(get_channel_for_queues(queues), queues, strict=True)
+        }
+        self._draining = asyncio.Event()
+        self._beats = 0
+
+    async def run(self) -> None:
+        """Work until drained. If cancelled, stop the jobs in hand and give them back."""
+        await self._app.open_async(self._pool)
+        async with self._pool.connection() as conn:
+            worker_id = await workers.register(conn, self._stand_in)
+        log.info("worker %s is ready", worker_id)
+        try:
+            async with asyncio.TaskGroup() as group:
+                duties = [
+                    group.create_task(listen(self._conninfo, self._queues, self._announce, self._wake_all)),
+                    group.create_task(self._repeat("heartbeat", lambda: self._beat(worker_id))),
+                    group.create_task(self._repeat("sweep", self._sweep_if_sure)),
+                    *(group.create_task(queue.work(worker_id)) for queue in self._queues.values()),
+                ]
+                await self._draining.wait()
+                # The heartbeat goes on while jobs drain. Without it they would be rescued, and run twice.
+                while running := self._running():
+                    await asyncio.wait(running)
+                for duty in duties:
+                    duty.cancel()
+        finally:
+            await self._leave(worker_id)
+
+    def drain(self) -> None:
+        """Take no more jobs. `run` returns when those in hand have ended."""
+        for queue in self._queues.values():
+            queue.stop_fetching()
+        self._draining.set()
+
+    def _running(self) -> list[asyncio.Task[None]]:
+        return [task for queue in self._queues.values() for task in queue.running]
+
+    def _announce(self, notify: psycopg.Notify) -> None:
+        self._queues[notify.channel].woken.set()
+
+    def _wake_all(self) -> None:
+        for queue in self._queues.values():
+            queue.woken.set()
+
+    async def _repeat(self, name: str, duty: Callable[[], Awaitable[None]]) -> NoReturn:
+        while True:
+            try:
+                await duty()
+            except Exception as error:
+                log.warning("the %s failed, and will be tried again: %s", name, for_log(error))
+            await asyncio.sleep(self._interval)
+
+    async def _beat(self, worker_id: int) -> None:
+        try:
+            async with self._pool.connection() as conn:
+                await workers.beat(conn, worker_id, self._stand_in)
+        except psycopg.Error:
+            self._beats = -2
+            await self._pool.check()  # After a restart, every other pooled connection is dead too.
+            raise
+        self._beats += 1
+
+    async def _sweep_if_sure(self) -> None:
+        # After an outage every heartbeat is stale. The others get two beats to show that they are alive.
+        if self._beats >= 0:
+            await self._sweep()
+
+    async def _leave(self, worker_id: int) -> None:
+        running = self._running()
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        try:
+            async with self._pool.connection(timeout=3) as conn:
+                await workers.leave(conn, worker_id)
+        except psycopg.Error as error:
+            log.warning("could not hand jobs back; another worker will rescue them: %s", for_log(error))

@@ -1,0 +1,77 @@
+"""Which workers are alive, and what becomes of the jobs of one that is not."""
+
+import logging
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from paperbook.db.connection import Connection, every, one
+from paperbook.jobs import attempts
+from paperbook.jobs.kinds import Handler
+
+log = logging.getLogger(__name__)
+
+WORKERS_CHANNEL = "paperbook_workers"
+_BEATING = "last_heartbeat > now() - %s * interval '1 second'"
+
+
+class Alive(NamedTuple):
+    workers: int
+    stand_ins: int
+
+
+async def register(conn: Connection, stand_in: bool) -> int:
+    row = await one(conn, "SELECT nextval(pg_get_serial_sequence('procrastinate_workers', 'id')) AS id")
+    await beat(conn, row.id, stand_in)
+    return int(row.id)
+
+
+async def beat(conn: Connection, worker_id: int, stand_in: bool) -> None:
+    """It inserts too: a worker that was taken for dead has lost its row, and could fetch no job without one."""
+    await conn.execute(
+        """WITH beat AS (
+               INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%s)
+               ON CONFLICT (id) DO UPDATE SET last_heartbeat = now() RETURNING id
+           )
+           INSERT INTO workers SELECT id, %s FROM beat ON CONFLICT DO NOTHING""",
+        [worker_id, stand_in],
+    )
+
+
+async def leave(conn: Connection, worker_id: int) -> None:
+    """Hand back whatever this worker still holds, without spending an attempt."""
+    async with conn.transaction():
+        for attempt in await held_by(conn, worker_id):
+            await attempts.requeue(conn, attempt, spend=False)
+        await conn.execute("DELETE FROM procrastinate_workers WHERE id = %s", [worker_id])
+        await conn.execute("SELECT pg_notify(%s, '')", [WORKERS_CHANNEL])
+
+
+async def held_by(conn: Connection, worker_id: int) -> list[attempts.Attempt]:
+    query = "SELECT id, attempts, args FROM procrastinate_jobs WHERE worker_id = %s AND status = 'doing'"
+    return [attempts.Attempt(*row) for row in await every(conn, query, [worker_id])]
+
+
+async def alive(conn: Connection, stalled_after: float) -> Alive:
+    row = await one(
+        conn,
+        f"""SELECT count(*) FILTER (WHERE NOT stand_in) AS workers, count(*) FILTER (WHERE stand_in) AS stand_ins
+            FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}""",
+        [stalled_after],
+    )
+    return Alive(*row)
+
+
+async def rescue(conn: Connection, handlers: Mapping[str, Handler], stalled_after: float) -> None:
+    """Take back dead workers' jobs. It spends an attempt, so that a job that kills its worker comes to an end."""
+    await conn.execute(f"DELETE FROM procrastinate_workers WHERE NOT {_BEATING}", [stalled_after])
+    orphans = await every(
+        conn,
+        "SELECT id, attempts, args, task_name FROM procrastinate_jobs WHERE status = 'doing' AND worker_id IS NULL",
+    )
+    for job in orphans:
+        log.warning("rescuing %s job %s from a worker that stopped", job.task_name, job.id)
+        attempt = attempts.Attempt(job.id, job.attempts, job.args)
+        if handler := handlers.get(job.task_name):
+            await attempts.fail(conn, attempt, handler, "its worker stopped while working on it")
+        else:
+            await attempts.requeue(conn, attempt, spend=True)

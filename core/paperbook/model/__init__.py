@@ -1,0 +1,1 @@
+"""The words of the product, as plain types. Nothing here does input or output."""

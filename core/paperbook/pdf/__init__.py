@@ -1,0 +1,1 @@
+"""PDF work. All of it runs in child processes (see `children`)."""

@@ -1,0 +1,43 @@
+"""The other end of `children`: answers calls until its parent closes the pipe."""
+
+import importlib
+import math
+import os
+import pickle
+import signal
+import struct
+import sys
+from contextlib import suppress
+
+from paperbook.errors import ChildError, PaperbookError, for_status
+
+LENGTH = struct.Struct("!Q")
+
+
+def _answer(call: bytes) -> bytes:
+    try:
+        function, args = pickle.loads(call)
+        return pickle.dumps((function(*args), None))
+    except PaperbookError as error:
+        return pickle.dumps((None, error))
+    except Exception as error:
+        return pickle.dumps((None, ChildError(for_status(error))))
+
+
+def main() -> None:
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A stray print must not land in a reply.
+    for module in sys.argv[1:]:
+        with suppress(Exception):  # The call that needs it will report the fault.
+            importlib.import_module(module)
+    while header := requests.read(LENGTH.size):
+        deadline, call = pickle.loads(requests.read(*LENGTH.unpack(header)))
+        signal.alarm(math.ceil(deadline) + 5)  # Ends a hang even where the parent has been killed.
+        reply = _answer(call)
+        signal.alarm(0)
+        replies.write(LENGTH.pack(len(reply)) + reply)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The kinds of reader that come with Paperbook."""

@@ -1,0 +1,51 @@
+"""The offline reader: rules, and no model. It gives only what it can quote, and leaves the rest empty."""
+
+import asyncio
+
+from paperbook.carve.sightings import is_slip_sheet
+from paperbook.config import Config, Leg
+from paperbook.model.reader import ReaderError, Request
+from paperbook.model.steps import Card, Classification, Reading, Segments, Step
+from paperbook.readers.offline import facts, nature
+from paperbook.readers.offline.dates import Dates
+from paperbook.readers.offline.own_date import own_date
+from paperbook.readers.offline.parties import parties
+from paperbook.readers.offline.sections import sections
+from paperbook.readers.offline.title import Front
+
+
+class OfflineReader:
+    def __init__(self, leg: Leg, config: Config) -> None:
+        self._dates = Dates(day_first=config.reading.date_order == "day_first")
+
+    def lacks(self) -> None:
+        return None
+
+    async def read(self, request: Request) -> Reading:
+        # In a thread, so that a member of a thousand pages does not hold up the heartbeat.
+        return await asyncio.to_thread(self._read, request)
+
+    def _read(self, request: Request) -> Reading:
+        pages = request.pages
+        content = pages[1:] if len(pages) > 1 and is_slip_sheet(pages[0]) else pages
+        if not any(page.lines for page in content if not page.unreadable):
+            raise ReaderError("its pages have no text layer")
+        if request.step is Step.SEGMENT:
+            return Segments(sections=sections(pages))
+        front = Front(pages, request.kinds, labelled=request.envelope.label is not None)
+        title = front.title()
+        if request.step is Step.CLASSIFY:
+            return Classification(
+                kind=front.kind(title),
+                suggested_name=title.value if title else None,
+                language=nature.language(pages),
+                possibly_privileged=nature.privilege_mark(pages),
+            )
+        return Card(
+            title=title,
+            date=own_date(front.page, pages, self._dates),
+            parties=parties(front.page) if front.page else [],
+            amounts=facts.amounts(pages),
+            events=facts.events(pages, self._dates),
+            summary=facts.opening_words(pages) if front.page else None,
+        )

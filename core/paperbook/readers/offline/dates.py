@@ -1,0 +1,56 @@
+"""Finding dates in text. A date is only ever as exact as it is written."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name: n for n, month in enumerate(_MONTH_NAMES.split(), 1) for name in (month, month[:3])} | {"sept": 9}
+_MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
+_YEAR = "(?:18|19|20)[0-9]{2}"
+_TH = r"(?:\s?(?:st|nd|rd|th))?"
+HAS_YEAR = re.compile(_YEAR)
+_DATE = re.compile(
+    rf"""(?<![\w/])(?<![0-9][.-])(?:
+        (?P<d1>[0-9]{{1,2}}){_TH}(?:\s+day)?(?:\s+of)?[\s-]*(?P<m1>{_MONTH})[\s.,-]*(?P<y1>{_YEAR})
+      | (?P<m2>{_MONTH})\.?\s+(?P<d2>[0-9]{{1,2}}){_TH}(?:\s*,\s*|\s+)(?P<y2>{_YEAR})
+      | (?P<m3>{_MONTH})\.?,?\s+(?P<y3>{_YEAR})
+      | (?P<a>[0-9]{{1,2}})(?P<sep>[./-])(?P<b>[0-9]{{1,2}})(?P=sep)(?P<y4>{_YEAR})
+      | (?P<y5>{_YEAR})-(?P<m5>[0-9]{{2}})-(?P<d5>[0-9]{{2}})
+    )(?![0-9]|[/-][0-9])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Found(NamedTuple):
+    date: str
+    start: int
+    end: int
+
+
+class Dates:
+    def __init__(self, *, day_first: bool) -> None:
+        self._day_first = day_first
+
+    def find(self, text: str) -> Iterator[Found]:
+        if HAS_YEAR.search(text):
+            for match in _DATE.finditer(text):
+                if date := self._read(match):
+                    yield Found(date, *match.span())
+
+    def _read(self, match: re.Match[str]) -> str | None:
+        if match["y3"]:
+            return f"{match['y3']}-{_MONTHS[match['m3'].casefold()]:02}"
+        if match["y4"]:
+            day, month = (match["a"], match["b"]) if self._day_first else (match["b"], match["a"])
+            parts = (match["y4"], month, day)
+        elif match["y5"]:
+            parts = (match["y5"], match["m5"], match["d5"])
+        else:
+            named = _MONTHS[(match["m1"] or match["m2"]).casefold()]
+            parts = (match["y1"] or match["y2"], str(named), match["d1"] or match["d2"])
+        try:
+            return datetime.date(*map(int, parts)).isoformat()
+        except ValueError:
+            return None

@@ -1,0 +1,88 @@
+"""The headings on a page: lines that stand out, joined where one heading runs over several."""
+
+import re
+from dataclasses import dataclass
+from statistics import median
+
+from paperbook.carve.labels import label_line
+from paperbook.carve.wording import is_capitals, is_prose
+from paperbook.model.pages import Line, Page
+
+# The parts of a caption or a letterhead. They stand out too, but name a forum or a party, not the paper.
+_CAPTION = re.compile(
+    r"""^\W*(?: (?:and\ )?in\ the\ matter | in\ re\b | (?:in|before)\ the\b | between\b | versus\b | vs?\b\.?$ | and$
+              | government\ of | via\b | by\ (?:hand|speed|registered|e-?mail|courier) | without\ prejudice
+              | (?:civil|criminal)\b.*jurisdiction | (?:court\ file|case|docket|ref)\b | no\b | dated?\b | to\W*$
+              | (?:certified\ )?true\ copy | annexures$ | sub(?:ject)?\b | re: | privileged | confidential )
+       | \b(?:court(?:\ of\ \w+)?|commission|tribunal|division|department|llp|ltd|limited|inc|bank)\W*$
+       | (?:\.\.|…|^)\s*(?:petitioner|respondent|appellant|applicant|plaintiff|defendant)s?(?:\ no\.?\ ?\d+)?[.,]?$
+       | \bno\b\.?[\s._…]*[\d_….] .* (?:of\ |/)(?:19|20)\d\d | @ | www\. | https?:""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_STYLE_OF_CAUSE = re.compile(r"(?i)(?:(?:and )?in the matter of|in re)\b.*\w")
+_ONLY_A_DATE = re.compile(r"(?:\d{1,2}\w{0,2} )?[A-Za-z]+\.?,? (?:\d{1,2}, ?)?\d{4}")
+_UNFINISHED = re.compile(r"(?i)(?:[,&–-]|\b(?:of|for|to|and|the|in|on|by|at|from|with|under|a|an|re))$")
+
+
+@dataclass
+class Heading:
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(_UNFINISHED.search(self.text))
+
+
+def body_size(page: Page) -> float:
+    return median([line.size for line in page.lines for _ in range(1 + len(line.text) // 20)] or [0])
+
+
+def stands_out(line: Line, body: float) -> bool:
+    letters = sum(map(str.isalpha, line.text))
+    if letters < 3 or letters < 0.4 * len(line.text) or len(line.text) > 110:
+        return False
+    return is_capitals(line.text) or line.size > 1.15 * body or (line.bold and not is_prose(line.text))
+
+
+def opening_headings(page: Page) -> list[Heading]:
+    """The headings above the page's first paragraph, without the caption."""
+    body, prose = body_size(page), 0
+    headings: list[Heading] = []
+    captions: list[Heading] = []
+    for line in page.lines:
+        prominent = stands_out(line, body)
+        prose = prose + 1 if is_prose(line.text) and not prominent else 0 if len(line.text) > 3 else prose
+        if prose >= 2 or re.match(r"1\. .{50}", line.text):
+            break
+        if label_line(line.text):
+            continue
+        above = next((h for h in (*headings[-2:], *captions[-2:]) if _continues(h, line)), None)
+        apart = _CAPTION.search(line.text) or _ONLY_A_DATE.fullmatch(line.text)
+        if above is None:
+            joins = False
+        elif above in captions:
+            joins = prominent and (above.unfinished or bool(_STYLE_OF_CAUSE.match(above.text)))
+        else:  # The last line of a heading may be no more than a number.
+            number = line.text[0].isdigit() and len(line.text) < 12 and line.bold == above.lines[-1].bold
+            joins = (prominent or number) and (above.unfinished or not apart)
+        if above and joins:
+            above.lines.append(line)
+        elif prominent:
+            (captions if apart else headings).append(Heading([line]))
+    return headings
+
+
+def _continues(heading: Heading, line: Line) -> bool:
+    last = heading.lines[-1]
+    height = max(last.bottom - last.top, 1)
+    gap = line.top - last.bottom
+    return (
+        -height / 2 < gap < (1.5 if heading.unfinished else 0.7) * height
+        and min(last.right, line.right) > max(last.left, line.left)
+        and abs(last.size - line.size) <= 0.12 * last.size
+        and (is_capitals(last.text) == is_capitals(line.text) or not any(map(str.isalpha, line.text)))
+    )

@@ -1,0 +1,120 @@
+"""A member's title and kind, from its slip sheet and its first page. Where it is unsure it gives none."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from paperbook.carve import sightings
+from paperbook.carve.labels import label_line
+from paperbook.carve.wording import is_prose, title_case
+from paperbook.model.pages import Line, Page
+from paperbook.model.steps import Fact
+from paperbook.readers.offline.headings import Heading, body_size, opening_headings
+from paperbook.text import shorten
+
+_SUBJECT = re.compile(r"(?:Sub(?:ject)?|SUB(?:JECT)?|Re|RE)\s*[:.][\s:-]*(?=\S)")
+_SALUTATION = re.compile(r"(?i)(?:dear\b.{1,40}|(?:respected )?(?:sirs?|madam)\b.{0,10}|to whom it may concern.?)$")
+_EMAIL_HEADER = re.compile(r"(?i)from:.*@|sent:")
+_CASE_NUMBER = re.compile(r"(?i)[a-z (.)]*\b(?:petition|appeal|suit|application)\b[a-z (.)]*\bno\b.*\d{4}$")
+_CONTENTS = re.compile(r"(?i)(?:master )?index|(?:table of )?contents")
+_PLAIN = re.compile(r"[A-Za-z0-9 .,:;&/()'‘’\"“”*%₹–—-]+")  # A font that extracts as gibberish fails this.
+_LONGEST = 240
+
+
+class Front:
+    """The pages that say what a member is."""
+
+    def __init__(self, pages: Sequence[Page], kinds: Mapping[str, Sequence[str]], *, labelled: bool) -> None:
+        self._labelled = labelled
+        self._kinds = {phrase.lower(): kind for kind in reversed(list(kinds)) for phrase in kinds[kind]}
+        self._names_a_kind = _any_of(tuple(self._kinds))
+        self._nearby = "\n".join(page.text for page in pages[:4])
+        self._first = pages[0]
+        content = pages[1:] if sightings.is_slip_sheet(pages[0]) else pages
+        first = next((page for page in content if page.text or page.unreadable), None)
+        self.page = None if first is None or first.unreadable else first
+        """The first page of the document itself. None where it is a scan: a later page could mislead."""
+
+    def title(self) -> Fact | None:
+        sighting = sightings.on_page(self._first) if self._labelled else None
+        if sighting and sighting.title:
+            printed = [line for line in self._first.lines if line.text.lower() in sighting.title.lower()]
+            return self._fact(sighting.title, self._first, printed or self._first.lines[:1])
+        if self.page is None:
+            return None
+        headings = [h for h in opening_headings(self.page) if not h.unfinished and len(h.lines) <= 7]
+        named = next((h for h in headings if self._names_a_kind.search(h.text)), None)
+        subject, form = _subject(self.page), self._form()
+        if subject and (len(named.text.split()) <= 2 if named else form):
+            lead = title_case(named.text) if named else form.value.capitalize() if form else ""
+            about = title_case(_SUBJECT.sub("", " ".join(line.text for line in subject), 1), self._nearby)
+            return self._fact(f"{lead}: {about}", self.page, subject)
+        if heading := named or (None if form else self._unnamed(self.page, headings)):
+            return self._fact(title_case(heading.text, self._nearby), self.page, heading.lines)
+        if form:
+            return form.model_copy(update={"value": form.value.capitalize()})
+        number = next((line for line in self.page.lines[:12] if _CASE_NUMBER.match(line.text)), None)
+        if number is None:
+            return None
+        return self._fact(title_case(re.sub(r"[._…]{3,}", "___", number.text)), self.page, [number])
+
+    def kind(self, title: Fact | None) -> Fact | None:
+        if title is None:
+            return None
+        # "Affidavit in support of the petition" is an affidavit, and a "Lease renewal notice" is a notice.
+        head = re.split(r"(?i):| (?:of|for|to|in|on|under|by|re) ", title.value)[0]
+        first = self._names_a_kind.search(title.value)
+        if first is None:
+            return self._form()
+        within = [match for match in self._names_a_kind.finditer(title.value) if match.start() < len(head)]
+        phrase = (within or [first])[-1]["phrase"]
+        return title.model_copy(update={"value": self._kinds[phrase.lower()]})
+
+    def _form(self) -> Fact | None:
+        """A letter or an email, known by its shape."""
+        for kind, pattern in (("email", _EMAIL_HEADER), ("letter", _SALUTATION)):
+            for line in self.page.lines[:30] if self.page else ():
+                if self.page and pattern.match(line.text):
+                    return Fact(value=kind, page=self.page.number, quote=line.text)
+        return None
+
+    def _unnamed(self, page: Page, headings: list[Heading]) -> Heading | None:
+        """A heading that names no kind of document counts only where it is plainly the page's own."""
+        if not headings or _CONTENTS.fullmatch(headings[0].text) or len(headings[0].text.split()) < 3:
+            return None
+        first = headings[0].lines[0]
+        above = page.lines[: page.lines.index(first)]
+        under_label = bool(above) and label_line(above[-1].text) is not None
+        largest = first.size >= max(line.size for line in page.lines) > 1.3 * body_size(page)
+        sentence = headings[0].text.endswith(".") and is_prose(headings[0].text)
+        plain = _PLAIN.fullmatch(headings[0].text) and not sentence
+        return headings[0] if plain and (under_label or (largest and len(above) <= 1)) else None
+
+    @staticmethod
+    def _fact(value: str, page: Page, lines: Sequence[Line]) -> Fact:
+        quote = " ".join(line.text for line in lines)
+        if quote not in page.text.replace("\n", " "):  # The PDF holds them apart, as it does columns.
+            quote = lines[0].text
+        return Fact(value=shorten(value.rstrip(" .:,"), _LONGEST), page=page.number, quote=quote)
+
+
+def _subject(page: Page) -> list[Line]:
+    """The subject line of a letter or a notice, with the lines that it wraps onto."""
+    lines = page.lines[:30]
+    start = next((index for index, line in enumerate(lines) if _SUBJECT.match(line.text)), None)
+    if start is None:
+        return []
+    subject = [lines[start]]
+    for line in lines[start + 1 : start + 4]:
+        last = subject[-1]
+        wraps = last.right > 700 and line.top - last.bottom < last.bottom - last.top and line.bold == last.bold
+        if not wraps or last.text.endswith(".") or _SALUTATION.match(line.text) or re.match(r"\w+\.?:", line.text):
+            break
+        subject.append(line)
+    return subject
+
+
+@lru_cache(maxsize=8)
+def _any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    longest_first = sorted(filter(None, phrases), key=len, reverse=True)
+    return re.compile(rf"(?<!\w)(?P<phrase>{'|'.join(map(re.escape, longest_first))})s?(?!\w)", re.IGNORECASE)

@@ -1,0 +1,29 @@
+"""What one process works with. `app` builds it; everything else is handed it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from paperbook.config import Config
+from paperbook.db.connection import Pool
+from paperbook.hooks.host import Plugins
+from paperbook.metrics import Metrics
+from paperbook.model.reader import Reader
+from paperbook.pdf.children import Children
+from paperbook.proof import Proof
+from paperbook.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Services:
+    config: Config
+    conninfo: str
+    pool: Pool
+    store: Store
+    plugins: Plugins
+    metrics: Metrics
+    readers: Mapping[str, Reader]
+    """The chain: each leg's reader by its alias, in order."""
+    proof: Proof
+    pdf: Children
+    settle_children: Children
+    """Apart from `pdf`, so that a long extraction never keeps a settle waiting with the lock held."""

@@ -1,0 +1,1 @@
+"""Delivering drops, and the transaction that applies them. Start at `bundle.py`."""

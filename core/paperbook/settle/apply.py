@@ -1,0 +1,75 @@
+"""Applying a bundle's waiting drops, in step order. Each fails alone."""
+
+import logging
+from uuid import UUID
+
+from paperbook.db.connection import Connection, fails_alone
+from paperbook.errors import for_log, for_status
+from paperbook.metrics import DROPS, Tally
+from paperbook.model.drops import SETTLED, Outcome
+from paperbook.model.steps import Carve, Step
+from paperbook.settle.judge import judge, refused
+from paperbook.tables import bundles, drops, members
+from paperbook.tables.drops import Verdict, Waiting
+
+log = logging.getLogger(__name__)
+
+
+async def apply_drops(conn: Connection, bundle_id: UUID, tally: Tally) -> None:
+    waiting = await drops.waiting(conn, bundle_id)
+    # Readings go first: each was judged against the generation that a waiting carve would replace.
+    verdicts = await _record(conn, _judge_in_order([w for w in waiting if w.step != Step.CARVE]))
+    verdicts += [await _apply_carve(conn, bundle_id, w) for w in waiting if w.step == Step.CARVE]
+    for verdict in verdicts:
+        tally.append((DROPS, {"step": verdict.step, "outcome": verdict.outcome}))
+        if verdict.outcome is Outcome.REFUSED:
+            log.info("the %s of run %s in bundle %s is refused", verdict.step, verdict.run_id, bundle_id)
+
+
+def _judge_in_order(waiting: list[Waiting]) -> list[Verdict]:
+    settled = {drop.run_id: set(map(Step, drop.settled_steps)) for drop in waiting}
+    verdicts = []
+    for drop in sorted(waiting, key=lambda drop: list(Step).index(Step(drop.step))):
+        verdict = judge(drop, settled[drop.run_id])
+        if verdict.outcome in SETTLED:
+            settled[drop.run_id].add(verdict.step)
+        elif drop.deferred:
+            continue  # It was early in the last pass too, and has been counted.
+        verdicts.append(verdict)
+    return verdicts
+
+
+async def _record(conn: Connection, verdicts: list[Verdict]) -> list[Verdict]:
+    """One statement for a whole burst. Where that fails, one savepoint each finds the drop at fault."""
+    if not verdicts:
+        return []
+    async with fails_alone(conn) as savepoint:
+        await drops.record(conn, verdicts)
+    if savepoint.error is None:
+        return verdicts
+    if len(verdicts) > 1:
+        return [recorded for verdict in verdicts for recorded in await _record(conn, [verdict])]
+    refusal = _unappliable(verdicts[0], savepoint.error)
+    await drops.record(conn, [refusal])
+    return [refusal]
+
+
+async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: Waiting) -> Verdict:
+    verdict = judge(waiting, set())
+    if verdict.outcome is Outcome.APPLIED:
+        async with fails_alone(conn) as savepoint:
+            bundle = await bundles.require(conn, bundle_id)
+            generation = await bundles.next_generation(conn, bundle_id)
+            carve = Carve.model_validate(waiting.body["result"])
+            await members.insert(conn, bundle.firm_id, bundle_id, generation, carve)
+        if savepoint.error:
+            verdict = _unappliable(verdict, savepoint.error)
+    if verdict.reason and waiting.current and waiting.ordinal is None:
+        await bundles.fail_carve(conn, bundle_id, verdict.reason)
+    await drops.record(conn, [verdict])
+    return verdict
+
+
+def _unappliable(verdict: Verdict, error: Exception) -> Verdict:
+    log.error("the %s of run %s could not be applied: %s", verdict.step, verdict.run_id, for_log(error))
+    return refused(verdict, f"the drop could not be applied ({for_status(error)})")

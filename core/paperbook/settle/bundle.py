@@ -1,0 +1,37 @@
+"""The settle pass: one transaction, under the bundle's lock, that applies drops and does all that follows."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from uuid import UUID
+
+from paperbook.db.connection import Connection
+from paperbook.metrics import Tally
+from paperbook.services import Services
+from paperbook.settle.apply import apply_drops
+from paperbook.settle.fanout import fan_out
+from paperbook.settle.turns import plugins_take_turns
+from paperbook.tables import bundles, projection
+
+
+@asynccontextmanager
+async def settling(services: Services, bundle_id: UUID) -> AsyncIterator[Connection]:
+    """Take the bundle's lock, let the block make its change, and run the pass in the same transaction."""
+    unproved = await services.proof.hold()  # It may be slow, so it comes before the transaction.
+    tally: Tally = []
+    async with services.pool.connection() as conn, conn.transaction():
+        await bundles.lock(conn, bundle_id)
+        yield conn
+
+        await apply_drops(conn, bundle_id, tally)
+        held = await fan_out(conn, services.plugins, bundle_id, unproved, tally)
+        status = await projection.status(conn, bundle_id)
+        owed = await plugins_take_turns(conn, services, status.bundle, tally)
+
+        waiting_on = "; ".join([held, *owed] if held else owed) or None
+        await bundles.end_pass(conn, bundle_id, status.bundle.state, waiting_on, status.all_settled)
+    services.metrics.add(tally)
+
+
+async def settle(services: Services, bundle_id: UUID) -> None:
+    async with settling(services, bundle_id):
+        pass

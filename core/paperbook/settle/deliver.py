@@ -1,0 +1,60 @@
+"""The one way that a drop comes in, and how it gets its bundle a pass."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+from uuid import UUID
+
+from paperbook.db.connection import Connection, through_outages
+from paperbook.jobs.kinds import SETTLE
+from paperbook.jobs.queue import enqueue
+from paperbook.metrics import DROPS
+from paperbook.model.drops import Drop, DropKey, Outcome
+from paperbook.model.steps import Step
+from paperbook.services import Services
+from paperbook.tables import drops
+
+
+async def deliver(services: Services, key: str, body: Mapping[str, Any]) -> bool:
+    """Commit a drop, and a settle job unless one is sure to see it. False for a duplicate.
+
+    The answer may have been paid for, so this waits out a database outage. The body is judged by the pass.
+    """
+    parsed = DropKey.parse(key)
+
+    async def commit() -> bool:
+        async with services.pool.connection() as conn, conn.transaction():
+            receipt = await drops.insert(conn, parsed, body, wake=True)
+            if receipt is None:
+                raise LookupError(f"there is no run {parsed.run_id}")
+            if receipt.needs_job:
+                await queue_settles(conn, [receipt.bundle_id])
+            return receipt.first
+
+    first = await through_outages(commit)
+    if not first:
+        services.metrics.count(DROPS, step=parsed.step, outcome=Outcome.DUPLICATE_CLAIMED)
+    return first
+
+
+async def deliver_drop(services: Services, drop: Drop) -> bool:
+    return await deliver(services, str(drop.key), drop.model_dump(mode="json"))
+
+
+async def refuse_the_rest(
+    conn: Connection, bundle_id: UUID, run_id: UUID, ordinal: int | None, steps: Iterable[Step], reason: str
+) -> None:
+    """For a run whose job has ended for good: refuse, in the caller's transaction, what it never delivered."""
+    for step in steps:
+        drop = Drop(run_id=run_id, step=step, ordinal=ordinal, refusal=reason)
+        await drops.insert(conn, drop.key, drop.model_dump(mode="json"), wake=False)
+    await wake(conn, bundle_id)
+
+
+async def wake(conn: Connection, bundle_id: UUID) -> None:
+    """Make sure that a pass follows the caller's transaction."""
+    if await drops.wake(conn, bundle_id):
+        await queue_settles(conn, [bundle_id])
+
+
+async def queue_settles(conn: Connection, bundle_ids: Iterable[UUID]) -> None:
+    await enqueue(conn, SETTLE, [{"bundle_id": str(bundle_id)} for bundle_id in bundle_ids])

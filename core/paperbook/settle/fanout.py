@@ -1,0 +1,135 @@
+"""The fan-out: claiming members and queueing their clerks.
+
+Every pass offers every member, whatever woke it. Who is due is read from the rows and nothing else.
+"""
+
+import logging
+from uuid import UUID, uuid4
+
+from paperbook.db.connection import Connection, fails_alone
+from paperbook.errors import for_log, for_status
+from paperbook.hooks.host import Plugins
+from paperbook.jobs.kinds import CLERK
+from paperbook.jobs.queue import enqueue
+from paperbook.metrics import FANOUT, FANOUT_SKIPPED, Tally
+from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Context, Envelope, Family, FanOut, Skip
+from paperbook.model.steps import Card, Classification, Step
+from paperbook.proof import Hold
+from paperbook.tables import bundles, drops, projection, runs
+from paperbook.tables.runs import Standing
+from paperbook.text import printable
+
+log = logging.getLogger(__name__)
+
+
+class _HeldError(Exception):
+    def __init__(self, hold: Hold) -> None:
+        self.hold = hold
+
+
+async def fan_out(
+    conn: Connection, plugins: Plugins, bundle_id: UUID, unproved: Hold | None, tally: Tally
+) -> str | None:
+    """Offer the live members. Returns the reason where some that are due could not be claimed."""
+    bundle = await bundles.require(conn, bundle_id)
+    if bundle.generation is None:
+        return None
+    async with fails_alone(conn) as savepoint:
+        outcome = await _Offer(conn, plugins, bundle.firm_id, bundle_id, bundle.generation, unproved).make()
+    reason = None
+    if isinstance(savepoint.error, _HeldError):
+        outcome, (skip, reason) = FanOut.HELD, savepoint.error.hold
+        tally.append((FANOUT_SKIPPED, {"reason": skip}))
+        log.warning("the fan-out of bundle %s is held: %s", bundle_id, skip)
+    elif savepoint.error:
+        outcome, reason = FanOut.FAILED, f"the fan-out failed: {for_status(savepoint.error)}"
+        log.error("the fan-out of bundle %s failed: %s", bundle_id, for_log(savepoint.error))
+    tally.append((FANOUT, {"outcome": outcome}))
+    return reason
+
+
+class _Offer:
+    def __init__(
+        self,
+        conn: Connection,
+        plugins: Plugins,
+        firm_id: UUID,
+        bundle_id: UUID,
+        generation: int,
+        unproved: Hold | None,
+    ) -> None:
+        self._conn = conn
+        self._plugins = plugins
+        self._firm_id = firm_id
+        self._bundle_id = bundle_id
+        self._generation = generation
+        self._unproved = unproved
+
+    async def make(self) -> FanOut:
+        main, *annexures = await runs.standings(self._conn, self._bundle_id, self._generation)
+        unclaimed = [member for member in annexures if member.run_id is None]
+        if self._plugins.context_provider is None:
+            return await self._claim([main, *unclaimed] if main.run_id is None else unclaimed)
+        if main.run_id is None:
+            outcome = await self._claim([main])
+            return FanOut.WAITING_FOR_MAIN if unclaimed else outcome
+
+        read_on_part = [member for member in annexures if member.context == Context.PARTIAL]
+        if not unclaimed and not read_on_part:
+            return FanOut.ALREADY_CLAIMED
+        settled = await drops.results(self._conn, self._bundle_id, self._generation, main.ordinal)
+        if not {Step.CLASSIFY, Step.CARD} <= settled.keys():
+            return FanOut.WAITING_FOR_MAIN
+        classification, card = settled[Step.CLASSIFY], settled[Step.CARD]
+        whole = classification is not None and card is not None
+        due = unclaimed + read_on_part if whole else unclaimed
+        if not due:
+            return FanOut.ALREADY_CLAIMED
+
+        family = Family(
+            members=(await projection.status(self._conn, self._bundle_id)).bundle.members,
+            classification=None if classification is None else Classification.model_validate(classification),
+            card=None if card is None else Card.model_validate(card),
+        )
+        return await self._claim(due, Context.FULL if whole else Context.PARTIAL, self._block(family))
+
+    def _block(self, family: Family) -> str | None:
+        try:
+            block = self._plugins.family_context(family)
+            if isinstance(block, str) and len(block) > FAMILY_CONTEXT_LIMIT:
+                raise ValueError(f"it is longer than {FAMILY_CONTEXT_LIMIT} characters")
+        except Exception as error:
+            log.error("plugin %s gave no family context: %s", self._plugins.context_provider, for_log(error))
+            raise _HeldError(Hold(Skip.CONTEXT_FAILED, f"{self._no_context()}: {for_status(error)}")) from error
+        return printable(block).strip() if isinstance(block, str) else None
+
+    def _no_context(self) -> str:
+        return f"plugin {self._plugins.context_provider} gave no family context"
+
+    async def _claim(self, due: list[Standing], context: Context = Context.NONE, block: str | None = None) -> FanOut:
+        if not due:
+            return FanOut.ALREADY_CLAIMED
+        if self._unproved:
+            raise _HeldError(self._unproved)
+        envelopes = [self._envelope(member, block) for member in due]
+        # The guard looks at what the clerks would be handed, whatever was meant to be put there.
+        if self._plugins.context_provider and any(e.ordinal and not e.family_context for e in envelopes):
+            raise _HeldError(Hold(Skip.CONTEXT_MISSING, self._no_context()))
+
+        if again := [member.ordinal for member in due if member.run_id]:
+            await runs.release(self._conn, self._bundle_id, self._generation, again)
+        won = await runs.claim(self._conn, self._firm_id, [(envelope, context) for envelope in envelopes])
+        await enqueue(self._conn, CLERK, [{"bundle_id": str(self._bundle_id), "run_id": str(run)} for run in won])
+        return FanOut.FANNED_OUT if won else FanOut.ALREADY_CLAIMED
+
+    def _envelope(self, member: Standing, block: str | None) -> Envelope:
+        return Envelope(
+            run_id=uuid4(),
+            bundle_id=self._bundle_id,
+            generation=self._generation,
+            ordinal=member.ordinal,
+            label=member.label,
+            first_page=member.first_page,
+            last_page=member.last_page,
+            family_context=block,
+        )

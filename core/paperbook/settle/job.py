@@ -1,0 +1,29 @@
+"""The settle job."""
+
+import asyncio
+from uuid import UUID
+
+from paperbook.db.connection import Connection
+from paperbook.jobs.kinds import Ids
+from paperbook.services import Services
+from paperbook.settle.bundle import settle
+from paperbook.tables import bundles, drops
+
+GATHER = 0.025
+"""Seconds for the rest of a burst to arrive, so that it costs one pass and one render."""
+
+
+async def work(services: Services, ids: Ids) -> None:
+    bundle_id = UUID(ids["bundle_id"])
+    await asyncio.sleep(GATHER)
+    # In a commit of its own, before reading: a drop that this pass will not see then queues another.
+    async with services.pool.connection() as conn:
+        await drops.clear_wake(conn, bundle_id)
+    await settle(services, bundle_id)
+
+
+async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
+    """The drops still wait. The hold names the cause, and has the sweeper queue them again."""
+    bundle_id = UUID(ids["bundle_id"])
+    await drops.clear_wake(conn, bundle_id)
+    await bundles.expect_pass(conn, bundle_id, waiting_on=f"its drops cannot be settled: {reason}")

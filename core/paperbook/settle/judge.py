@@ -1,0 +1,64 @@
+"""Deciding a drop's outcome. Nothing here touches the database."""
+
+from pydantic import ValidationError
+
+from paperbook.errors import for_status
+from paperbook.model.drops import Drop, DropKey, Outcome
+from paperbook.model.steps import CLERK_STEPS, RESULT_OF, Card, Carve, Section, Step
+from paperbook.tables.drops import Verdict, Waiting
+from paperbook.text import one_line, page_range
+
+
+class _RefusedError(Exception):
+    pass
+
+
+def judge(waiting: Waiting, settled: set[Step]) -> Verdict:
+    """`settled` is the run's steps that have an outcome by now, refused ones included."""
+    step = Step(waiting.step)
+    verdict = Verdict(waiting.run_id, step, Outcome.APPLIED if waiting.current else Outcome.RECORDED_ONLY)
+    if _is_clerks(waiting) and not settled.issuperset(CLERK_STEPS[: CLERK_STEPS.index(step)]):
+        return verdict._replace(outcome=Outcome.OUT_OF_ORDER_DEFERRED)
+    try:
+        return _check(waiting, verdict)
+    except _RefusedError as refusal:
+        return refused(verdict, str(refusal))
+    except ValidationError as error:
+        fault = error.errors(include_input=False)[0]
+        place = ".".join(map(str, fault["loc"])) or "body"
+        return refused(verdict, f"the drop is not valid ({place}: {fault['msg']})")
+    except Exception as error:
+        return refused(verdict, f"the drop could not be checked ({for_status(error)})")
+
+
+def refused(verdict: Verdict, reason: str) -> Verdict:
+    return Verdict(verdict.run_id, verdict.step, Outcome.REFUSED, one_line(reason))
+
+
+def _is_clerks(waiting: Waiting) -> bool:
+    return waiting.ordinal is not None and waiting.step in CLERK_STEPS
+
+
+def _check(waiting: Waiting, verdict: Verdict) -> Verdict:
+    drop = Drop.model_validate(waiting.body)
+    if DropKey.parse(waiting.key) != drop.key:
+        raise _RefusedError("the drop's key disagrees with its body")
+    if drop.ordinal != waiting.ordinal or (drop.step is Step.CARVE) != (waiting.ordinal is None):
+        raise _RefusedError("the drop is not about what its run was given")
+    if drop.refusal:
+        raise _RefusedError(drop.refusal)
+    if drop.step is Step.CARVE:
+        if Carve.model_validate(drop.result).members[-1].last_page != waiting.last_page:
+            raise _RefusedError("the carve does not end on the bundle's last page")
+        return verdict
+
+    result = RESULT_OF[drop.step].model_validate(drop.result)
+    for cited in result.cited():
+        last = cited.last_page if isinstance(cited, Section) else cited.page
+        if not waiting.first_page <= cited.page <= last <= waiting.last_page:
+            own = page_range(waiting.first_page, waiting.last_page)
+            raise _RefusedError(f"the drop cites page {page_range(cited.page, last)}, but the member is {own}")
+    if isinstance(result, Card) and verdict.outcome is Outcome.APPLIED:
+        title, date = (fact.value if fact else None for fact in (result.title, result.date))
+        return verdict._replace(title=title, date=date, read_by=drop.read_by)
+    return verdict

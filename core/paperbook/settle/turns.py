@@ -1,0 +1,101 @@
+"""Each plugin's turn inside the settle transaction."""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from paperbook.db.connection import Connection, fails_alone
+from paperbook.errors import StoreError, for_log, for_status
+from paperbook.jobs.queue import enqueue
+from paperbook.metrics import HOOK_FAILURES, Counter, Tally
+from paperbook.model.bundle import Bundle
+from paperbook.services import Services
+from paperbook.storage.store import Area, Stored, name_for
+from paperbook.tables import derived
+from paperbook.text import one_line
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+TURN_DEADLINE = 20.0
+"""Shorter than the time after which Postgres ends an idle transaction."""
+
+
+async def plugins_take_turns(conn: Connection, services: Services, bundle: Bundle, tally: Tally) -> list[str]:
+    """Returns the reasons for which plugins want another pass."""
+    owed = []
+    for plugin, hook in services.plugins.settle_hooks().items():
+        turn = Turn(conn, services, plugin, bundle)
+        async with fails_alone(conn) as savepoint, asyncio.timeout(TURN_DEADLINE):
+            await hook(turn)
+        if savepoint.error:
+            log.error("plugin %s failed on bundle %s: %s", plugin, bundle.id, for_log(savepoint.error))
+            tally.append((HOOK_FAILURES, {"plugin": plugin}))
+            owed.append(f"plugin {plugin} failed: {for_status(savepoint.error)}")
+        else:
+            tally += turn.tally
+            owed += turn.owed
+    return owed
+
+
+class Turn:
+    """Implements `Settle`, where each method is described."""
+
+    def __init__(self, conn: Connection, services: Services, plugin: str, bundle: Bundle) -> None:
+        self._conn = conn
+        self._services = services
+        self._plugin = plugin
+        self.bundle = bundle
+        self.tally: Tally = []
+        self.owed: list[str] = []
+
+    async def fingerprint(self, kind: str) -> str | None:
+        if self.bundle.generation is None:
+            return None
+        document = derived.document_id(self.bundle.id, self.bundle.generation, self._plugin, kind)
+        return await derived.fingerprint(self._conn, document)
+
+    async def in_child(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
+        return await self._services.settle_children.call(function, *args, deadline=deadline)
+
+    async def store(self, content: bytes) -> Stored:
+        stored = name_for(Area.DERIVED, self.bundle.id, hashlib.sha256(content).hexdigest())
+        with self._services.store.scratch() as folder:
+            try:
+                (folder / "derived").write_bytes(content)
+            except OSError as error:
+                raise StoreError(f"cannot write to the store: {error.strerror}") from error
+            await self._services.store.put(stored.key, folder / "derived")
+        return stored
+
+    async def file(self, kind: str, stored: Stored, *, fingerprint: str, rebuildable: bool) -> None:
+        if self.bundle.generation is None:
+            raise ValueError("a bundle with no members has no generation to file a document in")
+        await derived.file(
+            self._conn,
+            self.bundle.id,
+            self.bundle.generation,
+            self._plugin,
+            kind,
+            stored,
+            fingerprint,
+            rebuildable,
+        )
+
+    async def retire(self, kind: str) -> None:
+        await derived.retire(self._conn, self.bundle.id, self._plugin, kind)
+
+    async def queue(self, job: str, **ids: str) -> None:
+        await enqueue(self._conn, self._services.plugins.job_kind(self._plugin, job), [ids])
+
+    def count(self, counter: Counter, **labels: str) -> None:
+        # Checked here, where it fails this plugin alone, and not after the commit.
+        if labels.keys() != counter.labels.keys():
+            raise ValueError(f"{counter.name} has the labels {', '.join(counter.labels)}")
+        self.tally.append((counter, labels))
+
+    def try_again(self, reason: str) -> None:
+        self.owed.append(one_line(reason) or f"plugin {self._plugin} asked for another pass")

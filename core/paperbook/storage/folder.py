@@ -1,0 +1,70 @@
+"""A store in a folder."""
+
+import asyncio
+import os
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from paperbook.errors import StoreError
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        # Inside the store, so that `put` is a rename within one file system.
+        with self._failing_as("write to"):
+            self._make(self._root / "scratch")
+            folder = tempfile.TemporaryDirectory(dir=self._root / "scratch", ignore_cleanup_errors=True)
+        with folder as path:
+            yield Path(path)
+
+    async def put(self, key: str, file: Path) -> None:
+        await asyncio.to_thread(self._put, self._root / key, file)
+
+    @asynccontextmanager
+    async def local(self, key: str) -> AsyncIterator[Path]:
+        with self._failing_as(f"read {key} from"):
+            (self._root / key).stat()
+        yield self._root / key
+
+    async def prove_writable(self) -> None:
+        key = f"probes/{uuid4()}"
+        with self.scratch() as folder, self._failing_as("write to"):
+            (folder / "probe").write_bytes(b"probe")
+            await self.put(key, folder / "probe")
+            (self._root / key).unlink()
+
+    def _put(self, target: Path, file: Path) -> None:
+        with self._failing_as("write to"):
+            self._make(target.parent)
+            _sync(file)
+            file.replace(target)
+            _sync(target.parent)  # The rename itself is durable only once its folder is.
+
+    def _make(self, folder: Path) -> None:
+        if not folder.is_dir():
+            if folder != self._root:
+                self._make(folder.parent)
+            folder.mkdir(mode=0o700, exist_ok=True)
+            _sync(folder.parent)
+
+    @contextmanager
+    def _failing_as(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise StoreError(f"cannot {action} the store at {self._root}: {error.strerror}") from error
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

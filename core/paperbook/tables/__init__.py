@@ -1,0 +1,1 @@
+"""Plain SQL, kept with the table that it serves."""

@@ -1,0 +1,156 @@
+"""The `bundles` table, and the one lock that guards all that hangs from a bundle."""
+
+import re
+from dataclasses import dataclass
+from uuid import UUID
+
+from paperbook.db.connection import Connection, every, one
+from paperbook.errors import InputError
+from paperbook.model.bundle import BundleState
+from paperbook.storage.store import Stored
+
+PROGRESS_CHANNEL = "paperbook_progress"
+
+
+@dataclass(frozen=True)
+class BundleRow:
+    id: UUID
+    firm_id: UUID
+    pages: int
+    working_key: str
+    working_sha256: str
+    state: str
+    generation: int | None
+    carve_run_id: UUID | None
+
+
+async def default_matter(conn: Connection) -> UUID:
+    matter_id: UUID = (await one(conn, "SELECT id FROM matters ORDER BY created_at LIMIT 1")).id
+    return matter_id
+
+
+async def lock(conn: Connection, bundle_id: UUID) -> None:
+    """Held until the transaction ends. Every generation of a bundle shares it."""
+    await conn.execute("SELECT pg_advisory_xact_lock(%s)", [int.from_bytes(bundle_id.bytes[:8], signed=True)])
+
+
+async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
+    row = await one(
+        conn,
+        """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id
+           FROM bundles WHERE id = %s""",
+        [bundle_id],
+    )
+    return BundleRow(*row) if row else None
+
+
+async def require(conn: Connection, bundle_id: UUID) -> BundleRow:
+    if bundle := await get(conn, bundle_id):
+        return bundle
+    raise InputError(f"There is no bundle {bundle_id}.")
+
+
+async def find(conn: Connection, typed: str) -> UUID:
+    """The bundle whose id is, or begins with, what a person typed."""
+    digits = typed.strip().lower().replace("-", "")
+    rows = []
+    if re.fullmatch("[0-9a-f]{1,32}", digits):
+        bounds = [UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))]
+        rows = await every(conn, "SELECT id FROM bundles WHERE id BETWEEN %s AND %s LIMIT 2", bounds)
+    if len(rows) > 1:
+        raise InputError(f"More than one bundle's id begins with {typed!r}. Give more of it.")
+    if not rows:
+        raise InputError(f"There is no bundle {typed!r}. `paperbook status` lists them.")
+    found: UUID = rows[0].id
+    return found
+
+
+async def all_ids(conn: Connection) -> list[UUID]:
+    return [row.id for row in await every(conn, "SELECT id FROM bundles ORDER BY created_at, id")]
+
+
+async def insert(
+    conn: Connection,
+    bundle_id: UUID,
+    matter_id: UUID,
+    name: str,
+    pages: int,
+    original: Stored,
+    working: Stored,
+) -> None:
+    await conn.execute(
+        """INSERT INTO bundles
+               (id, firm_id, matter_id, name, pages, original_key, sha256, working_key, working_sha256)
+           SELECT %s, firm_id, id, %s, %s, %s, %s, %s, %s FROM matters WHERE id = %s
+           ON CONFLICT DO NOTHING""",
+        [bundle_id, name, pages, *original, *working, matter_id],
+    )
+
+
+async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
+    """Make this the run whose carve counts. Any earlier one is superseded."""
+    await conn.execute(
+        """UPDATE bundles SET carve_run_id = %s, failure = NULL, finished = false,
+                  state = CASE WHEN generation IS NULL THEN 'queued' ELSE state END
+           WHERE id = %s""",
+        [run_id, bundle_id],
+    )
+
+
+async def next_generation(conn: Connection, bundle_id: UUID) -> int:
+    row = await one(
+        conn,
+        """UPDATE bundles SET last_generation = last_generation + 1, generation = last_generation + 1,
+                  state = 'draft', carve_run_id = NULL
+           WHERE id = %s RETURNING generation""",
+        [bundle_id],
+    )
+    return int(row.generation)
+
+
+async def fail_carve(conn: Connection, bundle_id: UUID, reason: str) -> None:
+    """A bundle with no members has failed. One that has members keeps them."""
+    await conn.execute(
+        """UPDATE bundles SET carve_run_id = NULL,
+                  state = CASE WHEN generation IS NULL THEN 'failed' ELSE state END,
+                  failure = CASE WHEN generation IS NULL THEN %s END
+           WHERE id = %s""",
+        [reason, bundle_id],
+    )
+
+
+async def revert(conn: Connection, bundle_id: UUID) -> None:
+    await conn.execute(
+        """UPDATE bundles SET state = 'reverted', generation = NULL, carve_run_id = NULL, failure = NULL
+           WHERE id = %s""",
+        [bundle_id],
+    )
+
+
+async def expect_pass(conn: Connection, bundle_id: UUID, waiting_on: str | None = None) -> None:
+    """The bundle is not finished until another pass says that it is."""
+    await conn.execute(
+        "UPDATE bundles SET finished = false, waiting_on = coalesce(%s, waiting_on) WHERE id = %s",
+        [waiting_on, bundle_id],
+    )
+
+
+async def end_pass(
+    conn: Connection, bundle_id: UUID, state: BundleState, waiting_on: str | None, all_settled: bool
+) -> None:
+    """Store what a pass found, and tell those who follow the bundle once it commits."""
+    await conn.execute(
+        """WITH changed AS (
+               UPDATE bundles SET state = %(state)s, waiting_on = %(waiting_on)s, finished = %(finished)s
+               WHERE id = %(id)s AND (state, waiting_on, finished)
+                   IS DISTINCT FROM (%(state)s::text, %(waiting_on)s::text, %(finished)s)
+           )
+           SELECT pg_notify(%(channel)s, %(id)s::text)""",
+        {
+            "id": bundle_id,
+            "state": state.value,
+            "waiting_on": waiting_on,
+            "finished": all_settled and waiting_on is None,
+            "channel": PROGRESS_CHANNEL,
+        },
+    )

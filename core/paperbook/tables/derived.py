@@ -1,0 +1,70 @@
+"""The `derived_documents` table: what plugins file."""
+
+from collections.abc import Sequence
+from uuid import UUID, uuid5
+
+from paperbook.db.connection import Connection, one
+from paperbook.storage.store import Stored
+
+
+def document_id(bundle_id: UUID, generation: int, plugin: str, kind: str) -> UUID:
+    return uuid5(bundle_id, f"{generation}/{plugin}/{kind}")
+
+
+async def fingerprint(conn: Connection, document: UUID) -> str | None:
+    """None where it was never filed, or has been retired."""
+    row = await one(conn, "SELECT fingerprint FROM derived_documents WHERE id = %s AND retired_at IS NULL", [document])
+    return row.fingerprint if row else None
+
+
+async def file(
+    conn: Connection,
+    bundle_id: UUID,
+    generation: int,
+    plugin: str,
+    kind: str,
+    stored: Stored,
+    fingerprint: str,
+    rebuildable: bool,
+) -> None:
+    await retire(conn, bundle_id, plugin, kind)
+    await conn.execute(
+        """INSERT INTO derived_documents
+               (id, firm_id, bundle_id, generation, plugin, kind, file_key, sha256, fingerprint, rebuildable)
+           SELECT %s, firm_id, id, %s, %s, %s, %s, %s, %s, %s FROM bundles WHERE id = %s
+           ON CONFLICT (id) DO UPDATE SET file_key = excluded.file_key, sha256 = excluded.sha256,
+               fingerprint = excluded.fingerprint, rebuildable = excluded.rebuildable,
+               filed_at = now(), retired_at = NULL""",
+        [
+            document_id(bundle_id, generation, plugin, kind),
+            *(generation, plugin, kind, *stored, fingerprint, rebuildable, bundle_id),
+        ],
+    )
+
+
+async def retire(conn: Connection, bundle_id: UUID, plugin: str, kind: str) -> None:
+    await conn.execute(
+        """UPDATE derived_documents SET retired_at = now()
+           WHERE bundle_id = %s AND plugin = %s AND kind = %s AND retired_at IS NULL""",
+        [bundle_id, plugin, kind],
+    )
+
+
+async def retire_all(conn: Connection, bundle_id: UUID) -> None:
+    await conn.execute(
+        "UPDATE derived_documents SET retired_at = now() WHERE bundle_id = %s AND retired_at IS NULL",
+        [bundle_id],
+    )
+
+
+async def live(conn: Connection, bundle_id: UUID, kind: str, plugins: Sequence[str]) -> Stored | None:
+    """The live generation's document of a kind. A disabled plugin's is left out: nothing keeps it true."""
+    row = await one(
+        conn,
+        """SELECT d.file_key, d.sha256 FROM derived_documents d
+           JOIN bundles b ON b.id = d.bundle_id AND b.generation = d.generation
+           WHERE d.bundle_id = %s AND d.kind = %s AND d.plugin = ANY(%s) AND d.retired_at IS NULL
+           ORDER BY d.plugin LIMIT 1""",
+        [bundle_id, kind, list(plugins)],
+    )
+    return Stored(*row) if row else None

@@ -1,0 +1,124 @@
+"""The `drops` table, and the `wakes` table that decides whether a drop needs a settle job."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from psycopg.types.json import Jsonb
+
+from paperbook.db.connection import Connection, every, one
+from paperbook.model.drops import Drop, DropKey, Outcome
+from paperbook.model.steps import Step
+
+# `DO UPDATE … WHERE false` changes nothing, but locks the row that it found until we commit. The settle
+# job's delete then waits for us, and so its read sees our drop. `DO NOTHING` takes no such lock.
+_WAKE = "ON CONFLICT (bundle_id) DO UPDATE SET firm_id = excluded.firm_id WHERE false RETURNING 1"
+
+
+class Receipt(NamedTuple):
+    bundle_id: UUID
+    first: bool
+    """False where this run and step already had a drop."""
+    needs_job: bool
+
+
+class Waiting(NamedTuple):
+    """An unsettled drop, with what a pass must know to judge it."""
+
+    run_id: UUID
+    step: str
+    key: str
+    body: Any
+    deferred: bool
+    ordinal: int | None
+    first_page: int
+    last_page: int
+    current: bool
+    settled_steps: list[str]
+
+
+class Verdict(NamedTuple):
+    run_id: UUID
+    step: Step
+    outcome: Outcome
+    reason: str | None = None
+    title: str | None = None
+    date: str | None = None
+    read_by: str | None = None
+
+
+async def insert(conn: Connection, key: DropKey, body: Mapping[str, Any], *, wake: bool) -> Receipt | None:
+    """None where there is no such run."""
+    row = await one(
+        conn,
+        f"""WITH run AS (SELECT id, firm_id, bundle_id FROM runs WHERE id = %s),
+            dropped AS (
+                INSERT INTO drops (firm_id, bundle_id, run_id, step, key, body)
+                SELECT firm_id, bundle_id, id, %s, %s, %s FROM run
+                ON CONFLICT ON CONSTRAINT first_drop_stands DO NOTHING RETURNING 1
+            ),
+            woken AS (INSERT INTO wakes SELECT firm_id, bundle_id FROM run WHERE %s {_WAKE})
+            SELECT bundle_id, EXISTS (SELECT FROM dropped) AS first, EXISTS (SELECT FROM woken) AS needs_job
+            FROM run""",
+        [key.run_id, key.step.value, str(key), Jsonb(body), wake],
+    )
+    return Receipt(*row) if row else None
+
+
+async def wake(conn: Connection, bundle_id: UUID) -> bool:
+    """Whether the caller must queue a settle job."""
+    query = f"INSERT INTO wakes SELECT firm_id, id FROM bundles WHERE id = %s {_WAKE}"
+    return await one(conn, query, [bundle_id]) is not None
+
+
+async def clear_wake(conn: Connection, bundle_id: UUID) -> None:
+    await conn.execute("DELETE FROM wakes WHERE bundle_id = %s", [bundle_id])
+
+
+async def delivered(conn: Connection, run_id: UUID) -> dict[Step, int]:
+    """The steps that a run has delivered, each with the seat that it left the clerk on."""
+    rows = await every(conn, "SELECT step, body -> 'seat' AS seat FROM drops WHERE run_id = %s", [run_id])
+    return {Step(row.step): row.seat if isinstance(row.seat, int) else 0 for row in rows}
+
+
+async def waiting(conn: Connection, bundle_id: UUID) -> list[Waiting]:
+    rows = await every(
+        conn,
+        """SELECT d.run_id, d.step, d.key, d.body, d.outcome IS NOT NULL AS deferred, r.ordinal,
+                  coalesce(m.first_page, 1) AS first_page, coalesce(m.last_page, b.pages) AS last_page,
+                  coalesce(r.id = b.carve_run_id OR c.generation = b.generation, false) AS current,
+                  ARRAY(SELECT step FROM drops WHERE run_id = d.run_id AND settled) AS settled_steps
+           FROM drops d
+           JOIN bundles b ON b.id = d.bundle_id
+           JOIN runs r ON r.id = d.run_id
+           LEFT JOIN members m ON (m.bundle_id, m.generation, m.ordinal) = (r.bundle_id, r.generation, r.ordinal)
+           LEFT JOIN claims c ON c.run_id = r.id
+           WHERE d.bundle_id = %s AND NOT d.settled""",
+        [bundle_id],
+    )
+    return [Waiting(*row) for row in rows]
+
+
+async def record(conn: Connection, verdicts: Sequence[Verdict]) -> None:
+    await conn.execute(
+        """UPDATE drops d
+           SET outcome = v.outcome, reason = v.reason, title = v.title, date = v.date, read_by = v.read_by
+           FROM jsonb_to_recordset(%s)
+               AS v(run_id uuid, step text, outcome text, reason text, title text, date text, read_by text)
+           WHERE d.run_id = v.run_id AND d.step = v.step AND NOT d.settled""",
+        [Jsonb([verdict._asdict() | {"run_id": str(verdict.run_id)} for verdict in verdicts])],
+    )
+
+
+async def results(
+    conn: Connection, bundle_id: UUID, generation: int, ordinal: int
+) -> dict[Step, dict[str, Any] | None]:
+    """The settled steps of a member's current run: the result where it was applied, and otherwise None."""
+    rows = await every(
+        conn,
+        """SELECT d.step, CASE WHEN d.outcome = 'applied' THEN d.body END AS body
+           FROM claims c JOIN drops d USING (run_id)
+           WHERE c.bundle_id = %s AND c.generation = %s AND c.ordinal = %s AND d.settled""",
+        [bundle_id, generation, ordinal],
+    )
+    return {Step(row.step): Drop.model_validate(row.body).result if row.body else None for row in rows}

@@ -1,0 +1,79 @@
+"""The one projection of a bundle's rows, from its members, their claims and their drops' outcomes."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from paperbook.db.connection import Connection, every
+from paperbook.errors import InputError
+from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Row
+from paperbook.model.drops import Outcome
+
+_STATE_BY_CARD = {Outcome.APPLIED: MemberState.READ, Outcome.REFUSED: MemberState.UNREAD}
+
+# One statement, so one snapshot. A card is reached only through the live member's claim: that is what
+# keeps a card from an older generation or a superseded run off the index. Steps settle in order, so a
+# settled `segment` means that the member is done.
+_ROWS = """
+SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure, b.waiting_on, b.finished,
+       b.carve_run_id IS NOT NULL AS carving,
+       m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
+       r.context, card.outcome, card.reason, card.title, card.date, card.read_by, segment.settled AS done
+FROM bundles b
+LEFT JOIN members m ON m.bundle_id = b.id AND m.generation = b.generation
+LEFT JOIN claims c ON (c.bundle_id, c.generation, c.ordinal) = (m.bundle_id, m.generation, m.ordinal)
+LEFT JOIN runs r ON r.id = c.run_id
+LEFT JOIN drops card ON card.run_id = c.run_id AND card.step = 'card'
+LEFT JOIN drops segment ON segment.run_id = c.run_id AND segment.step = 'segment'
+WHERE b.id = %s ORDER BY m.ordinal
+"""
+
+
+@dataclass(frozen=True)
+class Status:
+    bundle: Bundle
+    sha256: str
+    failure: str | None
+    waiting_on: str | None
+    all_settled: bool
+    finished: bool
+    """All had settled, and nothing was held, when the last pass ended."""
+
+
+async def status(conn: Connection, bundle_id: UUID) -> Status:
+    found = await every(conn, _ROWS, [bundle_id])
+    if not found:
+        raise InputError(f"There is no bundle {bundle_id}.")
+    head = found[0]
+    live = [row for row in found if row.ordinal is not None]
+    members = tuple(_row(row) for row in live)
+    if members:
+        pending = any(member.state is MemberState.PENDING for member in members)
+        state = BundleState.DRAFT if pending else BundleState.FINAL
+    else:
+        state = BundleState(head.state)
+    return Status(
+        bundle=Bundle(bundle_id, head.name, head.pages, state, head.generation, members),
+        sha256=head.sha256,
+        failure=head.failure,
+        waiting_on=head.waiting_on,
+        all_settled=not head.carving and all(row.done for row in live),
+        finished=head.finished,
+    )
+
+
+def _row(row: Any) -> Row:
+    return Row(
+        ordinal=row.ordinal,
+        label=row.label,
+        title=row.approved_name or row.title or row.carve_title or UNTITLED,
+        approved=row.approved_name is not None,
+        first_page=row.first_page,
+        last_page=row.last_page,
+        state=_STATE_BY_CARD.get(row.outcome, MemberState.PENDING),
+        date=row.date,
+        read_by=row.read_by,
+        unread_reason=row.reason,
+        review_reason=row.review_reason,
+        context=row.context,
+    )

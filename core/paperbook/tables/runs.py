@@ -1,0 +1,83 @@
+"""The `runs` and `claims` tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID, uuid4
+
+from psycopg.types.json import Jsonb
+
+from paperbook.db.connection import Connection, every, one
+from paperbook.model.envelope import Context, Envelope
+
+
+class Standing(NamedTuple):
+    """A live member, and its current run if it has been claimed."""
+
+    ordinal: int
+    label: str | None
+    first_page: int
+    last_page: int
+    run_id: UUID | None
+    context: str | None
+
+
+async def start_carve(conn: Connection, firm_id: UUID, bundle_id: UUID) -> UUID:
+    run_id = uuid4()
+    await conn.execute("INSERT INTO runs (id, firm_id, bundle_id) VALUES (%s, %s, %s)", [run_id, firm_id, bundle_id])
+    return run_id
+
+
+async def standings(conn: Connection, bundle_id: UUID, generation: int) -> list[Standing]:
+    rows = await every(
+        conn,
+        """SELECT m.ordinal, m.label, m.first_page, m.last_page, c.run_id, r.context
+           FROM members m
+           LEFT JOIN claims c USING (bundle_id, generation, ordinal)
+           LEFT JOIN runs r ON r.id = c.run_id
+           WHERE m.bundle_id = %s AND m.generation = %s ORDER BY m.ordinal""",
+        [bundle_id, generation],
+    )
+    return [Standing(*row) for row in rows]
+
+
+async def claim(conn: Connection, firm_id: UUID, offers: Sequence[tuple[Envelope, Context]]) -> list[UUID]:
+    """Claim members, and return the runs that won. A run is made only from a won claim, so a loser leaves none."""
+    offered = [{"envelope": envelope.model_dump(mode="json"), "context": context} for envelope, context in offers]
+    rows = await every(
+        conn,
+        """WITH offer AS (
+               SELECT o.envelope, o.context, e.*
+               FROM jsonb_to_recordset(%(offers)s) AS o(envelope jsonb, context text),
+                    jsonb_to_record(o.envelope) AS e(run_id uuid, bundle_id uuid, generation int, ordinal int)
+           ), won AS (
+               INSERT INTO claims (firm_id, bundle_id, generation, ordinal, run_id)
+               SELECT %(firm)s, bundle_id, generation, ordinal, run_id FROM offer
+               ON CONFLICT ON CONSTRAINT one_claim_per_member DO NOTHING RETURNING run_id
+           )
+           INSERT INTO runs (id, firm_id, bundle_id, generation, ordinal, context, envelope)
+           SELECT run_id, %(firm)s, bundle_id, generation, ordinal, context, envelope
+           FROM offer JOIN won USING (run_id) ORDER BY ordinal RETURNING id""",
+        {"firm": firm_id, "offers": Jsonb(offered)},
+    )
+    return [row.id for row in rows]
+
+
+async def release(conn: Connection, bundle_id: UUID, generation: int, ordinals: Sequence[int]) -> None:
+    """Supersede these members' runs. The fan-out then gives each a new one."""
+    await conn.execute(
+        "DELETE FROM claims WHERE bundle_id = %s AND generation = %s AND ordinal = ANY(%s)",
+        [bundle_id, generation, list(ordinals)],
+    )
+
+
+async def current_envelope(conn: Connection, run_id: UUID) -> Envelope | None:
+    """None once the run has been superseded by a retry, a new generation or a revert."""
+    row = await one(
+        conn,
+        """SELECT r.envelope FROM claims c
+           JOIN bundles b ON b.id = c.bundle_id AND b.generation = c.generation
+           JOIN runs r ON r.id = c.run_id
+           WHERE c.run_id = %s""",
+        [run_id],
+    )
+    return Envelope.model_validate(row.envelope) if row else None

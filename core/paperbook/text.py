@@ -1,0 +1,33 @@
+"""Making untrusted text safe to store, print and compare."""
+
+import re
+
+# NUL and lone surrogates cannot be stored in Postgres; escapes can drive a terminal; direction
+# overrides can make a title read as something that it is not.
+_UNSAFE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNSAFE.sub("", text)
+
+
+def one_line(text: str) -> str:
+    """The text on one line, with single spaces and no control characters."""
+    return " ".join(printable(text).split())
+
+
+def shorten(text: str, limit: int) -> str:
+    """At most `limit` characters, ending in an ellipsis where any were cut."""
+    if len(text) <= limit:
+        return text
+    kept = text[: limit - 1]
+    space = kept.rfind(" ")
+    return (kept[:space] if space > limit // 2 else kept).rstrip(" ,;:") + "…"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def page_range(first: int, last: int) -> str:
+    return str(first) if first == last else f"{first}–{last}"

@@ -1,0 +1,142 @@
+"""Drawing text and rules on A4 pages with PDFium. The same marks always give the same bytes."""
+
+import ctypes
+import hashlib
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import pypdfium2
+from pypdfium2 import raw
+
+from paperbook_index_renderer.shaping import Face, Glyph, Run, shape
+
+WIDTH, HEIGHT = 595.276, 841.89
+
+Colour = tuple[int, int, int]
+
+
+class Words(NamedTuple):
+    """`y` is the baseline, in points from the top."""
+
+    x: float
+    y: float
+    text: str
+    size: float
+    colour: Colour
+    bold: bool = False
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    colour: Colour
+
+
+Mark = Words | Box
+
+
+def to_pdf(pages: Sequence[Sequence[Mark]]) -> bytes:
+    # Each pair of a glyph and the character that it stands for gets a code, so that the text can be copied.
+    codes: dict[Face, dict[tuple[int, str], int]] = {}
+    for words in (mark for marks in pages for mark in marks if isinstance(mark, Words)):
+        for run in shape(words.text, words.bold):
+            known = codes.setdefault(run.face, {})
+            for glyph in run.glyphs:
+                known.setdefault((glyph.id, glyph.character), len(known) + 1)
+
+    with pypdfium2.PdfDocument.new() as document:
+        fonts = {face: _embed(document, face, known) for face, known in codes.items()}
+        for marks in pages:
+            page = document.new_page(WIDTH, HEIGHT)
+            for mark in marks:
+                for item in [_box(mark)] if isinstance(mark, Box) else _words(document, mark, fonts, codes):
+                    raw.FPDFPageObj_SetFillColor(item, *mark.colour, 255)
+                    raw.FPDFPage_InsertObject(page, item)
+            page.gen_content()
+            page.close()
+        saved = io.BytesIO()
+        document.save(saved)
+        for font in fonts.values():
+            raw.FPDFFont_Close(font)
+    return _without_chance(saved.getvalue())
+
+
+def _embed(document: pypdfium2.PdfDocument, face: Face, codes: dict[tuple[int, str], int]) -> Any:
+    data = face.subset({glyph for glyph, _ in codes})
+    glyph_of_code = b"\0\0" + b"".join(glyph.to_bytes(2) for glyph, _ in codes)
+    pairs = [f"<{code:04X}> <{text.encode('utf-16-be').hex()}>" for (_, text), code in codes.items()]
+    blocks = [pairs[start : start + 100] for start in range(0, len(pairs), 100)]
+    to_unicode = "\n".join(
+        [
+            "/CIDInit /ProcSet findresource begin 12 dict begin begincmap",
+            "/CIDSystemInfo << /Registry (Adobe) /Ordering (UCS) /Supplement 0 >> def",
+            "/CMapName /Adobe-Identity-UCS def /CMapType 2 def",
+            "1 begincodespacerange <0000> <FFFF> endcodespacerange",
+            *(f"{len(block)} beginbfchar {' '.join(block)} endbfchar" for block in blocks),
+            "endcmap CMapName currentdict /CMap defineresource pop end end",
+        ]
+    )
+    font = raw.FPDFText_LoadCidType2Font(
+        document, _buffer(data), len(data), to_unicode.encode(), _buffer(glyph_of_code), len(glyph_of_code)
+    )
+    if not font:
+        raise RuntimeError(f"PDFium would not load the font {face.name}")
+    return font
+
+
+def _words(
+    document: pypdfium2.PdfDocument,
+    words: Words,
+    fonts: dict[Face, Any],
+    codes: dict[Face, dict[tuple[int, str], int]],
+) -> Iterator[Any]:
+    x = words.x
+    for run in shape(words.text, words.bold):
+        # An object places its glyphs along one line, so a raised or lowered mark needs another.
+        for index, (rise, level) in enumerate(groupby(run.glyphs, lambda glyph: glyph.y)):
+            glyphs = list(level)
+            item = raw.FPDFPageObj_CreateTextObj(document, fonts[run.face], words.size)
+            _set_glyphs(item, glyphs, codes[run.face], words.size)
+            raw.FPDFPageObj_Transform(
+                item, 1, 0, 0, 1, x + glyphs[0].x * words.size, HEIGHT - words.y + rise * words.size
+            )
+            if run.reordered:
+                _give_text(document, item, run, first=index == 0)
+            yield item
+        x += run.width * words.size
+
+
+def _set_glyphs(item: Any, glyphs: list[Glyph], codes: dict[tuple[int, str], int], size: float) -> None:
+    chosen = [codes[glyph.id, glyph.character] for glyph in glyphs]
+    raw.FPDFText_SetCharcodes(item, (ctypes.c_uint32 * len(chosen))(*chosen), len(chosen))
+    if offsets := [(glyph.x - glyphs[0].x) * size for glyph in glyphs[1:]]:
+        raw.FPDFText_SetPositions(item, (ctypes.c_float * len(offsets))(*offsets), len(offsets))
+
+
+def _give_text(document: pypdfium2.PdfDocument, item: Any, run: Run, *, first: bool) -> None:
+    text = ("\ufeff" + (run.text if first else "")).encode("utf-16-be")
+    span = raw.FPDFPageObj_AddMark(item, b"Span")
+    raw.FPDFPageObjMark_SetBlobParam(document, item, span, b"ActualText", _buffer(text), len(text))
+
+
+def _box(box: Box) -> Any:
+    item = raw.FPDFPageObj_CreateNewRect(box.x, HEIGHT - box.y - box.height, box.width, box.height)
+    raw.FPDFPath_SetDrawMode(item, raw.FPDF_FILLMODE_WINDING, False)
+    return item
+
+
+def _buffer(data: bytes) -> Any:
+    return (ctypes.c_uint8 * len(data)).from_buffer_copy(data)
+
+
+def _without_chance(pdf: bytes) -> bytes:
+    """PDFium writes the time and a random id. Both are replaced at the same length, so no offset moves."""
+    pdf = re.sub(rb"/CreationDate ?\(D:[^)]*\)", lambda match: b" " * len(match[0]), pdf, count=1)
+    body, trailer, rest = pdf.rpartition(b"trailer")
+    digest = hashlib.sha256(body).hexdigest()[:32].upper().encode()
+    return body + trailer + re.sub(rb"<[0-9A-F]{32}>", b"<" + digest + b">", rest)

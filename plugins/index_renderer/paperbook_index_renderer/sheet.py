@@ -1,0 +1,71 @@
+"""What the index says. It is all that is hashed, so what it does not show cannot cause a redraw."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from paperbook import api
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_LONGEST_NOTE = 400
+_LONGEST_TITLE = 1200
+
+
+@dataclass(frozen=True)
+class Entry:
+    ordinal: int
+    label: str
+    title: str
+    approved: bool
+    date: str
+    pages: str
+    state: api.MemberState
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The state and the counts are not fields, because the entries imply them."""
+
+    name: str
+    generation: int | None
+    entries: tuple[Entry, ...]
+
+    @classmethod
+    def of(cls, bundle: api.Bundle) -> Self:
+        return cls(bundle.name, bundle.generation, tuple(map(_entry, bundle.members)))
+
+    @property
+    def final(self) -> bool:
+        return all(entry.state is not api.MemberState.PENDING for entry in self.entries)
+
+    @property
+    def counts(self) -> str:
+        return api.counts(entry.state for entry in self.entries)
+
+
+def _entry(row: api.Row) -> Entry:
+    notes = []
+    if row.unread_reason:
+        notes.append(f"Unread: {row.unread_reason}.")
+    if row.review_reason:
+        notes.append(f"Check the cut: {row.review_reason}.")
+    if row.context == "partial" and row.state is api.MemberState.READ:
+        notes.append("Read on partial context: the main document was not fully read.")
+    return Entry(
+        ordinal=row.ordinal,
+        label=api.shorten(row.label or ("Main document" if row.ordinal == 0 else "—"), 80),
+        title=api.shorten(row.title, _LONGEST_TITLE),
+        approved=row.approved,
+        date=_date(row.date),
+        pages=api.page_range(row.first_page, row.last_page),
+        state=row.state,
+        notes=tuple(api.shorten(note, _LONGEST_NOTE) for note in notes),
+    )
+
+
+def _date(date: str | None) -> str:
+    """With the month in words, which nobody can read the wrong way round."""
+    if date is None:
+        return "—"
+    year, month, day = [*map(int, date.split("-")), 0, 0][:3]
+    return " ".join(str(part) for part in (day, month and _MONTHS[month - 1], year) if part)
