@@ -64,15 +64,13 @@ def is_slip_sheet(page: Page) -> bool:
     """A page that holds a label, perhaps a title, and nothing else."""
     if page.unreadable or len(page.text) > 2 * _SLIP_CHARACTERS:
         return False
-    texts = [line.text for line in page.lines if not _PAGE_NUMBER.fullmatch(line.text)]
-    labels = [index for index, text in enumerate(texts) if label_line(text)]
-    return (
-        bool(labels)
-        and len(texts) <= _SLIP_LINES
-        and sum(map(len, texts)) <= _SLIP_CHARACTERS
-        and not any(map(is_prose, texts[: labels[0]]))
-        and not (texts[labels[0]].endswith(".") and len(texts) > 1)
-    )
+    lines = [line for line in page.lines if not _PAGE_NUMBER.fullmatch(line.text)]
+    index = next((index for index, line in enumerate(lines) if label_line(line.text)), None)
+    if index is None or len(lines) > _SLIP_LINES or sum(len(line.text) for line in lines) > _SLIP_CHARACTERS:
+        return False
+    # Prose may describe the annexure under a label in the middle of a page. Anywhere else it is a document's own.
+    suspect = lines if lines[index].top <= _HEAD else lines[:index]
+    return not any(is_prose(line.text) for line in suspect) and not (len(lines) > 1 and _runs_on(lines, index))
 
 
 def _runs_on(lines: list[Line], index: int) -> bool:

@@ -49,6 +49,8 @@ def _by_labels(evidence: Evidence) -> list[_Member]:
         if label == current.label or sighting.page == current.page:  # A running label, or the same start again.
             if label == current.label and sighting.seen is Seen.BOOKMARK:
                 current.title = current.title or sighting.title
+            elif inner and label.steps_after(inner) == 1:
+                inner = label
             continue
         if current.label and _is_inner(label, current.label, inner, seen[index + 1 :]):
             if inner is None:

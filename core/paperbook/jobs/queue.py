@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import procrastinate
+from procrastinate.types import JSONDict
 
 from paperbook.db.connection import Connection
 from paperbook.jobs.kinds import Ids, JobKind
@@ -15,4 +16,5 @@ async def enqueue(conn: Connection, kind: JobKind, jobs: Sequence[Ids]) -> None:
     """Queue jobs in the caller's transaction, so that they commit with its rows or not at all."""
     if jobs:
         deferrer = _APP.configure_task(kind.name, queue=kind.queue, connection=conn)
-        await deferrer.batch_defer_async(*({**ids} for ids in jobs))
+        arguments: list[JSONDict] = [{**ids} for ids in jobs]
+        await deferrer.batch_defer_async(*arguments)

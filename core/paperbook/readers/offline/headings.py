@@ -55,7 +55,10 @@ def opening_headings(page: Page) -> list[Heading]:
     captions: list[Heading] = []
     for line in page.lines:
         prominent = stands_out(line, body)
-        prose = prose + 1 if is_prose(line.text) and not prominent else 0 if len(line.text) > 3 else prose
+        if not prominent and (is_prose(line.text) or (prose and line.text.endswith("."))):
+            prose += 1
+        elif len(line.text) > 3:  # A shorter one is a line number in the margin.
+            prose = 0
         if prose >= 2 or re.match(r"1\. .{50}", line.text):
             break
         if label_line(line.text):
@@ -81,7 +84,7 @@ def _continues(heading: Heading, line: Line) -> bool:
     height = max(last.bottom - last.top, 1)
     gap = line.top - last.bottom
     return (
-        -height / 2 < gap < (1.5 if heading.unfinished else 0.7) * height
+        -height / 2 < gap < (1.5 if heading.unfinished else 0.6) * height
         and min(last.right, line.right) > max(last.left, line.left)
         and abs(last.size - line.size) <= 0.12 * last.size
         and (is_capitals(last.text) == is_capitals(line.text) or not any(map(str.isalpha, line.text)))

@@ -1,0 +1,44 @@
+import random
+import resource
+from pathlib import Path
+
+import pikepdf
+
+from paperbook.pdf import calls
+from paperbook.pdf.children import Children
+from paperbook.pdf.cut import cut
+from support import pdfs
+
+
+def test_each_member_has_its_own_pages_and_the_same_bytes_every_time(tmp_path):
+    file = pdfs.typed(tmp_path / "bundle.pdf", "One", "Two", "Three")
+    first = cut(file, [(1, 2), (3, 3)], tmp_path)
+    assert [pdfs.texts(path) for path, _ in first] == [["One", "Two"], ["Three"]]
+    assert cut(file, [(3, 3)], tmp_path) == first[1:]
+
+
+def test_a_member_holds_no_image_of_another_that_shared_its_resources(tmp_path):
+    def share(pdf):
+        pdfs.add_image(pdf, pdf.pages[1], b"PRIVATE!" * 8, 8)
+        pdf.pages[0].obj.Resources = pdf.pages[1].obj.Resources
+
+    file = pdfs.edited(pdfs.typed(tmp_path / "bundle.pdf", "One", "Two"), share)
+    (one, _), (two, _) = cut(file, [(1, 1), (2, 2)], tmp_path)
+    assert b"PRIVATE!" in two.read_bytes()
+    assert b"PRIVATE!" not in one.read_bytes()
+
+
+async def test_images_are_streamed_through_the_cut_and_not_held(tmp_path):
+    with pikepdf.new() as pdf:
+        for seed in range(80):
+            pdfs.add_image(pdf, pdf.add_blank_page(), random.Random(seed).randbytes(1_000_000), 1000)
+        pdf.save(tmp_path / "scan.pdf")
+    child = Children(1)
+    await child.call(calls.cut, tmp_path / "scan.pdf", [(1, 1)], tmp_path, deadline=60)
+    # With room for half of the images, holding them all would fail.
+    status = await child.call(Path.read_text, Path("/proc/self/statm"), deadline=60)
+    room = int(status.split()[0]) * resource.getpagesize() + 40_000_000
+    await child.call(resource.setrlimit, resource.RLIMIT_AS, (room, room), deadline=60)
+    ((file, _),) = await child.call(calls.cut, tmp_path / "scan.pdf", [(1, 80)], tmp_path, deadline=60)
+    await child.close()
+    assert file.stat().st_size > 80_000_000

@@ -1,0 +1,71 @@
+import itertools
+import signal
+import subprocess
+import sys
+import urllib.request
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from paperbook.model.drops import Outcome
+from paperbook.model.steps import Step
+from support import pdfs
+from support.command import free_port
+
+
+def scrape(port):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://127.0.0.1:{port}/metrics") as response:
+        families = text_string_to_metric_families(response.read().decode())
+        return {(s.name, *sorted(s.labels.values())): s.value for family in families for s in family.samples}
+
+
+def test_a_worker_does_the_work_and_serves_its_counters_from_zero(paperbook, tmp_path):
+    port = free_port()
+    worker = paperbook.start_worker("--metrics-port", port)
+    before = scrape(port)
+    assert set(before.values()) == {0}
+    for labels in itertools.product(Step, Outcome):
+        assert ("paperbook_drops_total", *sorted(labels)) in before
+    for name in ("fanout", "clerk_fanout_skipped", "index_refresh", "model_calls"):
+        assert f"paperbook_{name}_total" in {key[0] for key in before}
+
+    assert paperbook.json("ingest", pdfs.filing(tmp_path / "bundle.pdf"))[0]["state"] == "final"
+    after = scrape(port)
+    assert after["paperbook_drops_total", "applied", "card"] == 3  # So `ingest` left the jobs to the worker.
+    assert after["paperbook_fanout_total", "fanned_out"] == 1
+    worker.send_signal(signal.SIGTERM)
+    assert "Rao" not in paperbook.finish(worker).stderr
+
+
+def test_queued_work_waits_visibly_for_a_worker(paperbook, tmp_path):
+    paperbook.configure("[worker]\nstalled_after = 1")
+    assert "no worker" in paperbook("ingest", pdfs.filing(tmp_path / "bundle.pdf"), "--no-wait").stderr
+    (queued,) = paperbook.json("status")
+    assert (queued["state"], queued["members"], queued["pages"]) == ("queued", [], 6)
+    assert "no worker" in queued["waiting_on"]
+    assert "no worker" in paperbook("status", queued["id"], "--wait", exits=1).stderr
+    assert paperbook.sql("SELECT status::text, attempts FROM procrastinate_jobs") == [("todo", 0)]
+
+    paperbook.start_worker()
+    (final,) = paperbook.json("status", queued["id"][:6], "--wait", "--out", "out", "--cards")
+    assert (final["state"], final["waiting_on"], final["index"]) == ("final", None, "out/Index.pdf")
+    assert final["members"][1]["card"]["title"] == {"value": "Notice Number 1", "page": 3, "quote": "NOTICE NUMBER 1"}
+    assert "p. 3: “NOTICE NUMBER 1”" in paperbook("status", queued["id"], "--cards").stdout
+
+
+def test_an_unknown_id_is_bad_usage(paperbook):
+    assert "There is no bundle" in paperbook("status", "x'; --", exits=2).stderr
+
+
+def test_a_database_that_cannot_be_reached_is_named_without_its_password(alone):
+    alone.environment["PAPERBOOK_DATABASE_URL"] = f"postgresql://firm:hunter2@127.0.0.1:{free_port()}/paperbook"
+    said = alone("status", exits=1).stderr
+    assert "Cannot reach the database" in said
+    assert "hunter2" not in said
+
+
+def test_help_imports_no_heavy_library():
+    script = "import sys, paperbook.cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "click" in loaded
+    assert not {"psycopg", "pikepdf", "pypdfium2", "pydantic", "openai"} & set(loaded)

@@ -1,0 +1,100 @@
+"""Every test that needs a database gets its own, cloned on a real private Postgres."""
+
+import os
+import tempfile
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from pytest_postgresql.janitor import DatabaseJanitor
+
+from paperbook import app
+from paperbook.db.migrate import migrate
+from paperbook.db.private import private_postgres
+from paperbook.pdf.calls import PRELOAD
+from paperbook.pdf.children import Children
+from support.command import Command
+from support.world import World
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_outside_settings():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PAPERBOOK_") and "_TEST_" not in name]:
+            patch.delenv(name)
+        yield
+
+
+def _database(server, name, template=None):
+    parts = conninfo_to_dict(server)
+    return DatabaseJanitor(
+        user=parts["user"], host=parts["host"], port=parts["port"], dbname=name, template_dbname=template
+    )
+
+
+@pytest.fixture(scope="session")
+def server():
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        Path(home).chmod(0o711)  # So that the socket has a plain path, which other processes can use too.
+        with private_postgres(Path(home)) as conninfo, _database(conninfo, "migrated"):
+            migrate(make_conninfo(conninfo, dbname="migrated"))
+            yield conninfo
+
+
+@pytest.fixture
+def conninfo(server):
+    name = f"test_{uuid4().hex}"
+    with _database(server, name, template="migrated"):
+        yield make_conninfo(server, dbname=name)
+
+
+@pytest.fixture
+def empty_database(server):
+    name = f"test_{uuid4().hex}"
+    with _database(server, name):
+        yield make_conninfo(server, dbname=name)
+
+
+@pytest.fixture(scope="session")
+async def children():
+    """Shared between tests, because starting one takes longer than most tests do."""
+    pools = {"pdf": Children(2, PRELOAD), "settle_children": Children(2)}
+    yield pools
+    for pool in pools.values():
+        await pool.close()
+
+
+@pytest.fixture
+async def start(conninfo, tmp_path, children):
+    """Starts a process's services with some config and extra plugins. A second call shares the database."""
+    async with AsyncExitStack() as stack:
+
+        async def start(config="", **plugins):
+            file = tmp_path / "paperbook.toml"
+            file.write_text(config)
+            services = app.open_services(app.set_up(file, plugins), conninfo, app.store_in(tmp_path))
+            return World(replace(await stack.enter_async_context(services), **children), tmp_path)
+
+        yield start
+
+
+@pytest.fixture
+async def world(start):
+    return await start()
+
+
+@pytest.fixture
+def paperbook(conninfo, tmp_path):
+    """The real command, on this test's database."""
+    with Command(tmp_path, PAPERBOOK_DATABASE_URL=conninfo) as command:
+        yield command
+
+
+@pytest.fixture
+def alone(tmp_path):
+    """The real command, with its own private Postgres."""
+    with Command(tmp_path) as command:
+        yield command

@@ -1,0 +1,75 @@
+"""Plugins that inject faults and record what they see."""
+
+import asyncio
+
+from paperbook import api
+from paperbook.readers.offline import OfflineReader
+
+WATCHED = '[[models.chain]]\nalias = "watched"\nkind = "watched"\n'
+
+
+class Watched:
+    """The offline reader, with a record of its requests and a say in each."""
+
+    def __init__(self, before=None):
+        self.requests = []
+        self.before = before
+        self.lack = None
+
+    @api.hookimpl
+    def readers(self):
+        return {"watched": self._start}
+
+    def _start(self, leg, config):
+        self._offline = OfflineReader(leg, config)
+        return self
+
+    def lacks(self):
+        return self.lack
+
+    async def read(self, request):
+        self.requests.append(request)
+        if self.before:
+            await self.before(request)
+        return await self._offline.read(request)
+
+    @property
+    def asked(self):
+        return [(request.envelope.ordinal, request.step.value) for request in self.requests]
+
+
+class Gate:
+    """Holds whoever passes through it until it is opened."""
+
+    def __init__(self):
+        self.reached, self.opened = asyncio.Event(), asyncio.Event()
+
+    async def wait(self):
+        self.reached.set()
+        await self.opened.wait()
+
+    async def until_reached(self):
+        await asyncio.wait_for(self.reached.wait(), 30)
+
+
+class OnSettle:
+    def __init__(self, action=None):
+        self.action = action
+
+    @api.hookimpl
+    async def on_settle(self, settle):
+        if self.action:
+            await self.action(settle)
+
+
+class Provider:
+    def __init__(self, answer):
+        self.answer = answer
+        self.calls = 0
+
+    @api.hookimpl
+    def family_context(self, family):
+        self.calls += 1
+        if isinstance(self.answer, Exception):
+            raise self.answer
+        return self.answer

@@ -1,0 +1,47 @@
+"""A hook, setting, counter or flag that the docs leave out fails here."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from paperbook import app, config, metrics
+from paperbook.cli.main import paperbook
+from paperbook.hooks.host import HOOKS
+from paperbook.hooks.specs import Settle
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def missing(names, page):
+    text = (DOCS / page).read_text()
+    return [name for name in names if not re.search(rf"[`\[]{re.escape(name)}\b", text)]
+
+
+def test_every_setting_is_documented():
+    tables = config.Config.model_fields.items()
+    keys = [f"{table}.{key}" for table, field in tables for key in field.annotation.model_fields]
+    assert missing([*keys, *config.Leg.model_fields], "configuration.md") == []
+
+
+def test_every_hook_is_documented():
+    assert missing([*HOOKS, *(name for name in vars(Settle) if name[0] != "_")], "plugins.md") == []
+
+
+def test_every_counter_and_label_is_documented():
+    names = [counter.name for counter in metrics.COUNTERS]
+    values = [str(value) for counter in metrics.COUNTERS for label in counter.labels.values() for value in label]
+    assert missing([*names, *(set(values) - {"carve"})], "how-it-works.md") == []
+
+
+def test_every_command_and_flag_is_documented():
+    commands = paperbook.commands.values()
+    flags = [param.opts[0] for command in commands for param in command.params if isinstance(param, click.Option)]
+    assert missing([*(f"paperbook {command.name}" for command in commands), *flags], "commands.md") == []
+
+
+@pytest.mark.parametrize("example", re.findall(r"```toml\n(.*?)```", (DOCS / "configuration.md").read_text(), re.S))
+def test_the_example_config_loads(tmp_path, example):
+    (tmp_path / "paperbook.toml").write_text(example)
+    assert app.set_up(tmp_path / "paperbook.toml").config != config.Config()
