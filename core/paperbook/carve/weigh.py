@@ -52,7 +52,7 @@ def _by_labels(evidence: Evidence) -> list[_Member]:
             elif inner and label.steps_after(inner) == 1:
                 inner = label
             continue
-        if current.label and _is_inner(label, current.label, inner, seen[index + 1 :]):
+        if current.label and _is_inner(sighting, current.label, inner, seen[index + 1 :]):
             if inner is None:
                 current.doubts.append(f"{label} on page {sighting.page} was taken to be part of it")
             inner = label
@@ -65,11 +65,12 @@ def _by_labels(evidence: Evidence) -> list[_Member]:
     return members
 
 
-def _is_inner(label: Label, current: Label, inner: Label | None, later: list[Sighting]) -> bool:
+def _is_inner(sighting: Sighting, current: Label, inner: Label | None, later: list[Sighting]) -> bool:
     """Whether a label belongs to the current member's own annexures."""
+    label = sighting.label
     steps = label.steps_after(current)
     if inner and label == inner:
-        return True
+        return steps != 1 or sighting.seen is not Seen.SLIP_SHEET
     if inner and label.steps_after(inner) == 1:
         # It carries on both series. It is the bundle's own unless the bundle's turns up later.
         return steps != 1 or _starts_again(label, later)

@@ -14,10 +14,12 @@ _CAPTION = re.compile(
               | government\ of | via\b | by\ (?:hand|speed|registered|e-?mail|courier) | without\ prejudice
               | (?:civil|criminal)\b.*jurisdiction | (?:court\ file|case|docket|ref)\b | no\b | dated?\b | to\W*$
               | (?:certified\ )?true\ copy | annexures$ | sub(?:ject)?\b | re: | privileged | confidential )
-       | \b(?:court(?:\ of\ \w+)?|commission|tribunal|division|department|llp|ltd|limited|inc|bank)\W*$
        | (?:\.\.|…|^)\s*(?:petitioner|respondent|appellant|applicant|plaintiff|defendant)s?(?:\ no\.?\ ?\d+)?[.,]?$
        | \bno\b\.?[\s._…]*[\d_….] .* (?:of\ |/)(?:19|20)\d\d | @ | www\. | https?:""",
     re.IGNORECASE | re.VERBOSE,
+)
+_A_BODY = re.compile(
+    r"(?i)\b(?:court(?: of \w+)?|commission|tribunal|division|department|llp|ltd|limited|inc|bank)\W*$"
 )
 _STYLE_OF_CAUSE = re.compile(r"(?i)(?:(?:and )?in the matter of|in re)\b.*\w")
 _ONLY_A_DATE = re.compile(r"(?:\d{1,2}\w{0,2} )?[A-Za-z]+\.?,? (?:\d{1,2}, ?)?\d{4}")
@@ -48,7 +50,7 @@ def stands_out(line: Line, body: float) -> bool:
     return is_capitals(line.text) or line.size > 1.15 * body or (line.bold and not is_prose(line.text))
 
 
-def opening_headings(page: Page) -> list[Heading]:
+def opening_headings(page: Page, names_a_kind: re.Pattern[str]) -> list[Heading]:
     """The headings above the page's first paragraph, without the caption."""
     body, prose = body_size(page), 0
     headings: list[Heading] = []
@@ -64,7 +66,7 @@ def opening_headings(page: Page) -> list[Heading]:
         if label_line(line.text):
             continue
         above = next((h for h in (*headings[-2:], *captions[-2:]) if _continues(h, line)), None)
-        apart = _CAPTION.search(line.text) or _ONLY_A_DATE.fullmatch(line.text)
+        apart = _is_caption(line.text, names_a_kind)
         if above is None:
             joins = False
         elif above in captions:
@@ -79,12 +81,18 @@ def opening_headings(page: Page) -> list[Heading]:
     return headings
 
 
+def _is_caption(text: str, names_a_kind: re.Pattern[str]) -> bool:
+    kind = names_a_kind.search(text)
+    names_its_paper = kind and re.match(r"(?i) (?:of|to|by|from|with) ", text[kind.end() :])  # "Reply of the Bank"
+    return bool(_CAPTION.search(text) or _ONLY_A_DATE.fullmatch(text) or (_A_BODY.search(text) and not names_its_paper))
+
+
 def _continues(heading: Heading, line: Line) -> bool:
     last = heading.lines[-1]
     height = max(last.bottom - last.top, 1)
     gap = line.top - last.bottom
     return (
-        -height / 2 < gap < (1.5 if heading.unfinished else 0.6) * height
+        -height / 2 < gap < (1.5 if heading.unfinished else 0.65) * height
         and min(last.right, line.right) > max(last.left, line.left)
         and abs(last.size - line.size) <= 0.12 * last.size
         and (is_capitals(last.text) == is_capitals(line.text) or not any(map(str.isalpha, line.text)))

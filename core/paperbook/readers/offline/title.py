@@ -42,7 +42,9 @@ class Front:
             return self._fact(sighting.title, self._first, printed or self._first.lines[:1])
         if self.page is None:
             return None
-        headings = [h for h in opening_headings(self.page) if not h.unfinished and len(h.lines) <= 7]
+        headings = [
+            h for h in opening_headings(self.page, self._names_a_kind) if not h.unfinished and len(h.lines) <= 7
+        ]
         named = next((h for h in headings if self._names_a_kind.search(h.text)), None)
         subject, form = _subject(self.page), self._form()
         if subject and (len(named.text.split()) <= 2 if named else form):
