@@ -1,14 +1,16 @@
 import asyncio
 import os
+import shutil
 import time
 
 import psycopg
 import pytest
 
 import paperbook_index_renderer
-from paperbook import corrections
+from paperbook import corrections, intake
 from paperbook.model.steps import Start
 from paperbook.tables import derived
+from support import pdfs
 from support.plugins import Gate, OnSettle
 from support.world import NO_CONTEXT, until
 
@@ -181,12 +183,34 @@ async def test_the_index_belongs_to_the_bundle_and_is_no_member(world):
     assert [(row.first_page, row.last_page) for row in await world.rows()] == [(1, 2), (3, 4), (5, 6)]
 
 
-async def test_a_revert_retires_the_index_even_where_the_plugin_is_off(start):
+async def test_a_revert_retires_the_index_with_the_members(world):
+    await world.carved()
+    await corrections.revert(world.services, world.id)
+    assert await world.sql("SELECT retired_at IS NOT NULL FROM derived_documents") == [(True,)]
+
+
+async def test_a_pass_without_the_plugin_leaves_no_stale_index(start):
     world = await start()
     await world.carved()
-    without = await start('[plugins]\ndisabled = ["index_renderer"]')
-    await corrections.revert(without.services, world.id)
-    assert await world.sql("SELECT retired_at IS NOT NULL FROM derived_documents") == [(True,)]
+    await (await start('[plugins]\ndisabled = ["index_renderer"]')).work()
+    assert await world.index() is None
+
+
+async def test_ingesting_again_puts_back_a_lost_upload_and_index(world):
+    await world.submit()
+    shutil.rmtree(world.folder / "files/originals")
+    await world.carved()
+    shutil.rmtree(world.folder / "files/derived")
+    await world.carved()
+    assert "DRAFT" in await world.index()
+
+
+async def test_a_repair_stays_on_the_index(world):
+    file = pdfs.filing(world.folder / "damaged.pdf")
+    file.write_bytes(file.read_bytes().replace(b"startxref\n", b"startxref\n1"))
+    world.id = await intake.submit(world.services, file)
+    await world.work()
+    assert "has been repaired" in await world.index()
 
 
 async def test_a_new_generation_retires_only_this_plugins_indexes(start):

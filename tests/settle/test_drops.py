@@ -234,3 +234,17 @@ async def test_a_drop_that_commits_late_is_seen_by_the_job_that_it_relied_on(wor
         await until(world.blocked, within=5)
     await job
     assert await world.states() == ["read"]
+
+
+async def test_a_hook_that_blocks_until_its_transaction_is_ended_is_left_out_of_the_next_pass(start, monkeypatch):
+    async def block(settle):
+        with psycopg.connect(world.services.conninfo) as conn:
+            conn.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory'")
+
+    monkeypatch.setattr("paperbook.settle.turns.TURN_DEADLINE", 0)
+    world = await start('[plugins]\ndisabled = ["index_renderer"]', blocker=OnSettle(block))
+    with pytest.raises(psycopg.OperationalError):
+        await world.carved(1)
+    await world.settle()
+    assert await world.clerks_started() == [0]
+    assert "plugin blocker blocked its worker" in (await world.status()).waiting_on

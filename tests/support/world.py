@@ -44,7 +44,7 @@ class World:
 
     async def submit(self, members=3, name="Asha Rao"):
         file = pdfs.filing(self.folder / f"{name}.pdf", members, name)
-        self.id = (await intake.submit(self.services, file)).bundle_id
+        self.id = await intake.submit(self.services, file)
         return self.id
 
     async def carved(self, members=3, name="Asha Rao"):

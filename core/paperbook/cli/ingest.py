@@ -45,14 +45,10 @@ async def _ingest(
     await services.pdf.warm(2 if wait else 1)
     for file in files:
         try:
-            submitted = await intake.submit(services, file, password)
+            bundle_ids[await intake.submit(services, file, password)] = None
         except PaperbookError as error:
             say(f"{file}: {error}.")
             exits.append(error.exit)
-            continue
-        if submitted.repaired:
-            say(f"{file}: it was damaged, and has been repaired. Check that no page is missing.")
-        bundle_ids[submitted.bundle_id] = None
 
     stuck: dict[UUID, str] = {}
     if wait:

@@ -85,6 +85,8 @@ async def write(
                 if not _holds(target, stored.sha256):
                     async with store.local(stored.key) as source:
                         await asyncio.to_thread(_copy, source, target, stored)
+                elif target.name not in ours:
+                    return target  # It has the right bytes, but is someone else's to keep.
                 manifest.files[target.name] = stored.sha256
                 return target
 
@@ -104,8 +106,9 @@ async def write(
 def _folder_for(out: Path, status: Status, own_folder: bool) -> Iterator[tuple[Path, _Manifest]]:
     """`out` itself, unless it is shared or holds another bundle; then a folder inside, named after this one."""
     stem = safe_stem(re.sub(r"(?i)\.pdf$", "", status.bundle.name)) or "Bundle"
+    inner = (_manifest_in(out / stem) or _Manifest(bundle_sha256="")).bundle_sha256 == status.sha256
     candidates = _numbered(out, stem, "")
-    folder = next(candidates) if own_folder else out
+    folder = next(candidates) if own_folder or inner else out
     while True:
         if folder == out or not os.path.lexists(folder) or (folder.is_dir() and not folder.is_symlink()):
             folder.mkdir(parents=True, exist_ok=True)
@@ -124,11 +127,15 @@ def _folder_for(out: Path, status: Status, own_folder: bool) -> Iterator[tuple[P
 def _claim(folder: Path, bundle_sha256: str) -> _Manifest | None:
     if not os.path.lexists(folder / MANIFEST):
         _save(folder, _Manifest(bundle_sha256=bundle_sha256))
+    manifest = _manifest_in(folder)
+    return manifest if manifest and manifest.bundle_sha256 == bundle_sha256 else None
+
+
+def _manifest_in(folder: Path) -> _Manifest | None:
     try:
-        manifest = _Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        return _Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (OSError, ValidationError):
         return None
-    return manifest if manifest.bundle_sha256 == bundle_sha256 else None
 
 
 def _numbered(folder: Path, stem: str, suffix: str) -> Iterator[Path]:

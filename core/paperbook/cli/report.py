@@ -65,18 +65,23 @@ async def report(
         for row, results in zip(bundle.members, read, strict=False):
             print_cards(row, results)
 
+    for warning in bundle.warnings:
+        say(f"{bundle.name}: {warning}")
     if stuck:
         say(f"{bundle.name} is waiting: {stuck}. The work stays queued.")
     if status.failure:
         say(f"{bundle.name} failed: {status.failure}. Ingest it again to start it over.")
-    if stuck or status.failure:
-        exits.append(Exit.FAILED)
+    return worst([*exits, Exit.FAILED if stuck else _exit_of(status)])
+
+
+def _exit_of(status: Status) -> Exit:
+    bundle = status.bundle
     if bundle.state is BundleState.FINAL and any(row.state is MemberState.UNREAD for row in bundle.members):
-        exits.append(Exit.UNREAD)
-    return worst(exits)
+        return Exit.UNREAD
+    return Exit.FAILED if status.failure else Exit.OK
 
 
-async def report_all(services: Services, bundle_ids: Sequence[UUID], as_json: bool) -> None:
+async def report_all(services: Services, bundle_ids: Sequence[UUID], as_json: bool) -> Exit:
     async with services.pool.connection() as conn:
         statuses = [await _status(conn, services, bundle_id) for bundle_id in bundle_ids]
     if as_json:
@@ -86,6 +91,7 @@ async def report_all(services: Services, bundle_ids: Sequence[UUID], as_json: bo
         table.print_list(statuses)
     else:
         say("there are no bundles yet. Try `paperbook demo`.")
+    return worst(map(_exit_of, statuses))
 
 
 async def _status(conn: Connection, services: Services, bundle_id: UUID) -> Status:
@@ -105,6 +111,7 @@ def to_json(status: Status, written: Written) -> dict[str, Any]:
         "pages": bundle.pages,
         "waiting_on": status.waiting_on,
         "failure": status.failure,
+        "warnings": bundle.warnings,
         "index": str(written.index) if written.index else None,
         "members": [_member(row, written.members.get(row.ordinal)) for row in bundle.members],
     }

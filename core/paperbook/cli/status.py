@@ -20,8 +20,8 @@ def status(typed: str | None, out: Path | None, as_json: bool, *, wait: bool, ca
             with table.live() as progress:
                 stuck = await follow(services, bundle_ids, progress, work=False)
         if typed is None:
-            await report.report_all(services, bundle_ids, as_json)
-            return Exit.FAILED if stuck else Exit.OK
+            ended = await report.report_all(services, bundle_ids, as_json)
+            return Exit.FAILED if stuck else ended if wait else Exit.OK
         (bundle_id,) = bundle_ids
         return await report.report(services, bundle_id, as_json, out=out, cards=cards, stuck=stuck.get(bundle_id))
 

@@ -36,7 +36,7 @@ def worker(metrics_host: str, metrics_port: int | None) -> Exit:
         try:
             await running
         except asyncio.CancelledError:
-            log.info("the jobs in hand were handed back")
+            log.info("stopped without finishing the jobs in hand")
         return Exit.OK
 
     return session.run(work, log_level=logging.INFO)

@@ -78,7 +78,8 @@ class Hooks(Protocol):
     def family_context(self, family: Family) -> str:
         """What annexures' clerks are told about their filing, in at most `FAMILY_CONTEXT_LIMIT` characters.
 
-        Runs once per fan-out, inside the settle transaction, so it must be quick. At most one enabled plugin
+        Runs once per fan-out, in a thread, with 5 seconds, while the settle transaction is open.
+        At most one enabled plugin
         may implement it. If it raises or gives nothing, the annexures are held.
         """
 
@@ -91,7 +92,7 @@ class Hooks(Protocol):
         """Runs in every pass, after the fan-out, inside the transaction and under the bundle's lock.
 
         Plugins take turns in the order of their names, each under its own savepoint and with 20 seconds.
-        One that raises is undone alone, and is called again in a few seconds.
+        One that raises is undone alone, and is called again in a few seconds. It must not block the event loop.
         """
 
     @hookspec

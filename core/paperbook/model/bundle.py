@@ -55,6 +55,7 @@ class Bundle:
     generation: int | None
     """That of the live members. None while there are none."""
     members: tuple[Row, ...]
+    warnings: tuple[str, ...] = ()
 
 
 def counts(states: Iterable[MemberState]) -> str:

@@ -52,7 +52,12 @@ def _admit(upload: Path, working: Path, password: str | None, *, repair: bool) -
             raise InputError("it has no pages")
         derived = repair or pdf.is_encrypted
         if derived:
-            pdf.save(working, stream_decode_level=pikepdf.StreamDecodeLevel.none, fix_metadata_version=False)
+            pdf.save(
+                working,
+                stream_decode_level=pikepdf.StreamDecodeLevel.none,
+                fix_metadata_version=False,
+                deterministic_id=True,
+            )
     # One library reads the text and the other cuts, so they must agree on what page 12 is.
     with pypdfium2.PdfDocument(working if derived else upload) as document:
         if len(document) != pages:

@@ -3,6 +3,7 @@
 Every pass offers every member, whatever woke it. Who is due is read from the rows and nothing else.
 """
 
+import asyncio
 import logging
 from uuid import UUID, uuid4
 
@@ -20,6 +21,8 @@ from paperbook.tables.runs import Standing
 from paperbook.text import printable
 
 log = logging.getLogger(__name__)
+
+CONTEXT_DEADLINE = 5.0
 
 
 class _HeldError(Exception):
@@ -91,11 +94,11 @@ class _Offer:
             classification=None if classification is None else Classification.model_validate(classification),
             card=None if card is None else Card.model_validate(card),
         )
-        return await self._claim(due, Context.FULL if whole else Context.PARTIAL, self._block(family))
+        return await self._claim(due, Context.FULL if whole else Context.PARTIAL, await self._block(family))
 
-    def _block(self, family: Family) -> str | None:
+    async def _block(self, family: Family) -> str | None:
         try:
-            block = self._plugins.family_context(family)
+            block = await asyncio.wait_for(asyncio.to_thread(self._plugins.family_context, family), CONTEXT_DEADLINE)
             if isinstance(block, str) and len(block) > FAMILY_CONTEXT_LIMIT:
                 raise ValueError(f"it is longer than {FAMILY_CONTEXT_LIMIT} characters")
         except Exception as error:

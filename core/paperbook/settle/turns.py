@@ -3,8 +3,11 @@
 import asyncio
 import hashlib
 import logging
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
+
+import psycopg
 
 from paperbook.db.connection import Connection, fails_alone
 from paperbook.errors import StoreError, for_log, for_status
@@ -22,15 +25,29 @@ T = TypeVar("T")
 
 TURN_DEADLINE = 20.0
 """Shorter than the time after which Postgres ends an idle transaction."""
+REST = 300.0
 
 
 async def plugins_take_turns(conn: Connection, services: Services, bundle: Bundle, tally: Tally) -> list[str]:
     """Returns the reasons for which plugins want another pass."""
     owed = []
+    await derived.retire_unkept(conn, bundle.id, services.plugins.names)
     for plugin, hook in services.plugins.settle_hooks().items():
+        began = time.monotonic()
+        if began < services.plugins.rested_until.get(plugin, 0):
+            owed.append(f"plugin {plugin} blocked its worker, and is left out for {REST:g} s")
+            continue
         turn = Turn(conn, services, plugin, bundle)
-        async with fails_alone(conn) as savepoint, asyncio.timeout(TURN_DEADLINE):
-            await hook(turn)
+        try:
+            async with fails_alone(conn) as savepoint, asyncio.timeout(TURN_DEADLINE):
+                await hook(turn)
+        except psycopg.Error:
+            # No time-out can interrupt a hook that never awaits, and Postgres has ended the idle transaction.
+            # The next pass goes without the plugin, or the drops would never be applied.
+            if time.monotonic() - began > TURN_DEADLINE:
+                log.error("plugin %s blocked the worker on bundle %s", plugin, bundle.id)
+                services.plugins.rested_until[plugin] = time.monotonic() + REST
+            raise
         if savepoint.error:
             log.error("plugin %s failed on bundle %s: %s", plugin, bundle.id, for_log(savepoint.error))
             tally.append((HOOK_FAILURES, {"plugin": plugin}))

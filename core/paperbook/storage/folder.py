@@ -33,6 +33,10 @@ class FolderStore:
             (self._root / key).stat()
         yield self._root / key
 
+    async def has(self, key: str) -> bool:
+        with self._failing_as(f"read {key} from"):
+            return (self._root / key).is_file()
+
     async def prove_writable(self) -> None:
         key = f"probes/{uuid4()}"
         with self.scratch() as folder, self._failing_as("write to"):

@@ -42,5 +42,7 @@ class Store(Protocol):
     def local(self, key: str) -> AbstractAsyncContextManager[Path]:
         """The file at a local path, to read until the block ends."""
 
+    async def has(self, key: str) -> bool: ...
+
     async def prove_writable(self) -> None:
         """Really write something, and remove it."""

@@ -24,6 +24,14 @@ class BundleRow:
     carve_run_id: UUID | None
 
 
+@dataclass(frozen=True)
+class Upload:
+    pages: int
+    original: Stored
+    working: Stored
+    warnings: list[str]
+
+
 async def default_matter(conn: Connection) -> UUID:
     matter_id: UUID = (await one(conn, "SELECT id FROM matters ORDER BY created_at LIMIT 1")).id
     return matter_id
@@ -69,21 +77,14 @@ async def all_ids(conn: Connection) -> list[UUID]:
     return [row.id for row in await every(conn, "SELECT id FROM bundles ORDER BY created_at, id")]
 
 
-async def insert(
-    conn: Connection,
-    bundle_id: UUID,
-    matter_id: UUID,
-    name: str,
-    pages: int,
-    original: Stored,
-    working: Stored,
-) -> None:
+async def insert(conn: Connection, bundle_id: UUID, matter_id: UUID, name: str, upload: Upload) -> None:
+    """A bundle that is there already keeps its row, and gets the working PDF that was stored anew."""
     await conn.execute(
         """INSERT INTO bundles
-               (id, firm_id, matter_id, name, pages, original_key, sha256, working_key, working_sha256)
-           SELECT %s, firm_id, id, %s, %s, %s, %s, %s, %s FROM matters WHERE id = %s
-           ON CONFLICT DO NOTHING""",
-        [bundle_id, name, pages, *original, *working, matter_id],
+               (id, firm_id, matter_id, name, pages, original_key, sha256, working_key, working_sha256, warnings)
+           SELECT %s, firm_id, id, %s, %s, %s, %s, %s, %s, %s FROM matters WHERE id = %s
+           ON CONFLICT (id) DO UPDATE SET working_key = excluded.working_key, working_sha256 = excluded.working_sha256""",
+        [bundle_id, name, upload.pages, *upload.original, *upload.working, upload.warnings, matter_id],
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID, uuid5
 
-from paperbook.db.connection import Connection, one
+from paperbook.db.connection import Connection, every, one
 from paperbook.storage.store import Stored
 
 
@@ -48,6 +48,22 @@ async def retire(conn: Connection, bundle_id: UUID, plugin: str, kind: str) -> N
            WHERE bundle_id = %s AND plugin = %s AND kind = %s AND retired_at IS NULL""",
         [bundle_id, plugin, kind],
     )
+
+
+async def retire_unkept(conn: Connection, bundle_id: UUID, enabled: Sequence[str]) -> None:
+    """A pass is changing the rows without these documents' plugins, so they may stop being true."""
+    await conn.execute(
+        """UPDATE derived_documents SET retired_at = now()
+           WHERE bundle_id = %s AND retired_at IS NULL AND rebuildable AND plugin <> ALL(%s)""",
+        [bundle_id, list(enabled)],
+    )
+
+
+async def rebuildable(conn: Connection, bundle_id: UUID) -> dict[tuple[str, str], str]:
+    """The file of each live document that its plugin can make again, by plugin and kind."""
+    query = """SELECT plugin, kind, file_key FROM derived_documents
+               WHERE bundle_id = %s AND retired_at IS NULL AND rebuildable"""
+    return {(row.plugin, row.kind): row.file_key for row in await every(conn, query, [bundle_id])}
 
 
 async def retire_all(conn: Connection, bundle_id: UUID) -> None:

@@ -15,7 +15,7 @@ _STATE_BY_CARD = {Outcome.APPLIED: MemberState.READ, Outcome.REFUSED: MemberStat
 # keeps a card from an older generation or a superseded run off the index. Steps settle in order, so a
 # settled `segment` means that the member is done.
 _ROWS = """
-SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure, b.waiting_on, b.finished,
+SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure, b.waiting_on, b.finished, b.warnings,
        b.carve_run_id IS NOT NULL AS carving,
        m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
        r.context, card.outcome, card.reason, card.title, card.date, card.read_by, segment.settled AS done
@@ -53,7 +53,7 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
     else:
         state = BundleState(head.state)
     return Status(
-        bundle=Bundle(bundle_id, head.name, head.pages, state, head.generation, members),
+        bundle=Bundle(bundle_id, head.name, head.pages, state, head.generation, members, tuple(head.warnings)),
         sha256=head.sha256,
         failure=head.failure,
         waiting_on=head.waiting_on,

@@ -26,6 +26,7 @@ CREATE TABLE bundles (
     working_key text NOT NULL,  -- the original's, unless it had to be decrypted or repaired
     working_sha256 text NOT NULL,
     pages integer NOT NULL CONSTRAINT a_bundle_has_pages CHECK (pages > 0),
+    warnings text[] NOT NULL,  -- what intake found, which whoever cites from the bundle should know
     state text NOT NULL DEFAULT 'queued'
         CONSTRAINT known_state CHECK (state IN ('queued', 'draft', 'final', 'failed', 'reverted')),
     generation integer,  -- the live one

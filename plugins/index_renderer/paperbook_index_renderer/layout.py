@@ -34,6 +34,10 @@ def render(sheet: Sheet) -> bytes:
     first_row = TOP + 62 + 15 * len(name)
     pages: list[list[Mark]] = [[]]
     y = first_row
+    for warning in sheet.warnings:
+        for line in wrap(api.shorten(warning, 600), RIGHT - LEFT, NOTE_SIZE):
+            y += NOTE_LEADING + 2
+            pages[0].append(Words(LEFT, y, line, NOTE_SIZE, ALERT))
     for entry in sheet.entries:
         marks, height = _row(entry, y)
         if y + height > BOTTOM and pages[-1]:

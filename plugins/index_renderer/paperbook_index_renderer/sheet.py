@@ -29,10 +29,11 @@ class Sheet:
     name: str
     generation: int | None
     entries: tuple[Entry, ...]
+    warnings: tuple[str, ...]
 
     @classmethod
     def of(cls, bundle: api.Bundle) -> Self:
-        return cls(bundle.name, bundle.generation, tuple(map(_entry, bundle.members)))
+        return cls(bundle.name, bundle.generation, tuple(map(_entry, bundle.members)), bundle.warnings)
 
     @property
     def final(self) -> bool:

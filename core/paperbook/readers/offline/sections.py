@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -23,45 +24,45 @@ MOST_SECTIONS = 200
 
 
 class _Head(NamedTuple):
-    page: Page
-    line: Line
+    page: int
+    text: str
+    heading: str
     opens_page: bool
+    heads_prose: bool
 
 
 def sections(pages: Sequence[Page]) -> list[Section]:
-    candidates = [head for page in pages for head in _candidates(page)]
-    parts = [head for head in candidates if _PARTS.fullmatch(head.line.text)]
+    # Each page is looked at through a copy, so that the lines of a thousand pages are not all kept.
+    candidates = [head for page in pages for head in _candidates(replace(page))]
+    parts = [head for head in candidates if _PARTS.fullmatch(head.text)]
     if len(parts) >= 2:
-        heads = [next(repeats) for _, repeats in groupby(parts, lambda head: head.line.text)]
+        heads = [next(repeats) for _, repeats in groupby(parts, lambda head: head.text)]
     else:
-        times = Counter(head.line.text for head in candidates)  # A running head is no section.
-        heads = [head for head in candidates if times[head.line.text] == 1 and _heads_prose(head)]
-    ends = [max(head.page.number, after.page.number - after.opens_page) for head, after in pairwise(heads)]
+        times = Counter(head.text for head in candidates)  # A running head is no section.
+        heads = [head for head in candidates if times[head.text] == 1 and head.heads_prose]
+    ends = [max(head.page, after.page - after.opens_page) for head, after in pairwise(heads)]
     return [
-        Section(
-            heading=title_case(head.line.text.rstrip(":"), head.page.text),
-            page=head.page.number,
-            last_page=last,
-            quote=head.line.text,
-        )
+        Section(heading=head.heading, page=head.page, last_page=last, quote=head.text)
         for head, last in zip(heads[:MOST_SECTIONS], [*ends, pages[-1].number], strict=False)
     ]
 
 
-def _candidates(page: Page) -> list[_Head]:
-    heads, prose_above = [], False
-    for line in page.lines:
-        if len(line.text) <= 80 and (line.bold or line.text.isupper()):
-            wordy = sum(map(str.isalpha, line.text)) > max(3, 0.6 * len(line.text))
-            if wordy and not label_line(line.text) and (is_capitals(line.text) or not is_prose(line.text)):
-                heads.append(_Head(page, line, not prose_above))
-                continue
-        prose_above = prose_above or is_prose(line.text)
-    return heads
+def _candidates(page: Page) -> Iterator[_Head]:
+    prose_above = False
+    for line, below in zip(page.lines, [*(line.text for line in page.lines[1:]), ""], strict=False):
+        if _may_head(line):
+            whole = not line.text.endswith((",", ".", ";")) and not line.text[0].islower()
+            heads_prose = whole and is_prose(below) and not below[0].islower()
+            yield _Head(page.number, line.text, title_case(line.text.rstrip(":")), not prose_above, heads_prose)
+        else:
+            prose_above = prose_above or is_prose(line.text)
 
 
-def _heads_prose(head: _Head) -> bool:
-    lines = head.page.lines
-    below = lines[lines.index(head.line) + 1 :][:1]
-    finished = not head.line.text.endswith((",", ".", ";")) and not head.line.text[0].islower()
-    return finished and any(is_prose(line.text) and not line.text[0].islower() for line in below)
+def _may_head(line: Line) -> bool:
+    return (
+        len(line.text) <= 80
+        and (line.bold or line.text.isupper())
+        and sum(map(str.isalpha, line.text)) > max(3, 0.6 * len(line.text))
+        and not label_line(line.text)
+        and (is_capitals(line.text) or not is_prose(line.text))
+    )
