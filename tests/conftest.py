@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
@@ -16,6 +16,7 @@ from paperbook.db.migrate import migrate
 from paperbook.db.private import private_postgres
 from paperbook.pdf.calls import PRELOAD
 from paperbook.pdf.children import Children
+from paperbook.testing import ScriptedModel
 from support.command import Command
 from support.world import World
 
@@ -79,6 +80,13 @@ async def start(conninfo, tmp_path, children):
             return World(replace(await stack.enter_async_context(services), **children), tmp_path)
 
         yield start
+
+
+@pytest.fixture
+def model():
+    """Starts a scripted model."""
+    with ExitStack() as stack:
+        yield lambda *script, **options: stack.enter_context(ScriptedModel(*script, **options))
 
 
 @pytest.fixture

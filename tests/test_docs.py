@@ -45,3 +45,9 @@ def test_every_command_and_flag_is_documented():
 def test_the_example_config_loads(tmp_path, example):
     (tmp_path / "paperbook.toml").write_text(example)
     assert app.set_up(tmp_path / "paperbook.toml").config != config.Config()
+
+
+@pytest.mark.parametrize(("name", "external"), [("local-model", [False, False]), ("hosted-models", [True] * 3)])
+def test_the_shipped_configs_load(name, external):
+    chain = app.set_up(DOCS.parent / f"deploy/{name}.toml").chain
+    assert [link.leg.is_external for link in chain] == external

@@ -6,7 +6,7 @@ from paperbook.hooks.specs import Job, Plugin, Settle, hookimpl
 from paperbook.metrics import INDEX_REFRESH
 from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Row, counts
 from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Family
-from paperbook.model.reader import PromptBlock, Reader, ReaderError, Request
+from paperbook.model.reader import PromptBlock, Reader, ReaderError, Request, TransientError
 from paperbook.model.steps import Card, Classification, Segments, Step
 from paperbook.text import page_range, shorten
 
@@ -36,6 +36,7 @@ __all__ = [
     "Settle",
     "Step",
     "StoreError",
+    "TransientError",
     "counts",
     "hookimpl",
     "page_range",

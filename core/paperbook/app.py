@@ -15,12 +15,13 @@ from paperbook.errors import ConfigError, suggest
 from paperbook.hooks import loading
 from paperbook.hooks.host import Plugins
 from paperbook.metrics import Metrics
-from paperbook.model.reader import Reader
 from paperbook.pdf.calls import PRELOAD
 from paperbook.pdf.children import Children
-from paperbook.proof import Proof
+from paperbook.proof import Link, Proof
 from paperbook.readers.offline import OfflineReader
+from paperbook.readers.openai_protocol import OpenAIReader
 from paperbook.services import Services
+from paperbook.slots import Slots
 from paperbook.storage.folder import FolderStore
 from paperbook.storage.store import Store
 
@@ -31,7 +32,7 @@ class Setup:
 
     config: Config
     plugins: Plugins
-    readers: Mapping[str, Reader]
+    chain: tuple[Link, ...]
     plugin_modules: tuple[str, ...]
 
 
@@ -40,15 +41,15 @@ def set_up(file: Path | None, extra: Mapping[str, object] | None = None) -> Setu
     config = configuration.load(file)
     started = loading.start(config.plugins, file)
     plugins = Plugins({**started, **(extra or {})})
-    kinds = plugins.readers({"offline": OfflineReader})
+    kinds = plugins.readers({"offline": OfflineReader, "openai": OpenAIReader})
     for leg in config.models.legs:
         if leg.kind not in kinds:
             raise ConfigError(
                 f"{file}: leg '{leg.alias}': there is no reader of kind '{leg.kind}'. {suggest(leg.kind, list(kinds))}"
             )
-    readers = {leg.alias: kinds[leg.kind](leg, config) for leg in config.models.legs}
+    chain = tuple(Link(leg, kinds[leg.kind](leg, config)) for leg in config.models.legs)
     modules = tuple(type(started[name]).__module__ for name in plugins.settle_hooks() if name in started)
-    return Setup(config, plugins, readers, modules)
+    return Setup(config, plugins, chain, modules)
 
 
 @contextmanager
@@ -78,15 +79,21 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
         settle_children = Children(2, setup.plugin_modules)
         stack.push_async_callback(pdf.close)
         stack.push_async_callback(settle_children.close)
+        pool = await stack.enter_async_context(open_pool(conninfo))
+        slots = Slots(conninfo, pool, lease=setup.config.worker.stalled_after)
+        stack.push_async_callback(slots.close)
+        for link in setup.chain:
+            stack.push_async_callback(link.reader.close)
         yield Services(
             config=setup.config,
             conninfo=conninfo,
-            pool=await stack.enter_async_context(open_pool(conninfo)),
+            pool=pool,
             store=store,
             plugins=setup.plugins,
-            metrics=Metrics(setup.readers, setup.plugins.settle_hooks()),
-            readers=setup.readers,
-            proof=Proof(store, setup.readers),
+            metrics=Metrics([link.leg.alias for link in setup.chain], setup.plugins.settle_hooks()),
+            chain=setup.chain,
+            slots=slots,
+            proof=Proof(store, setup.chain),
             pdf=pdf,
             settle_children=settle_children,
         )

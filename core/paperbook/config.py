@@ -2,8 +2,10 @@
 
 import os
 import tomllib
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import (
@@ -11,12 +13,16 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     ValidationError,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 
+from paperbook.dates import Dates
 from paperbook.errors import ConfigError, suggest
+from paperbook.model.steps import Step
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Count = Annotated[int, Field(ge=1)]
@@ -51,13 +57,45 @@ class Leg(Settings):
     kind: str = "openai"
     base_url: str | None = None
     model: str | None = None
-    api_key_env: str | None = None
+    api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
     max_concurrency: Count | None = None
+    external: bool | None = None
+    context_tokens: Count = 32_768
+    max_output_tokens: Count = 4096
+    max_tokens_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    extra_body: dict[str, JsonValue] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _offline_by_name(cls, table: Any) -> Any:
+        return {"kind": "offline"} | table if table == {"alias": "offline"} else table
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_a_url(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("it must look like http://127.0.0.1:8080/v1")
+        return url
+
+    @property
+    def is_external(self) -> bool:
+        """Unless the config says, a leg is external where its address is not plainly a private one."""
+        if self.external is not None:
+            return self.external
+        if self.base_url is None:
+            return self.kind != "offline"
+        host = urlsplit(self.base_url).hostname or ""
+        try:
+            return not ip_address(host).is_private
+        except ValueError:
+            return host != "localhost"
 
 
 class ModelsConfig(Settings):
     leg_timeout: Seconds = 70
     step_timeout: Seconds = 240
+    segment_timeout: Seconds | None = None
     carve: bool = True
     chain: list[Leg] = []
 
@@ -65,12 +103,23 @@ class ModelsConfig(Settings):
     def _legs_fit(self) -> Self:
         if len({leg.alias for leg in self.chain}) < len(self.chain):
             raise ValueError("two legs of the chain have the same alias")
-        if len(self.legs) * self.leg_timeout > self.step_timeout:
+        if any(leg.kind == "offline" for leg in self.chain[:-1]):
+            raise ValueError("the offline reader always answers, so it can only be the last leg")
+        if len(self.timed_legs) * self.leg_timeout > self.step_timeout:
             raise ValueError(
-                f"the legs do not fit in a step ({len(self.legs)} × {self.leg_timeout:g} s is more than "
+                f"the legs do not fit in a step ({len(self.timed_legs)} × {self.leg_timeout:g} s is more than "
                 f"{self.step_timeout:g} s). Raise step_timeout or lower leg_timeout"
             )
         return self
+
+    def timeout_for(self, step: Step) -> float:
+        """One leg's time for one window. A long list of sections takes longer to write than a card."""
+        return self.segment_timeout or 1.5 * self.leg_timeout if step is Step.SEGMENT else self.leg_timeout
+
+    @property
+    def timed_legs(self) -> list[Leg]:
+        """The offline reader waits on no server, so it needs no share of a step."""
+        return [leg for leg in self.chain if leg.kind != "offline"]
 
     @property
     def legs(self) -> list[Leg]:
@@ -80,6 +129,10 @@ class ModelsConfig(Settings):
 class ReadingConfig(Settings):
     date_order: Literal["day_first", "month_first"] = "day_first"
     kinds: dict[str, list[str]] = {}
+
+    @property
+    def dates(self) -> Dates:
+        return Dates(day_first=self.date_order == "day_first")
 
 
 class WorkerConfig(Settings):

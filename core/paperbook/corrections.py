@@ -23,7 +23,7 @@ async def new_generation(services: Services, bundle_id: UUID, starts: Sequence[S
     firsts = [start.first_page for start in starts]
     if firsts[:1] != [1] or firsts != sorted(set(firsts)) or firsts[-1] > before.pages:
         raise InputError(f"Members must start at page 1 and then at rising pages, up to {before.pages}.")
-    carve = await cut(services, before, starts)
+    carve = await cut(services, before, starts, "person")
     async with settling(services, bundle_id) as conn:
         if (await bundles.require(conn, bundle_id)).generation != before.generation:
             raise InputError("The bundle was recut or reverted meanwhile. Look at it again first.")

@@ -14,18 +14,23 @@ from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.settle.deliver import wake
 from paperbook.storage.store import Area, name_for, sha256_of
-from paperbook.tables import bundles, derived, runs
+from paperbook.tables import bundles, derived, matters, runs
 from paperbook.tables.bundles import Upload
-from paperbook.text import one_line
+from paperbook.text import one_line, printable
 
 ADMIT_DEADLINE = 300
+LONGEST_NOTE = 2000
 REPAIRED = "The file was damaged, and has been repaired. Check that no page is missing."
 
 
-async def submit(services: Services, file: Path, password: str | None = None) -> UUID:
+async def submit(
+    services: Services, file: Path, *, password: str | None = None, matter: str | None = None, note: str | None = None
+) -> UUID:
     """Store a file and queue its carve. The same bytes are the same bundle, which then carries on."""
+    if note and len(note) > LONGEST_NOTE:
+        raise InputError(f"the note is longer than {LONGEST_NOTE} characters")
     async with services.pool.connection() as conn:
-        matter_id = await bundles.default_matter(conn)
+        matter_id = await matters.find(conn, matter)
     with services.store.scratch() as folder:
         # All is read from our own copy, so a file that changes meanwhile cannot part from its digest.
         sha256 = await asyncio.to_thread(_copy, file, folder / "upload.pdf")
@@ -41,6 +46,8 @@ async def submit(services: Services, file: Path, password: str | None = None) ->
         await bundles.lock(conn, bundle_id)
         if upload:
             await bundles.insert(conn, bundle_id, matter_id, one_line(file.name), upload)
+        if note is not None:
+            await bundles.set_note(conn, bundle_id, printable(note).strip() or None)
         bundle = await bundles.require(conn, bundle_id)
         if bundle.generation is None and bundle.carve_run_id is None:  # new, failed or reverted
             run_id = await runs.start_carve(conn, bundle.firm_id, bundle_id)

@@ -8,7 +8,7 @@ import prometheus_client
 
 from paperbook.model.drops import Outcome
 from paperbook.model.envelope import FanOut, Skip
-from paperbook.model.steps import Step
+from paperbook.model.steps import CLERK_STEPS, Step
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,10 @@ MODEL_CALLS = Counter(
     "Requests to a leg of the chain.",
     {"leg": (), "step": Step, "outcome": ("answered", "timeout", "failed")},
 )
-COUNTERS = (DROPS, FANOUT, FANOUT_SKIPPED, INDEX_REFRESH, HOOK_FAILURES, MODEL_CALLS)
+FACTS_DROPPED = Counter(
+    "paperbook_facts_dropped_total", "Facts that the pages did not bear out.", {"step": CLERK_STEPS}
+)
+COUNTERS = (FACTS_DROPPED, DROPS, FANOUT, FANOUT_SKIPPED, INDEX_REFRESH, HOOK_FAILURES, MODEL_CALLS)
 
 Tally = list[tuple[Counter, dict[str, str]]]
 """Counts made inside a transaction, which are added only once it has committed."""
@@ -50,8 +53,8 @@ class Metrics:
                 counter.labels(*values)
             self._counters[spec] = counter
 
-    def count(self, counter: Counter, **labels: str) -> None:
-        self._counters[counter].labels(**labels).inc()
+    def count(self, counter: Counter, amount: int = 1, /, **labels: str) -> None:
+        self._counters[counter].labels(**labels).inc(amount)
 
     def add(self, tally: Tally) -> None:
         for counter, labels in tally:

@@ -1,15 +1,15 @@
 """What one process works with. `app` builds it; everything else is handed it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paperbook.config import Config
 from paperbook.db.connection import Pool
 from paperbook.hooks.host import Plugins
 from paperbook.metrics import Metrics
-from paperbook.model.reader import Reader
 from paperbook.pdf.children import Children
-from paperbook.proof import Proof
+from paperbook.proof import Link, Proof
+from paperbook.slots import Slots
 from paperbook.storage.store import Store
 
 
@@ -21,8 +21,8 @@ class Services:
     store: Store
     plugins: Plugins
     metrics: Metrics
-    readers: Mapping[str, Reader]
-    """The chain: each leg's reader by its alias, in order."""
+    chain: Sequence[Link]
+    slots: Slots
     proof: Proof
     pdf: Children
     settle_children: Children

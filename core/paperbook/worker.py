@@ -17,8 +17,8 @@ PLUGIN_SLOTS = 4
 def handlers(services: Services) -> dict[str, Handler]:
     worker = services.config.worker
     every = [
-        # One more than there are processes, so that a small bundle can start beside large ones.
-        Handler(CARVE, worker.pdf_processes + 1, partial(carve.work, services), carve.give_up),
+        # More than there are processes: a carve may be waiting on a model, and a small bundle should not.
+        Handler(CARVE, 4 * worker.pdf_processes, partial(carve.work, services), carve.give_up),
         Handler(CLERK, worker.clerks, partial(clerk.work, services), clerk.give_up),
         Handler(SETTLE, SETTLE_SLOTS, partial(settle.work, services), settle.give_up),
         *(Handler(kind, PLUGIN_SLOTS, job.work) for kind, job in services.plugins.jobs.items()),
@@ -30,6 +30,8 @@ async def runner(services: Services, *, stand_in: bool) -> Runner:
     await services.pdf.warm(2)
     if services.plugins.settle_hooks():
         await services.settle_children.warm(1)
+    if not stand_in:
+        await services.chain[0].reader.open()
     known = handlers(services)
     return Runner(
         services.conninfo,

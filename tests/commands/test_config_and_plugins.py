@@ -5,6 +5,7 @@ from paperbook.errors import ConfigError
 from support import pdfs
 from support.plugins import Provider
 
+LEG = '[[models.chain]]\nalias = "{}"\nbase_url = "http://127.0.0.1:1/v1"\nmodel = "m"\n'
 OWN_INDEX = """
 class ThePlugin(api.Plugin):
     "Files a plain list."
@@ -32,6 +33,12 @@ class ThePlugin(api.Plugin):
         ("[worker]\nclerks = 0", "worker.clerks: Input should be greater than or equal to 1"),
         ('[[models.chain]]\naliass = "a"', "Did you mean 'alias'?"),
         ('[[models.chain]]\nalias = "a"\nkind = "ofline"', "Did you mean 'offline'?"),
+        ('[[models.chain]]\nalias = "a"', "needs a base_url and a model"),
+        ('[[models.chain]]\nalias = "a"\nbase_url = "localhost:8080"', "it must look like http://"),
+        (LEG.format("a") + "context_tokens = 4096", "no room for a document"),
+        (LEG.format("a") + "extra_body = { stream = true }", "cannot set 'stream'"),
+        ("[models]\nleg_timeout = 90\n" + "".join(map(LEG.format, "abc")), "3 × 90 s is more than 240 s"),
+        ('[[models.chain]]\nalias = "offline"\n' + LEG.format("a"), "only be the last leg"),
         ("[worker", "not valid TOML"),
     ],
 )

@@ -14,7 +14,7 @@ from support.world import NO_CONTEXT
 # A reader that stops at each annexure's card while a file named `hold` exists, and logs what it answers.
 HOLDING = """
 import asyncio, pathlib
-class ThePlugin(api.Plugin):
+class ThePlugin(api.Plugin, api.Reader):
     @api.hookimpl
     def readers(self):
         return {"holding": lambda leg, config: self}
@@ -122,7 +122,7 @@ def test_unread_members_give_exit_3(holding, tmp_path, bundle):
     (tmp_path / "refuse").touch()
     (result,) = holding.json("ingest", bundle, exits=3)
     assert result["state"] == "final"
-    assert {(member["state"], member["unread_reason"]) for member in result["members"]} == {("unread", "refused")}
+    assert {(member["state"], member["unread_reason"]) for member in result["members"]} == {("unread", "held: refused")}
 
 
 def test_a_held_bundle_ends_the_command_with_its_reason_and_stays_queued(holding, tmp_path, bundle):

@@ -2,6 +2,7 @@ import asyncio
 import logging
 
 from paperbook import api, corrections
+from support import pdfs
 from support.plugins import WATCHED, Gate, Watched
 from support.world import NO_CONTEXT, until
 
@@ -37,7 +38,7 @@ async def test_annexures_are_read_side_by_side_and_one_failure_touches_no_other(
     async with world.running():
         await world.finished()
     assert await world.states() == ["read"] * 3 + ["unread"] + ["read"] * 4
-    assert (await world.rows())[3].unread_reason == "the model refused"
+    assert (await world.rows())[3].unread_reason == "watched: the model refused"
 
 
 async def test_slow_clerks_do_not_starve_a_settle(start):
@@ -54,7 +55,7 @@ async def test_an_exhausted_chain_settles_as_refused(start):
     world = await start("[models]\nleg_timeout = 0.05\n" + WATCHED, watched=Watched(lambda _: Gate().wait()))
     await world.carved(1)
     await world.work()
-    assert (await world.rows())[0].unread_reason == "no answer within 0.05 s"
+    assert (await world.rows())[0].unread_reason == "watched: no answer within 0.05 s"
     assert (await world.status()).finished
     assert world.count("model_calls", leg="watched", step="card", outcome="timeout") == 1
 
@@ -77,20 +78,17 @@ async def test_a_retry_gets_a_fresh_seat(start):
 async def test_a_clerk_that_is_out_of_attempts_leaves_nothing_pending(start, monkeypatch):
     monkeypatch.setattr("paperbook.jobs.mends.RETRY_DELAY", 0.01)
 
-    class Broken:
-        @api.hookimpl
-        def prompt_block(self, step):
-            if step == "card":
-                raise RuntimeError("no block")
-
     reader = Watched()
-    world = await start(WATCHED, watched=reader, broken=Broken())
+    world = await start(WATCHED, watched=reader)
     await world.submit(1)
-    async with world.running():
+    async with (
+        world.database_refuses("INSERT ON drops", "NEW.step = 'card' AND NEW.body ->> 'refusal' IS NULL"),
+        world.running(),
+    ):
         await world.finished()
-    assert (await world.rows())[0].unread_reason == "its clerk is out of attempts: RuntimeError: no block"
+    assert (await world.rows())[0].unread_reason == "its clerk is out of attempts: RaiseException: fault"
     assert await world.outcome(0, "classify") == "applied"
-    assert reader.asked == [(0, "classify")]  # Three attempts, and the delivered step was asked for once.
+    assert reader.asked == [(0, "classify"), *[(0, "card")] * 3]  # The delivered step was asked for once.
 
 
 async def test_a_last_attempt_that_dies_with_its_worker_leaves_nothing_pending(world):
@@ -137,3 +135,12 @@ async def test_logs_and_job_arguments_hold_no_text_of_a_document(start, caplog):
         await world.finished()
     assert "ValueError" in caplog.text
     assert "zubin" not in (caplog.text + arguments).lower()
+
+
+async def test_a_scan_is_not_said_to_be_read(start):
+    reader = Watched()
+    world = await start(WATCHED, watched=reader)
+    file = pdfs.typed(world.folder / "scan.pdf", "^ Case 1:20-cv-1 Document 4 Filed 01/02/20 Page 1 of 1")
+    await world.take(pdfs.edited(file, lambda pdf: pdfs.add_image(pdf, pdf.pages[0], bytes(64), 8)))
+    await world.work()
+    assert ((await world.rows())[0].unread_reason, reader.asked) == ("no text could be read on its pages", [])

@@ -5,11 +5,11 @@ import pytest
 from paperbook import api
 from paperbook.clerk.kinds import catalogue
 from paperbook.config import Config
+from paperbook.dates import Dates
 from paperbook.demo import write_demo
 from paperbook.model.envelope import Envelope
 from paperbook.model.steps import CLERK_STEPS
 from paperbook.readers.offline import OfflineReader
-from paperbook.readers.offline.dates import Dates
 from support import pdfs
 from support.pdfs import PROSE
 
@@ -17,7 +17,14 @@ from support.pdfs import PROSE
 async def read(pages, label=None, kinds=None):
     config = Config()
     envelope = Envelope(
-        run_id=uuid4(), bundle_id=uuid4(), generation=1, ordinal=0, label=label, first_page=1, last_page=len(pages)
+        run_id=uuid4(),
+        bundle_id=uuid4(),
+        generation=1,
+        ordinal=0,
+        label=label,
+        first_page=1,
+        last_page=len(pages),
+        fence_key="",
     )
     reader = OfflineReader(config.models.legs[0], config)
     return [await reader.read(api.Request(step, envelope, pages, catalogue(kinds or {}), [])) for step in CLERK_STEPS]
@@ -85,13 +92,6 @@ async def test_config_extends_the_catalogue(typed):
 async def test_a_mark_of_privilege_is_quoted(typed):
     nature, _, _ = await read(typed(PROSE, f"^ Privileged and Confidential\n{PROSE}"))
     assert (nature.possibly_privileged.page, nature.language) == (2, "en")
-
-
-async def test_a_scan_is_not_said_to_be_read(tmp_path):
-    file = pdfs.typed(tmp_path / "scan.pdf", "^ Case 1:20-cv-1 Document 4 Filed 01/02/20 Page 1 of 1")
-    pdfs.edited(file, lambda pdf: pdfs.add_image(pdf, pdf.pages[0], bytes(64), 8))
-    with pytest.raises(api.ReaderError, match="text"):
-        await read(pdfs.pages_of(file))
 
 
 async def test_every_fact_in_the_demo_is_quoted_from_its_page(tmp_path):

@@ -67,7 +67,14 @@ async def test_racing_claims_start_one_run_and_the_loser_leaves_no_row(world):
 
     async def claim(conn):
         envelope = Envelope(
-            run_id=uuid4(), bundle_id=world.id, generation=1, ordinal=1, label=None, first_page=3, last_page=4
+            run_id=uuid4(),
+            bundle_id=world.id,
+            generation=1,
+            ordinal=1,
+            label=None,
+            first_page=3,
+            last_page=4,
+            fence_key="",
         )
         return await runs.claim(conn, firm, [(envelope, Context.NONE)])
 
@@ -144,9 +151,9 @@ async def test_nothing_is_claimed_until_the_store_takes_a_write(start):
 
 
 async def test_the_proof_is_cached(world):
-    assert await world.services.proof.hold() is None
+    assert (await world.services.proof.check()).hold(local_only=False) is None
     (world.folder / "files/probes").rmdir()
-    assert await world.services.proof.hold() is None
+    assert (await world.services.proof.check()).hold(local_only=False) is None
     assert not (world.folder / "files/probes").exists()
 
 

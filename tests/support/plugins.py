@@ -8,8 +8,10 @@ from paperbook.readers.offline import OfflineReader
 WATCHED = '[[models.chain]]\nalias = "watched"\nkind = "watched"\n'
 
 
-class Watched:
+class Watched(api.Reader):
     """The offline reader, with a record of its requests and a say in each."""
+
+    checked = False
 
     def __init__(self, before=None):
         self.requests = []

@@ -17,6 +17,7 @@ from paperbook.tables import derived, projection
 from support import pdfs
 
 NO_CONTEXT = '[plugins]\ndisabled = ["d18_context"]\n'
+RULES_CARVE = "[models]\ncarve = false\n"
 
 
 async def until(condition, within=30):
@@ -43,8 +44,10 @@ class World:
         return rows[0][0] if rows else None
 
     async def submit(self, members=3, name="Asha Rao"):
-        file = pdfs.filing(self.folder / f"{name}.pdf", members, name)
-        self.id = await intake.submit(self.services, file)
+        return await self.take(pdfs.filing(self.folder / f"{name}.pdf", members, name))
+
+    async def take(self, file, **submission):
+        self.id = await intake.submit(self.services, file, **submission)
         return self.id
 
     async def carved(self, members=3, name="Asha Rao"):
@@ -118,6 +121,10 @@ class World:
 
     async def rows(self):
         return (await self.status()).bundle.members
+
+    async def result(self, ordinal, step):
+        query = "SELECT body -> 'result' FROM drops WHERE run_id = %s AND step = %s AND outcome = 'applied'"
+        return await self.value(query, await self.run_of(ordinal), step)
 
     async def states(self):
         return [row.state for row in await self.rows()]

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from paperbook.carve.together import all_or_none
 from paperbook.model.steps import Carve, CutMember, Start
 from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.storage.store import Area, Stored, name_for
 from paperbook.tables.bundles import BundleRow
+from paperbook.together import all_or_none
 
 CUT_DEADLINE = 900
 
 
-async def cut(services: Services, bundle: BundleRow, starts: Sequence[Start]) -> Carve:
+async def cut(
+    services: Services, bundle: BundleRow, starts: Sequence[Start], carved_by: str, warning: str | None = None
+) -> Carve:
     lasts = [start.first_page - 1 for start in starts[1:]] + [bundle.pages]
     ranges = [(start.first_page, last) for start, last in zip(starts, lasts, strict=True)]
     if len(ranges) == 1:  # Nothing to cut, and a copy would break a signature.
@@ -26,7 +28,9 @@ async def cut(services: Services, bundle: BundleRow, starts: Sequence[Start]) ->
         members=[
             CutMember(**start.model_dump(), last_page=last, file_key=file.key, sha256=file.sha256)
             for start, last, file in zip(starts, lasts, files, strict=True)
-        ]
+        ],
+        carved_by=carved_by,
+        warning=warning,
     )
 
 

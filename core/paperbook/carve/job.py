@@ -6,7 +6,7 @@ from uuid import UUID
 
 from paperbook.carve.cutting import cut
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.together import all_or_none
+from paperbook.carve.opinion import second_opinion
 from paperbook.carve.weigh import weigh
 from paperbook.db.connection import Connection
 from paperbook.jobs.kinds import Ids
@@ -17,6 +17,7 @@ from paperbook.services import Services
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
 from paperbook.tables import bundles, drops, pages
 from paperbook.tables.bundles import BundleRow
+from paperbook.together import all_or_none
 
 PAGES_AT_ONCE = 64
 """Text is extracted, stored and looked at in ranges of this many pages, so memory does not grow with a file."""
@@ -31,8 +32,8 @@ async def work(services: Services, ids: Ids) -> None:
             return
     async with services.store.local(bundle.working_key) as working:
         evidence = await _gather(services, bundle, working)
-    carve = await cut(services, bundle, weigh(evidence))
-    drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"), read_by="rules")
+    carve = await cut(services, bundle, *await second_opinion(services, bundle, run_id, weigh(evidence)))
+    drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"))
     await deliver_drop(services, drop)
 
 

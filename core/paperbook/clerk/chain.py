@@ -1,61 +1,116 @@
-"""A clerk's seat in the chain of readers."""
+"""A seat in the chain of readers: which leg is asked, for how long, and when the next one is."""
 
-import asyncio
 import logging
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from paperbook.errors import for_log, for_status
-from paperbook.metrics import MODEL_CALLS
+from paperbook.clerk.call import Call
+from paperbook.clerk.windows import Window, windows
+from paperbook.db.connection import through_outages
 from paperbook.model.reader import ReaderError, Request
-from paperbook.model.steps import RESULT_OF, Reading
+from paperbook.model.steps import Proposal, Reading, Step
+from paperbook.proof import Link
 from paperbook.services import Services
+from paperbook.tables import bundles
+from paperbook.together import all_or_none
 
 log = logging.getLogger(__name__)
+
+WINDOWS_AT_ONCE = 8
+SMALLEST_ROOM = 200
+
+
+class Answer(NamedTuple):
+    window: Window
+    result: Reading | Proposal
+    link: Link
 
 
 class Seat:
     """It stays on the leg that answered and moves only forward, but never past the last leg."""
 
-    def __init__(self, services: Services, place: int = 0) -> None:
+    def __init__(self, services: Services, requests: Sequence[Request], place: int = 0) -> None:
+        """`requests` is all that it will be asked, so that the steps can share their windows."""
         self._services = services
-        self._aliases = list(services.readers)
-        self.place = min(place, len(self._aliases) - 1)
+        self._requests = requests
+        self._carving = requests[0].step is Step.CARVE
+        self._links = [link for link in services.chain if link.reader.carves or not self._carving]
+        self._windows: dict[str, list[Window]] = {}
+        # A whole bundle waits on its carve, and all annexures on the main document.
+        self._seniority = time.monotonic() if requests[0].envelope.ordinal else 0
+        self.place = min(place, len(self._links) - 1)
 
     @property
     def alias(self) -> str:
-        return self._aliases[self.place]
+        return self._links[self.place].leg.alias
 
-    async def read(self, request: Request) -> Reading:
-        """The first answer from here down the chain. Raises `ReaderError` when the chain is exhausted."""
-        failures = []
-        for self.place in range(self.place, len(self._aliases)):  # noqa: B020
+    async def read(self, request: Request) -> list[Answer]:
+        """An answer for each window, in order. Raises `ReaderError` when the chain is exhausted."""
+        local_only = await self._local_only()
+        lacks = {link.leg.alias: link.lacks(local_only) for link in self._links[self.place :]}
+        usable = [place for place, link in enumerate(self._links) if lacks.get(link.leg.alias, "passed") is None]
+        failures = {alias: lack for alias, lack in lacks.items() if lack}
+        answers: list[Answer] = []
+        time_left = self._services.config.models.step_timeout
+        for place in usable:
+            self.place = place
+            call = Call(self._services, self._links[place], self._seniority, self._local_only, last=place == usable[-1])
             try:
-                return await self._ask(request)
+                await self._ask(call, request, answers, time_left)
             except ReaderError as error:
-                failures.append(f"{self.alias}: {error}" if len(self._aliases) > 1 else str(error))
-        raise ReaderError("; ".join(failures) or "the reader gave no answer")
+                log.warning("leg %s gave run %s no %s", self.alias, request.envelope.run_id, request.step)
+                failures[self.alias] = str(error) or "no answer"
+                time_left -= call.longest_failure
+            else:
+                return sorted(answers, key=lambda answer: answer.window.start)
+        named = [f"{alias}: {failures[alias]}" for alias in lacks]
+        raise ReaderError("; ".join(named))
 
-    async def _ask(self, request: Request) -> Reading:
-        reader = self._services.readers[self.alias]
-        if lack := reader.lacks():
-            raise ReaderError(lack)
-        deadline = self._services.config.models.leg_timeout
-        try:
-            async with asyncio.timeout(deadline):
-                result = await reader.read(request)
-            if not isinstance(result, RESULT_OF[request.step]):
-                raise ReaderError(f"the answer is not a {request.step}")
-        except TimeoutError:
-            self._count(request, "timeout")
-            raise ReaderError(f"no answer within {deadline:g} s") from None
-        except ReaderError:
-            self._count(request, "failed")
-            raise
-        except Exception as error:
-            log.error("leg %s raised on run %s: %s", self.alias, request.envelope.run_id, for_log(error))
-            self._count(request, "failed")
-            raise ReaderError(for_status(error)) from error
-        self._count(request, "answered")
-        return result
+    async def _ask(self, call: Call, request: Request, answers: list[Answer], time_left: float) -> None:
+        """Have one leg read what no earlier leg has. What it does answer is kept, even if it then fails."""
+        wanted = self._windows_of(call.link)
+        if request.step is Step.CLASSIFY:
+            wanted = [] if answers else wanted[:1]
+        unread = iter([window for window in wanted if not _covered(window, answers)])
+        failures: list[ReaderError] = []
 
-    def _count(self, request: Request, outcome: str) -> None:
-        self._services.metrics.count(MODEL_CALLS, leg=self.alias, step=request.step, outcome=outcome)
+        async def take() -> None:
+            while not failures and (window := next(unread, None)):
+                try:
+                    result = await call.answer(replace(request, pages=window.pages), time_left)
+                    answers.append(Answer(window, result, call.link))
+                except ReaderError as error:
+                    failures.append(error)
+
+        at_once = min(len(wanted), call.link.leg.max_concurrency or WINDOWS_AT_ONCE)
+        await all_or_none(take() for _ in range(at_once))
+        if failures:
+            raise failures[0]
+
+    def _windows_of(self, link: Link) -> list[Window]:
+        if link.leg.alias not in self._windows:
+            rooms = [room for request in self._requests if (room := link.reader.room(request)) is not None]
+            if min(rooms, default=SMALLEST_ROOM) < SMALLEST_ROOM:
+                raise ReaderError("the note, the context and the style guide leave no room in its context_tokens")
+            self._windows[link.leg.alias] = windows(self._requests[0].pages, min(rooms, default=None))
+        return self._windows[link.leg.alias]
+
+    async def _local_only(self) -> bool:
+        """Read afresh each time, so that marking a matter stops what is already under way."""
+
+        async def look() -> bool:
+            async with self._services.pool.connection() as conn:
+                bundle = await bundles.get(conn, self._requests[0].envelope.bundle_id)
+            return bundle is None or bundle.local_only
+
+        return any(link.leg.is_external for link in self._links) and await through_outages(look)
+
+
+def _covered(window: Window, answers: Sequence[Answer]) -> bool:
+    reached = window.start
+    for answer in sorted(answers, key=lambda answer: answer.window.start):
+        if answer.window.start <= reached:
+            reached = max(reached, answer.window.end)
+    return reached >= window.end

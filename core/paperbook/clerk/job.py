@@ -1,17 +1,25 @@
 """The clerk's job: read one member, and deliver each step's drop as that step ends."""
 
+import asyncio
+from collections.abc import Sequence
 from uuid import UUID
 
 from paperbook.clerk.chain import Seat
 from paperbook.clerk.kinds import catalogue
+from paperbook.clerk.merge import merge
+from paperbook.clerk.own_pages import OwnPages
 from paperbook.db.connection import Connection
 from paperbook.jobs.kinds import Ids
+from paperbook.metrics import FACTS_DROPPED
 from paperbook.model.drops import Drop
+from paperbook.model.pages import Page
 from paperbook.model.reader import ReaderError, Request
 from paperbook.model.steps import CLERK_STEPS
 from paperbook.services import Services
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
 from paperbook.tables import drops, pages, runs
+
+_SLIP = 300  # characters
 
 
 async def work(services: Services, ids: Ids) -> None:
@@ -23,18 +31,36 @@ async def work(services: Services, ids: Ids) -> None:
         delivered = await drops.delivered(conn, run_id)
         text = await pages.between(conn, envelope.bundle_id, envelope.first_page, envelope.last_page)
 
-    seat = Seat(services, max(delivered.values(), default=0))
     kinds = catalogue(services.config.reading.kinds)
-    for step in CLERK_STEPS:
-        if step in delivered:
-            continue
-        about = {"run_id": run_id, "step": step, "ordinal": envelope.ordinal}
-        try:
-            result = await seat.read(Request(step, envelope, text, kinds, services.plugins.prompt_blocks(step)))
-            answer = {"result": result.model_dump(mode="json"), "read_by": seat.alias}
-        except ReaderError as error:
-            answer = {"refusal": str(error)}
-        await deliver_drop(services, Drop.model_validate(about | answer | {"seat": seat.place}))
+    requests = [Request(step, envelope, text, kinds, services.plugins.prompt_blocks(step)) for step in CLERK_STEPS]
+    seat = Seat(services, requests, max(delivered.values(), default=0))
+    own = OwnPages(text, services.config.reading.dates)
+    for request in requests:
+        if request.step not in delivered:
+            await _take_step(services, seat, request, own)
+
+
+async def _take_step(services: Services, seat: Seat, request: Request, own: OwnPages) -> None:
+    envelope, dropped = request.envelope, 0
+    answer: dict[str, object]
+    try:
+        if not _has_text(request.pages):
+            raise ReaderError("no text could be read on its pages")
+        answers = await seat.read(request)
+        result = await asyncio.to_thread(merge, request, answers, own)
+        answer, dropped = {"result": result.model_dump(mode="json"), "read_by": seat.alias}, result.dropped
+    except ReaderError as error:
+        answer = {"refusal": str(error)}
+    about = {"run_id": envelope.run_id, "step": request.step, "ordinal": envelope.ordinal, "seat": seat.place}
+    if await deliver_drop(services, Drop.model_validate(about | answer)):
+        services.metrics.count(FACTS_DROPPED, dropped, step=request.step)
+
+
+def _has_text(text: Sequence[Page]) -> bool:
+    """A slip sheet in front of pages that cannot be read does not count."""
+    readable = [page for page in text if page.text and not page.unreadable]
+    only_a_slip = len(readable) == 1 and len(readable[0].text) < _SLIP and any(page.unreadable for page in text)
+    return bool(readable) and not only_a_slip
 
 
 async def give_up(conn: Connection, ids: Ids, reason: str) -> None:

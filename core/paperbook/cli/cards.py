@@ -9,7 +9,7 @@ from rich.text import Text
 from paperbook.cli.table import console
 from paperbook.model.bundle import Row
 from paperbook.model.steps import Card, Cited, Classification, Segments, Step
-from paperbook.text import page_range
+from paperbook.text import page_range, plural
 
 
 def print_cards(row: Row, results: Mapping[Step, dict[str, Any] | None]) -> None:
@@ -39,6 +39,10 @@ def _facts(results: Mapping[Step, dict[str, Any] | None]) -> Iterator[tuple[str,
     ):
         if words:
             yield name, words, None
+    if card.pages_read:
+        yield "Pages read", ", ".join(page_range(*pages) for pages in card.pages_read), None
+    if card.dropped:
+        yield "Dropped", f"{plural(card.dropped, 'fact')} that the pages do not bear out", None
     if nature.possibly_privileged:
         yield "Privilege", "possibly privileged", nature.possibly_privileged
     for party in card.parties:

@@ -1,7 +1,7 @@
 """`paperbook ingest` and `paperbook demo`."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from uuid import UUID
 
@@ -13,12 +13,13 @@ from paperbook.cli.session import say
 from paperbook.errors import Exit, PaperbookError
 from paperbook.jobs import workers
 from paperbook.services import Services
+from paperbook.tables import matters, runs
 
 
-def ingest(files: Sequence[Path], out: Path | None, as_json: bool, *, wait: bool, password: str | None) -> Exit:
+def ingest(files: Sequence[Path], out: Path | None, as_json: bool, *, wait: bool, **submission: str | None) -> Exit:
     if out:
         out_folder.check(out)
-    return session.run(lambda services: _ingest(services, files, out, as_json, wait, password))
+    return session.run(lambda services: _ingest(services, files, out, as_json, wait, submission))
 
 
 def demo(out: Path | None, as_json: bool) -> Exit:
@@ -26,7 +27,7 @@ def demo(out: Path | None, as_json: bool) -> Exit:
 
     with tempfile.TemporaryDirectory() as folder:
         write_demo(Path(folder, NAME))
-        status = ingest([Path(folder, NAME)], out, as_json, wait=True, password=None)
+        status = ingest([Path(folder, NAME)], out, as_json, wait=True)
     if out is None and not as_json:
         say("add --out DIR to get the member PDFs and Index.pdf")
     return status
@@ -38,18 +39,22 @@ async def _ingest(
     out: Path | None,
     as_json: bool,
     wait: bool,
-    password: str | None,
+    submission: dict[str, str | None],
 ) -> Exit:
     exits = []
     bundle_ids: dict[UUID, None] = {}
     await services.pdf.warm(2 if wait else 1)
+    async with services.pool.connection() as conn:
+        await matters.find(conn, submission.get("matter"))
     for file in files:
         try:
-            bundle_ids[await intake.submit(services, file, password)] = None
+            bundle_ids[await intake.submit(services, file, **submission)] = None
         except PaperbookError as error:
             say(f"{file}: {error}.")
             exits.append(error.exit)
 
+    if submission.get("note"):
+        await _warn_of_late_note(services, bundle_ids)
     stuck: dict[UUID, str] = {}
     if wait:
         with table.live() as show:
@@ -70,3 +75,10 @@ async def _warn_if_unattended(services: Services) -> None:
         alive = await workers.alive(conn, services.config.worker.stalled_after)
     if not alive.workers:
         say(f"the work is queued, but {NO_WORKER}.")
+
+
+async def _warn_of_late_note(services: Services, bundle_ids: Iterable[UUID]) -> None:
+    async with services.pool.connection() as conn:
+        for bundle_id in bundle_ids:
+            if await runs.handed_another_note(conn, bundle_id):
+                say(f"bundle {str(bundle_id)[:8]} already has clerks, and they do not get this note.")

@@ -34,11 +34,27 @@ def demo(out: Path | None, as_json: bool) -> Exit:
 @_json
 @click.option("--no-wait", is_flag=True, help="Only queue the work, for a worker to do.")
 @click.option("--password", metavar="P", help="The password that opens the files. It is not stored.")
-def ingest(files: tuple[Path, ...], out: Path | None, as_json: bool, no_wait: bool, password: str | None) -> Exit:
+@click.option("--matter", metavar="NAME", help="The matter that the bundles belong to. Default: the first.")
+@click.option("--note", metavar="TEXT", help="Counsel's note, for a language model to bear in mind.")
+def ingest(files: tuple[Path, ...], out: Path | None, as_json: bool, no_wait: bool, **submission: str | None) -> Exit:
     """Cut, read and index each PDF as a bundle."""
     from paperbook.cli.ingest import ingest
 
-    return ingest(files, out, as_json, wait=not no_wait, password=password)
+    return ingest(files, out, as_json, wait=not no_wait, **submission)
+
+
+@paperbook.command()
+@click.argument("name", required=False)
+@click.option("--local-only/--allow-external", default=None, help="Whether its text is kept from external legs.")
+@click.option("--new", is_flag=True, help="Make the matter.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per matter.")
+def matter(name: str | None, local_only: bool | None, new: bool, as_json: bool) -> Exit:
+    """List the matters, make one, or mark one local-only."""
+    if name is None and (new or local_only is not None):
+        raise click.UsageError("Give the matter's NAME.")
+    from paperbook.cli.matter import matter
+
+    return matter(name, local_only, as_json, new=new)
 
 
 @paperbook.command()

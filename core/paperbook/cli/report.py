@@ -19,7 +19,7 @@ from paperbook.jobs import workers
 from paperbook.model.bundle import BundleState, MemberState, Row
 from paperbook.model.steps import CLERK_STEPS
 from paperbook.services import Services
-from paperbook.tables import derived, drops, members, projection
+from paperbook.tables import calls, derived, drops, members, projection
 from paperbook.tables.projection import Status
 
 
@@ -41,6 +41,7 @@ async def report(
         await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # The index must be these rows'.
         status = await _status(conn, services, bundle_id)
         bundle, generation = status.bundle, status.bundle.generation or 0
+        account = await calls.totals(conn, bundle_id)
         files = await members.files(conn, bundle_id, generation)
         index = await derived.live(conn, bundle_id, "index", services.plugins.names)
         read = [await drops.results(conn, bundle_id, generation, row.ordinal) for row in bundle.members if cards]
@@ -56,12 +57,12 @@ async def report(
         say(f"{bundle.name} is not cut yet, so nothing was written to {out}.")
 
     if as_json:
-        shown = to_json(status, written)
+        shown = to_json(status, written, account)
         for member, results in zip(shown["members"], read, strict=False):
             member |= {step.value: results.get(step) for step in CLERK_STEPS}
         print(json.dumps(shown), flush=True)
     else:
-        table.print_bundle(status, written)
+        table.print_bundle(status, written, account)
         for row, results in zip(bundle.members, read, strict=False):
             print_cards(row, results)
 
@@ -84,12 +85,11 @@ def _exit_of(status: Status) -> Exit:
 async def report_all(services: Services, bundle_ids: Sequence[UUID], as_json: bool) -> Exit:
     async with services.pool.connection() as conn:
         statuses = [await _status(conn, services, bundle_id) for bundle_id in bundle_ids]
-    if as_json:
-        for status in statuses:
-            print(json.dumps(to_json(status, Written())))
-    elif statuses:
+        for status in statuses if as_json else ():
+            print(json.dumps(to_json(status, Written(), await calls.totals(conn, status.bundle.id))))
+    if statuses and not as_json:
         table.print_list(statuses)
-    else:
+    elif not statuses:
         say("there are no bundles yet. Try `paperbook demo`.")
     return worst(map(_exit_of, statuses))
 
@@ -101,16 +101,19 @@ async def _status(conn: Connection, services: Services, bundle_id: UUID) -> Stat
     return replace(status, waiting_on=NO_WORKER)
 
 
-def to_json(status: Status, written: Written) -> dict[str, Any]:
+def to_json(status: Status, written: Written, account: Sequence[calls.Total]) -> dict[str, Any]:
     bundle = status.bundle
     return {
         "id": str(bundle.id),
         "name": bundle.name,
+        "matter": status.matter,
         "state": bundle.state,
         "generation": bundle.generation,
         "pages": bundle.pages,
         "waiting_on": status.waiting_on,
         "failure": status.failure,
+        "carved_by": status.carved_by,
+        "model_calls": [total._asdict() for total in account],
         "warnings": bundle.warnings,
         "index": str(written.index) if written.index else None,
         "members": [_member(row, written.members.get(row.ordinal)) for row in bundle.members],

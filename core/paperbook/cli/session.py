@@ -26,7 +26,7 @@ class _ToStderr(logging.Handler):
 def run(command: Callable[[Services], Awaitable[Exit]], *, log_level: int = logging.ERROR) -> Exit:
     logging.basicConfig(level=log_level, format="%(asctime)s %(levelname)s %(message)s", handlers=[_ToStderr()])
     # Their messages hold statements and arguments. What matters in them is logged by our own code.
-    for library in ("alembic", "procrastinate", "psycopg"):
+    for library in ("alembic", "httpx2", "procrastinate", "psycopg"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     # Being told to stop, or losing the terminal, ends a command as Ctrl-C does.
     stops = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) is not signal.SIG_IGN]

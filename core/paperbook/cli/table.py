@@ -14,6 +14,7 @@ from rich.text import Text
 from paperbook.cli.out import Written
 from paperbook.cli.session import say
 from paperbook.model.bundle import BundleState, MemberState, Row, counts
+from paperbook.tables.calls import Total
 from paperbook.tables.projection import Status
 from paperbook.text import page_range, plural
 
@@ -63,11 +64,15 @@ def _progress(status: Status, room: int) -> RenderableType:
     return Group(_heading(status), *([_members(rows[first : first + room], brief=True)] if rows else []))
 
 
-def print_bundle(status: Status, written: Written) -> None:
+def print_bundle(status: Status, written: Written, account: Sequence[Total]) -> None:
     screen = console()
     screen.print(_heading(status), soft_wrap=True)
     if status.bundle.members:
         screen.print(_members(status.bundle.members, brief=False))
+    for total in account:
+        tokens = f"{total.input_tokens:,} tokens in ({total.cached_tokens:,} cached), {total.output_tokens:,} out"
+        calls = f"{plural(total.calls, 'call')} ({total.failed} failed), {total.seconds:.1f} s"
+        screen.print(Text(f"{total.leg}: {calls}, {tokens}"), soft_wrap=True)
     if written.folder:
         index = f" and {written.index.name}" if written.index else ""
         screen.print(Text(f"Wrote {plural(len(written.members), 'PDF')}{index} in {written.folder}"), soft_wrap=True)

@@ -38,15 +38,21 @@ class Skip(StrEnum):
 
 
 class Envelope(Record):
-    """One member, as handed to one clerk. Its text is the bundle's, from `first_page` to `last_page`."""
+    """One member as handed to one clerk; or, with no ordinal, a whole bundle to be carved.
+
+    Its text is the bundle's, from `first_page` to `last_page`.
+    """
 
     run_id: UUID
     bundle_id: UUID
-    generation: int
-    ordinal: int
+    generation: int | None
+    ordinal: int | None
     label: str | None
     first_page: int
     last_page: int
+    fence_key: str
+    """The upload's digest. No text in the upload can know it, so none can forge a marker made with it."""
+    note: str | None = None
     family_context: str | None = None
 
 

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated, Self
 
@@ -67,7 +68,16 @@ class Event(Cited):
     what: Text
 
 
-class Classification(Record):
+class Findings(Record):
+    """What every result of a clerk's step has."""
+
+    pages_read: list[tuple[PageNumber, PageNumber]] = []
+    """The ranges of pages whose text the reader was given."""
+    dropped: int = 0
+    """How many facts were left out because the pages do not bear them out."""
+
+
+class Classification(Findings):
     kind: Fact | None = None
     suggested_name: Text | None = None
     language: Text | None = None
@@ -77,7 +87,7 @@ class Classification(Record):
         return [fact for fact in (self.kind, self.possibly_privileged) if fact]
 
 
-class Card(Record):
+class Card(Findings):
     title: Fact | None = None
     date: DateFact | None = None
     parties: list[Party] = []
@@ -98,7 +108,7 @@ class Section(Cited):
     last_page: PageNumber
 
 
-class Segments(Record):
+class Segments(Findings):
     sections: list[Section] = []
 
     def cited(self) -> list[Cited]:
@@ -111,6 +121,21 @@ RESULT_OF: dict[Step, type[Reading]] = {
     Step.CARD: Card,
     Step.SEGMENT: Segments,
 }
+
+
+class Proposed(Record):
+    first_page: int
+    last_page: int
+    label: Text | None = None
+    title: Text | None = None
+
+
+class Proposal(Record):
+    """A reader's carve of one window of pages."""
+
+    members: list[Proposed]
+    continues: bool = False
+    """The first member began before this window."""
 
 
 class Start(Record):
@@ -132,12 +157,19 @@ class CutMember(Start):
 
 class Carve(Record):
     members: list[CutMember] = Field(min_length=1)
+    carved_by: Text
+    warning: Text | None = None
 
     @model_validator(mode="after")
     def _tiles(self) -> Self:
-        expected = 1
-        for member in self.members:
-            if member.first_page != expected or member.last_page < member.first_page:
-                raise ValueError("the members do not cover each page once")
-            expected = member.last_page + 1
+        if not tiles(self.members, 1, self.members[-1].last_page):
+            raise ValueError("the members do not cover each page once")
         return self
+
+
+def tiles(members: Sequence[Proposed | CutMember], first: int, last: int) -> bool:
+    for member in members:
+        if member.first_page != first or member.last_page < first:
+            return False
+        first = member.last_page + 1
+    return first == last + 1

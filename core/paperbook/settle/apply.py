@@ -59,8 +59,8 @@ async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: Waiting) -> V
     if verdict.outcome is Outcome.APPLIED:
         async with fails_alone(conn) as savepoint:
             bundle = await bundles.require(conn, bundle_id)
-            generation = await bundles.next_generation(conn, bundle_id)
             carve = Carve.model_validate(waiting.body["result"])
+            generation = await bundles.next_generation(conn, bundle_id, carve)
             await members.insert(conn, bundle.firm_id, bundle_id, generation, carve)
         if savepoint.error:
             verdict = _unappliable(verdict, savepoint.error)

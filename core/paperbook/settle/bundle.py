@@ -16,14 +16,14 @@ from paperbook.tables import bundles, projection
 @asynccontextmanager
 async def settling(services: Services, bundle_id: UUID) -> AsyncIterator[Connection]:
     """Take the bundle's lock, let the block make its change, and run the pass in the same transaction."""
-    unproved = await services.proof.hold()  # It may be slow, so it comes before the transaction.
+    proved = await services.proof.check()  # It may be slow, so it comes before the transaction.
     tally: Tally = []
     async with services.pool.connection() as conn, conn.transaction():
         await bundles.lock(conn, bundle_id)
         yield conn
 
         await apply_drops(conn, bundle_id, tally)
-        held = await fan_out(conn, services.plugins, bundle_id, unproved, tally)
+        held = await fan_out(conn, services.plugins, bundle_id, proved, tally)
         status = await projection.status(conn, bundle_id)
         owed = await plugins_take_turns(conn, services, status.bundle, tally)
 

@@ -15,8 +15,9 @@ from paperbook.jobs.queue import enqueue
 from paperbook.metrics import FANOUT, FANOUT_SKIPPED, Tally
 from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Context, Envelope, Family, FanOut, Skip
 from paperbook.model.steps import Card, Classification, Step
-from paperbook.proof import Hold
+from paperbook.proof import Hold, Proved
 from paperbook.tables import bundles, drops, projection, runs
+from paperbook.tables.bundles import BundleRow
 from paperbook.tables.runs import Standing
 from paperbook.text import printable
 
@@ -30,15 +31,13 @@ class _HeldError(Exception):
         self.hold = hold
 
 
-async def fan_out(
-    conn: Connection, plugins: Plugins, bundle_id: UUID, unproved: Hold | None, tally: Tally
-) -> str | None:
+async def fan_out(conn: Connection, plugins: Plugins, bundle_id: UUID, proved: Proved, tally: Tally) -> str | None:
     """Offer the live members. Returns the reason where some that are due could not be claimed."""
     bundle = await bundles.require(conn, bundle_id)
     if bundle.generation is None:
         return None
     async with fails_alone(conn) as savepoint:
-        outcome = await _Offer(conn, plugins, bundle.firm_id, bundle_id, bundle.generation, unproved).make()
+        outcome = await _Offer(conn, plugins, bundle, bundle.generation, proved).make()
     reason = None
     if isinstance(savepoint.error, _HeldError):
         outcome, (skip, reason) = FanOut.HELD, savepoint.error.hold
@@ -52,24 +51,15 @@ async def fan_out(
 
 
 class _Offer:
-    def __init__(
-        self,
-        conn: Connection,
-        plugins: Plugins,
-        firm_id: UUID,
-        bundle_id: UUID,
-        generation: int,
-        unproved: Hold | None,
-    ) -> None:
+    def __init__(self, conn: Connection, plugins: Plugins, bundle: BundleRow, generation: int, proved: Proved) -> None:
         self._conn = conn
         self._plugins = plugins
-        self._firm_id = firm_id
-        self._bundle_id = bundle_id
+        self._bundle = bundle
         self._generation = generation
-        self._unproved = unproved
+        self._proved = proved
 
     async def make(self) -> FanOut:
-        main, *annexures = await runs.standings(self._conn, self._bundle_id, self._generation)
+        main, *annexures = await runs.standings(self._conn, self._bundle.id, self._generation)
         unclaimed = [member for member in annexures if member.run_id is None]
         if self._plugins.context_provider is None:
             return await self._claim([main, *unclaimed] if main.run_id is None else unclaimed)
@@ -80,7 +70,7 @@ class _Offer:
         read_on_part = [member for member in annexures if member.context == Context.PARTIAL]
         if not unclaimed and not read_on_part:
             return FanOut.ALREADY_CLAIMED
-        settled = await drops.results(self._conn, self._bundle_id, self._generation, main.ordinal)
+        settled = await drops.results(self._conn, self._bundle.id, self._generation, main.ordinal)
         if not {Step.CLASSIFY, Step.CARD} <= settled.keys():
             return FanOut.WAITING_FOR_MAIN
         classification, card = settled[Step.CLASSIFY], settled[Step.CARD]
@@ -90,7 +80,7 @@ class _Offer:
             return FanOut.ALREADY_CLAIMED
 
         family = Family(
-            members=(await projection.status(self._conn, self._bundle_id)).bundle.members,
+            members=(await projection.status(self._conn, self._bundle.id)).bundle.members,
             classification=None if classification is None else Classification.model_validate(classification),
             card=None if card is None else Card.model_validate(card),
         )
@@ -112,27 +102,29 @@ class _Offer:
     async def _claim(self, due: list[Standing], context: Context = Context.NONE, block: str | None = None) -> FanOut:
         if not due:
             return FanOut.ALREADY_CLAIMED
-        if self._unproved:
-            raise _HeldError(self._unproved)
+        if hold := self._proved.hold(self._bundle.local_only):
+            raise _HeldError(hold)
         envelopes = [self._envelope(member, block) for member in due]
         # The guard looks at what the clerks would be handed, whatever was meant to be put there.
         if self._plugins.context_provider and any(e.ordinal and not e.family_context for e in envelopes):
             raise _HeldError(Hold(Skip.CONTEXT_MISSING, self._no_context()))
 
         if again := [member.ordinal for member in due if member.run_id]:
-            await runs.release(self._conn, self._bundle_id, self._generation, again)
-        won = await runs.claim(self._conn, self._firm_id, [(envelope, context) for envelope in envelopes])
-        await enqueue(self._conn, CLERK, [{"bundle_id": str(self._bundle_id), "run_id": str(run)} for run in won])
+            await runs.release(self._conn, self._bundle.id, self._generation, again)
+        won = await runs.claim(self._conn, self._bundle.firm_id, [(envelope, context) for envelope in envelopes])
+        await enqueue(self._conn, CLERK, [{"bundle_id": str(self._bundle.id), "run_id": str(run)} for run in won])
         return FanOut.FANNED_OUT if won else FanOut.ALREADY_CLAIMED
 
     def _envelope(self, member: Standing, block: str | None) -> Envelope:
         return Envelope(
             run_id=uuid4(),
-            bundle_id=self._bundle_id,
+            bundle_id=self._bundle.id,
             generation=self._generation,
             ordinal=member.ordinal,
             label=member.label,
             first_page=member.first_page,
             last_page=member.last_page,
+            fence_key=self._bundle.sha256,
+            note=self._bundle.note,
             family_context=block,
         )

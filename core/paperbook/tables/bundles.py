@@ -7,6 +7,7 @@ from uuid import UUID
 from paperbook.db.connection import Connection, every, one
 from paperbook.errors import InputError
 from paperbook.model.bundle import BundleState
+from paperbook.model.steps import Carve
 from paperbook.storage.store import Stored
 
 PROGRESS_CHANNEL = "paperbook_progress"
@@ -22,6 +23,9 @@ class BundleRow:
     state: str
     generation: int | None
     carve_run_id: UUID | None
+    sha256: str
+    note: str | None
+    local_only: bool
 
 
 @dataclass(frozen=True)
@@ -32,11 +36,6 @@ class Upload:
     warnings: list[str]
 
 
-async def default_matter(conn: Connection) -> UUID:
-    matter_id: UUID = (await one(conn, "SELECT id FROM matters ORDER BY created_at LIMIT 1")).id
-    return matter_id
-
-
 async def lock(conn: Connection, bundle_id: UUID) -> None:
     """Held until the transaction ends. Every generation of a bundle shares it."""
     await conn.execute("SELECT pg_advisory_xact_lock(%s)", [int.from_bytes(bundle_id.bytes[:8], signed=True)])
@@ -45,7 +44,8 @@ async def lock(conn: Connection, bundle_id: UUID) -> None:
 async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
     row = await one(
         conn,
-        """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id
+        """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id, sha256, note,
+                  (SELECT local_only FROM matters WHERE id = matter_id)
            FROM bundles WHERE id = %s""",
         [bundle_id],
     )
@@ -83,9 +83,14 @@ async def insert(conn: Connection, bundle_id: UUID, matter_id: UUID, name: str, 
         """INSERT INTO bundles
                (id, firm_id, matter_id, name, pages, original_key, sha256, working_key, working_sha256, warnings)
            SELECT %s, firm_id, id, %s, %s, %s, %s, %s, %s, %s FROM matters WHERE id = %s
-           ON CONFLICT (id) DO UPDATE SET working_key = excluded.working_key, working_sha256 = excluded.working_sha256""",
+           ON CONFLICT (id) DO UPDATE
+           SET working_key = excluded.working_key, working_sha256 = excluded.working_sha256""",
         [bundle_id, name, upload.pages, *upload.original, *upload.working, upload.warnings, matter_id],
     )
+
+
+async def set_note(conn: Connection, bundle_id: UUID, note: str | None) -> None:
+    await conn.execute("UPDATE bundles SET note = %s WHERE id = %s", [note, bundle_id])
 
 
 async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
@@ -98,13 +103,13 @@ async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
     )
 
 
-async def next_generation(conn: Connection, bundle_id: UUID) -> int:
+async def next_generation(conn: Connection, bundle_id: UUID, carve: Carve) -> int:
     row = await one(
         conn,
         """UPDATE bundles SET last_generation = last_generation + 1, generation = last_generation + 1,
-                  state = 'draft', carve_run_id = NULL
+                  state = 'draft', carve_run_id = NULL, carved_by = %s, carve_warning = %s
            WHERE id = %s RETURNING generation""",
-        [bundle_id],
+        [carve.carved_by, carve.warning, bundle_id],
     )
     return int(row.generation)
 
@@ -122,7 +127,8 @@ async def fail_carve(conn: Connection, bundle_id: UUID, reason: str) -> None:
 
 async def revert(conn: Connection, bundle_id: UUID) -> None:
     await conn.execute(
-        """UPDATE bundles SET state = 'reverted', generation = NULL, carve_run_id = NULL, failure = NULL
+        """UPDATE bundles SET state = 'reverted', generation = NULL, carve_run_id = NULL, failure = NULL,
+                  carved_by = NULL, carve_warning = NULL
            WHERE id = %s""",
         [bundle_id],
     )

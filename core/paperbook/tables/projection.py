@@ -15,7 +15,9 @@ _STATE_BY_CARD = {Outcome.APPLIED: MemberState.READ, Outcome.REFUSED: MemberStat
 # keeps a card from an older generation or a superseded run off the index. Steps settle in order, so a
 # settled `segment` means that the member is done.
 _ROWS = """
-SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure, b.waiting_on, b.finished, b.warnings,
+SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure, b.waiting_on, b.finished, b.carved_by,
+       array_remove(b.warnings || b.carve_warning, NULL) AS warnings,
+       (SELECT name FROM matters WHERE id = b.matter_id) AS matter,
        b.carve_run_id IS NOT NULL AS carving,
        m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
        r.context, card.outcome, card.reason, card.title, card.date, card.read_by, segment.settled AS done
@@ -32,7 +34,9 @@ WHERE b.id = %s ORDER BY m.ordinal
 @dataclass(frozen=True)
 class Status:
     bundle: Bundle
+    matter: str
     sha256: str
+    carved_by: str | None
     failure: str | None
     waiting_on: str | None
     all_settled: bool
@@ -54,7 +58,9 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
         state = BundleState(head.state)
     return Status(
         bundle=Bundle(bundle_id, head.name, head.pages, state, head.generation, members, tuple(head.warnings)),
+        matter=head.matter,
         sha256=head.sha256,
+        carved_by=head.carved_by,
         failure=head.failure,
         waiting_on=head.waiting_on,
         all_settled=not head.carving and all(row.done for row in live),

@@ -81,3 +81,9 @@ async def current_envelope(conn: Connection, run_id: UUID) -> Envelope | None:
         [run_id],
     )
     return Envelope.model_validate(row.envelope) if row else None
+
+
+async def handed_another_note(conn: Connection, bundle_id: UUID) -> bool:
+    query = """SELECT FROM bundles b JOIN runs r ON r.bundle_id = b.id AND r.generation = b.generation
+               WHERE b.id = %s AND r.envelope ->> 'note' IS DISTINCT FROM b.note LIMIT 1"""
+    return (await conn.execute(query, [bundle_id])).rowcount > 0

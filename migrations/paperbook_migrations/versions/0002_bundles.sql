@@ -9,7 +9,9 @@ CREATE TABLE matters (
     id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
     firm_id uuid NOT NULL REFERENCES firms,
     name text NOT NULL,
+    local_only boolean NOT NULL DEFAULT false,  -- its text never goes to an external leg
     created_at timestamptz NOT NULL DEFAULT now(),
+    CONSTRAINT one_matter_per_name UNIQUE (firm_id, name),
     UNIQUE (id, firm_id)
 );
 
@@ -26,12 +28,15 @@ CREATE TABLE bundles (
     working_key text NOT NULL,  -- the original's, unless it had to be decrypted or repaired
     working_sha256 text NOT NULL,
     pages integer NOT NULL CONSTRAINT a_bundle_has_pages CHECK (pages > 0),
+    note text,  -- counsel's, for the clerks
     warnings text[] NOT NULL,  -- what intake found, which whoever cites from the bundle should know
     state text NOT NULL DEFAULT 'queued'
         CONSTRAINT known_state CHECK (state IN ('queued', 'draft', 'final', 'failed', 'reverted')),
     generation integer,  -- the live one
     last_generation integer NOT NULL DEFAULT 0,  -- only ever rises, so that no number is used twice
     carve_run_id uuid,  -- the one run whose carve may become the next generation
+    carved_by text,  -- of the live generation: a leg's alias, 'rules' or 'person'
+    carve_warning text,
     failure text,
     waiting_on text,  -- a hold: the sweeper asks for another pass while this is set
     finished boolean NOT NULL DEFAULT false,  -- every step has settled, and nothing is held
@@ -152,6 +157,33 @@ CREATE TABLE derived_documents (
 CREATE INDEX derived_documents_of_bundle ON derived_documents (bundle_id);
 CREATE UNIQUE INDEX one_live_document_of_a_kind ON derived_documents (bundle_id, plugin, kind)
     WHERE retired_at IS NULL;
+
+-- The account: one row for each request that was sent to a model.
+CREATE TABLE model_calls (
+    id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    firm_id uuid NOT NULL,
+    bundle_id uuid NOT NULL,
+    run_id uuid NOT NULL REFERENCES runs ON DELETE CASCADE,
+    leg text NOT NULL,
+    step text NOT NULL,
+    prompt_version text NOT NULL,
+    outcome text NOT NULL,
+    seconds real NOT NULL,
+    input_tokens integer,  -- null where the server did not say
+    cached_tokens integer,
+    output_tokens integer,
+    ended_at timestamptz NOT NULL DEFAULT now(),
+    FOREIGN KEY (bundle_id, firm_id) REFERENCES bundles (id, firm_id) ON DELETE CASCADE
+);
+CREATE INDEX model_calls_of_bundle ON model_calls (bundle_id);
+CREATE INDEX model_calls_of_run ON model_calls (run_id);
+
+-- The queue for a leg's slots, across all workers. Its first max_concurrency live tickets hold them.
+CREATE TABLE leg_tickets (
+    id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    leg text NOT NULL,
+    expires_at timestamptz NOT NULL
+);
 
 -- Processes, not a firm's data. A stand-in is a command that works jobs only until its own bundles finish.
 CREATE TABLE workers (

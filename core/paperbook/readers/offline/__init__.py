@@ -2,24 +2,21 @@
 
 import asyncio
 
-from paperbook.carve.sightings import is_slip_sheet
 from paperbook.config import Config, Leg
-from paperbook.model.reader import ReaderError, Request
+from paperbook.model.reader import Reader, Request
 from paperbook.model.steps import Card, Classification, Reading, Segments, Step
 from paperbook.readers.offline import facts, nature
-from paperbook.readers.offline.dates import Dates
 from paperbook.readers.offline.own_date import own_date
 from paperbook.readers.offline.parties import parties
 from paperbook.readers.offline.sections import sections
 from paperbook.readers.offline.title import Front
 
 
-class OfflineReader:
-    def __init__(self, leg: Leg, config: Config) -> None:
-        self._dates = Dates(day_first=config.reading.date_order == "day_first")
+class OfflineReader(Reader):
+    checked = False
 
-    def lacks(self) -> None:
-        return None
+    def __init__(self, leg: Leg, config: Config) -> None:
+        self._dates = config.reading.dates
 
     async def read(self, request: Request) -> Reading:
         # In a thread, so that a member of a thousand pages does not hold up the heartbeat.
@@ -27,9 +24,6 @@ class OfflineReader:
 
     def _read(self, request: Request) -> Reading:
         pages = request.pages
-        content = pages[1:] if len(pages) > 1 and is_slip_sheet(pages[0]) else pages
-        if not any(page.lines for page in content if not page.unreadable):
-            raise ReaderError("its pages have no text layer")
         if request.step is Step.SEGMENT:
             return Segments(sections=sections(pages))
         front = Front(pages, request.kinds, labelled=request.envelope.label is not None)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from paperbook.dates import HAS_YEAR, Dates
 from paperbook.model.pages import Page
 from paperbook.model.steps import Event, Fact
-from paperbook.readers.offline.dates import HAS_YEAR, Dates
 from paperbook.text import shorten
 
 MOST_AMOUNTS = 50

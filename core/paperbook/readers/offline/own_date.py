@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from paperbook.carve.wording import is_prose
+from paperbook.dates import Dates
 from paperbook.model.pages import Page
 from paperbook.model.steps import DateFact
-from paperbook.readers.offline.dates import Dates
 
 _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,?\s*)?(?:the\s*)?"
 # "dated" in small letters is left out: at the start of a line it is wrapped prose about another paper.

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name: n for n, month in enumerate(_MONTH_NAMES.split(), 1) for name in (month, month[:3])} | {"sept": 9}
+_HINDI = "जनवरी फरवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर/सितम्बर अक्टूबर/अक्तूबर नवंबर/नवम्बर दिसंबर/दिसम्बर"
+_MONTHS |= {name: n for n, month in enumerate(_HINDI.split(), 1) for name in month.split("/")}
 _MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
 _YEAR = "(?:18|19|20)[0-9]{2}"
 _TH = r"(?:\s?(?:st|nd|rd|th))?"
@@ -20,6 +22,11 @@ _DATE = re.compile(
       | (?P<y5>{_YEAR})-(?P<m5>[0-9]{{2}})-(?P<d5>[0-9]{{2}})
     )(?![0-9]|/\w|-[0-9])""",
     re.IGNORECASE | re.VERBOSE,
+)
+
+
+_LOOSE = re.compile(
+    r"(?<![0-9])(?P<a>[0-9]{1,2})[ ./-]+(?P<b>[0-9]{1,2}|[A-Za-z]{3,9})[ ./,'’-]+(?P<year>[0-9]{4}|[0-9]{2})(?![0-9])"
 )
 
 
@@ -54,3 +61,18 @@ class Dates:
             return datetime.date(*map(int, parts)).isoformat()
         except ValueError:
             return None
+
+    def could_be(self, text: str, date: str) -> bool:
+        """For a form that `find` passes over: a year alone, a two-figure year, or an order that only one way fits."""
+        if len(date) == 4:
+            return re.search(rf"(?<![0-9]){date}(?![0-9])", text) is not None
+        for match in _LOOSE.finditer(text):
+            year, a, b = match["year"], match["a"], match["b"].casefold()
+            if b.isdigit():
+                readings = [(a, b), (b, a)] if self._day_first else [(b, a), (a, b)]
+                day, month = next(((d, m) for d, m in readings if int(m) <= 12), readings[0])
+            else:
+                day, month = a, str(_MONTHS.get(b, 0))
+            if date[:4].endswith(year) and f"{date[:4]}-{int(month):02}-{int(day):02}".startswith(date):
+                return True
+        return False

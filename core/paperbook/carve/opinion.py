@@ -1,0 +1,107 @@
+"""Asking the chain for a carve, and setting its answer beside the rules'."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from paperbook.carve.labels import opening
+from paperbook.carve.strips import strip
+from paperbook.clerk.chain import Answer, Seat
+from paperbook.clerk.own_pages import OwnPages
+from paperbook.model.envelope import Envelope
+from paperbook.model.pages import Page
+from paperbook.model.reader import ReaderError, Request
+from paperbook.model.steps import Proposal, Proposed, Start, Step
+from paperbook.services import Services
+from paperbook.tables import pages
+from paperbook.tables.bundles import BundleRow
+from paperbook.text import page_range
+
+RULES = "rules"
+_PAGES_AT_ONCE = 200
+
+
+class Decided(NamedTuple):
+    starts: Sequence[Start]
+    carved_by: str
+    warning: str | None = None
+
+
+async def second_opinion(services: Services, bundle: BundleRow, run_id: UUID, rules: Sequence[Start]) -> Decided:
+    asks = services.config.models.carve and any(link.reader.carves for link in services.chain)
+    if not asks or bundle.pages == 1:
+        return Decided(rules, RULES)
+    envelope = Envelope(
+        run_id=run_id,
+        bundle_id=bundle.id,
+        generation=None,
+        ordinal=None,
+        label=None,
+        first_page=1,
+        last_page=bundle.pages,
+        fence_key=bundle.sha256,
+        note=bundle.note,
+    )
+    by_page = {start.first_page: start for start in rules}
+    strips: list[Page] = []
+    for first in range(1, bundle.pages + 1, _PAGES_AT_ONCE):
+        async with services.pool.connection() as conn:
+            found = await pages.between(conn, bundle.id, first, first + _PAGES_AT_ONCE - 1)
+        strips += (strip(page, by_page.get(page.number)) for page in found)
+    request = Request(Step.CARVE, envelope, strips, {}, services.plugins.prompt_blocks(Step.CARVE))
+    seat = Seat(services, [request])
+    try:
+        proposed = _starts_of(await seat.read(request))
+    except ReaderError as error:
+        return Decided(rules, RULES, f"No model answered the carve, so the rules' carve stands ({error}).")
+
+    ruled_ends = dict(zip(by_page, _ends(list(by_page), bundle.pages), strict=True))
+    starts = []
+    for member, last in zip(proposed, _ends([member.first_page for member in proposed], bundle.pages), strict=True):
+        first = member.first_page
+        async with services.pool.connection() as conn:
+            own = OwnPages(
+                await pages.between(conn, bundle.id, first, min(first + 1, last)), services.config.reading.dates
+            )
+        starts.append(_compare(member, last, by_page.get(first), ruled_ends.get(first), own))
+    return Decided(starts, seat.alias)
+
+
+def _ends(firsts: list[int], pages: int) -> list[int]:
+    return [first - 1 for first in firsts[1:]] + [pages]
+
+
+def _starts_of(answers: Sequence[Answer]) -> list[Proposed]:
+    starts: dict[int, Proposed] = {}
+    for answer in answers:
+        if isinstance(proposal := answer.result, Proposal):
+            carried_over = proposal.continues and proposal.members[0].first_page > 1
+            for member in proposal.members[carried_over:]:
+                starts.setdefault(member.first_page, member)
+    return [starts[page] for page in sorted(starts)]
+
+
+def _compare(member: Proposed, last: int, ruled: Start | None, ruled_last: int | None, own: OwnPages) -> Start:
+    """The model's cut stands. Its label and title stand only where the member's first pages show them."""
+    doubts = [ruled.doubt] if ruled and ruled.doubt else []
+    if ruled is None:
+        doubts.append("the model starts a document here, and the rules do not")
+    elif ruled_last != last:
+        doubts.append(
+            f"the model makes it pages {page_range(member.first_page, last)}, and the rules end it on {ruled_last}"
+        )
+
+    label = ruled.label if ruled else None
+    if member.label and member.first_page > 1:
+        said = str(found[0]) if (found := opening(member.label)) else member.label
+        if said.casefold() != (label or "").casefold():
+            doubts.append(f"the model and the rules differ on its label (the rules: {label or 'none'})")
+            label = label or (said if len(said) <= 40 and own.find(member.label, member.first_page) else None)
+    supported = member.title if member.title and len(member.title) <= 300 and own.has_words(member.title) else None
+    return Start(
+        first_page=member.first_page,
+        label=label,
+        title=(ruled.title if ruled and ruled_last == last else None) or supported,
+        why=ruled.why if ruled else "the model's carve",
+        doubt="; ".join(doubts) or None,
+    )

@@ -1,0 +1,101 @@
+"""Asking one leg about one window: its slot, its deadline, its retries and its line in the account.
+
+Only work is on the clock. Waiting for a slot or for the database happens outside every deadline.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from paperbook.db.connection import through_outages
+from paperbook.errors import for_log, for_status
+from paperbook.metrics import MODEL_CALLS
+from paperbook.model.reader import ReaderError, Request, TransientError, Usage
+from paperbook.model.steps import RESULT_OF, Proposal, Reading, tiles
+from paperbook.proof import Link
+from paperbook.services import Services
+from paperbook.tables import calls
+
+log = logging.getLogger(__name__)
+
+PAUSES = (0.5, 2.0, 5.0)
+"""Seconds before each retry on the last leg, where the server names no time of its own."""
+
+
+class _OverdueError(ReaderError):
+    pass
+
+
+class Call:
+    def __init__(
+        self, services: Services, link: Link, seniority: float, local_only: Callable[[], Awaitable[bool]], *, last: bool
+    ) -> None:
+        self._services = services
+        self._seniority = seniority
+        self._local_only = local_only
+        self._pauses = PAUSES if last else ()
+        self.link = link
+        self.longest_failure = 0.0
+        """What the slowest window that failed took of its step."""
+
+    async def answer(self, request: Request, time_left: float) -> Reading | Proposal:
+        await self.link.reader.open()
+        pauses, spent = iter(self._pauses), 0.0
+        # The slot is kept through a pause, so a server that asks for a rest gets one from the other clerks too.
+        async with self._services.slots.hold(self.link.leg, self._seniority):
+            while True:
+                if self.link.leg.is_external and (lack := self.link.lacks(await self._local_only())):
+                    raise ReaderError(lack)
+                result, seconds = await self._try(replace(request, usage=Usage()), time_left - spent)
+                if not isinstance(result, ReaderError):
+                    return result
+                spent += seconds
+                pause = next(pauses, None) if isinstance(result, TransientError) else None
+                if pause is not None and isinstance(result, TransientError) and result.retry_after is not None:
+                    pause = result.retry_after
+                if pause is None or spent + pause >= time_left:
+                    self.longest_failure = max(self.longest_failure, spent)
+                    raise result
+                await asyncio.sleep(pause)
+                spent += pause
+
+    async def _try(self, request: Request, time_left: float) -> tuple[Reading | Proposal | ReaderError, float]:
+        leg = self.link.leg
+        deadline = min(self._services.config.models.timeout_for(request.step), time_left)
+        if deadline <= 0 and leg.kind != "offline":
+            return ReaderError("the step had no time left for it"), 0
+        began = time.monotonic()
+        result = await self._read(request, None if leg.kind == "offline" else deadline)
+        seconds = time.monotonic() - began
+        failed = "timeout" if isinstance(result, _OverdueError) else "failed"
+        outcome = failed if isinstance(result, ReaderError) else "answered"
+
+        async def account() -> None:
+            async with self._services.pool.connection() as conn:
+                await calls.record(conn, request, leg.alias, outcome, seconds)
+
+        if request.usage.prompt_version:
+            await through_outages(account)
+        self._services.metrics.count(MODEL_CALLS, leg=leg.alias, step=request.step, outcome=outcome)
+        return result, seconds
+
+    async def _read(self, request: Request, deadline: float | None) -> Reading | Proposal | ReaderError:
+        try:
+            async with asyncio.timeout(deadline):
+                result = await self.link.reader.read(request)
+        except TimeoutError:
+            return _OverdueError(f"no answer within {deadline or 0:.3g} s")
+        except ReaderError as error:
+            return error
+        except Exception as error:
+            log.error("leg %s raised on run %s: %s", self.link.leg.alias, request.envelope.run_id, for_log(error))
+            return ReaderError(for_status(error))
+        if not isinstance(result, RESULT_OF.get(request.step, Proposal)):
+            return ReaderError(f"the answer is not a {request.step}")
+        if isinstance(result, Proposal) and not tiles(
+            result.members, request.pages[0].number, request.pages[-1].number
+        ):
+            return ReaderError("the answer does not cover each page once")
+        return result

@@ -1,0 +1,28 @@
+"""`paperbook matter`."""
+
+import json
+
+from paperbook.cli import session, table
+from paperbook.errors import Exit
+from paperbook.services import Services
+from paperbook.tables import matters
+
+
+def matter(name: str | None, local_only: bool | None, as_json: bool, *, new: bool) -> Exit:
+    async def run(services: Services) -> Exit:
+        async with services.pool.connection() as conn:
+            if name is not None and new:
+                await matters.create(conn, name, bool(local_only))
+            chosen = await matters.find(conn, name)
+            if local_only is not None:
+                await matters.set_local_only(conn, chosen, local_only)
+            shown = [found for found in await matters.all_of_them(conn) if name is None or found.id == chosen]
+        if as_json:
+            for found in shown:
+                print(json.dumps({"name": found.name, "local_only": found.local_only}))
+        else:
+            rows = [(found.name, "local legs only" if found.local_only else "any leg") for found in shown]
+            table.print_rows(("Matter", "May be read by"), rows)
+        return Exit.OK
+
+    return session.run(run)

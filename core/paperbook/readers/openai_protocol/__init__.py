@@ -1,0 +1,92 @@
+"""The reader for any server that speaks the OpenAI protocol."""
+
+import asyncio
+import copy
+import json
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from paperbook.config import Config, Leg
+from paperbook.errors import ConfigError
+from paperbook.model.reader import Reader, ReaderError, Request
+from paperbook.model.steps import Proposal, Reading
+from paperbook.model.tokens import estimate
+from paperbook.readers.openai_protocol import answers, prompt
+
+if TYPE_CHECKING:
+    from paperbook.readers.openai_protocol.wire import Wire
+
+_OURS = frozenset({"model", "messages", "response_format", "stream", "max_tokens", "max_completion_tokens"})
+_CHAT_TEMPLATE = 100  # tokens that a server adds around the messages
+_SMALLEST_PROMPT = 2500
+
+
+class OpenAIReader(Reader):
+    carves = True
+
+    def __init__(self, leg: Leg, config: Config) -> None:
+        if not leg.base_url or not leg.model:
+            raise ConfigError(f"Leg '{leg.alias}' needs a base_url and a model.")
+        if taken := _OURS & leg.extra_body.keys():
+            raise ConfigError(f"Leg '{leg.alias}': extra_body cannot set '{min(taken)}'.")
+        if leg.context_tokens - leg.max_output_tokens < _SMALLEST_PROMPT:
+            raise ConfigError(
+                f"Leg '{leg.alias}': context_tokens must be at least {_SMALLEST_PROMPT} more than "
+                f"max_output_tokens ({leg.max_output_tokens}), or there is no room for a document."
+            )
+        self._leg = leg
+        self._day_first = config.reading.date_order == "day_first"
+        self._wire: Wire | None = None
+        self._opening = asyncio.Lock()
+
+    def lacks(self) -> str | None:
+        if self._leg.api_key_env and not self._key:
+            return f"{self._leg.api_key_env} is not set"
+        return None
+
+    def room(self, request: Request) -> int:
+        bare = prompt.build(replace(request, pages=[]), day_first=self._day_first)
+        schema = json.dumps(answers.schema(request.step, request.kinds), separators=(",", ":"))  # Some servers show it.
+        used = estimate(bare.system + bare.user) + len(schema) // 3 + _CHAT_TEMPLATE
+        return self._leg.context_tokens - self._leg.max_output_tokens - used
+
+    async def open(self) -> None:
+        async with self._opening:
+            self._wire = self._wire or await asyncio.to_thread(self._connect)
+
+    async def read(self, request: Request) -> Reading | Proposal:
+        assert self._wire, "open() comes first"
+        built = prompt.build(request, day_first=self._day_first)
+        prompt.log_absences(request)
+        schema = answers.schema(request.step, request.kinds)
+        request.usage.prompt_version = built.version
+        settings: dict[str, object] = {
+            "model": self._leg.model,
+            "messages": [{"role": "system", "content": built.system}, {"role": "user", "content": built.user}],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": request.step.value, "strict": True, "schema": schema},
+            },
+            self._leg.max_tokens_field: self._leg.max_output_tokens,
+            "extra_body": copy.deepcopy(self._leg.extra_body),
+        }
+        content = await self._wire.complete(settings, request.usage)
+        # Ollama cuts an overlong prompt down to its context, of 2,048 or more, and reports success.
+        # No tokenizer needs fewer tokens than there are words.
+        if 2000 <= (request.usage.input_tokens or 0) < 0.9 * len(built.user.split()):
+            raise ReaderError("the server cut the prompt short: its context is smaller than context_tokens")
+        return answers.parse(request.step, content, schema)
+
+    async def close(self) -> None:
+        if self._wire:
+            await self._wire.close()
+
+    @property
+    def _key(self) -> str | None:
+        return os.environ.get(self._leg.api_key_env or "", "").strip() or None
+
+    def _connect(self) -> "Wire":
+        from paperbook.readers.openai_protocol.wire import Wire
+
+        return Wire(self._leg, self._key)

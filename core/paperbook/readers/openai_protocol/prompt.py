@@ -1,0 +1,77 @@
+"""Building a step's prompt.
+
+The order is: fixed rules, document, note, family context, what varies by step, and the ask. A member's three
+requests therefore share their opening bytes, and a server's cache can serve the second and the third.
+"""
+
+import hmac
+import logging
+import re
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import NamedTuple
+
+from paperbook.model.reader import Request
+from paperbook.model.steps import Step
+from paperbook.text import one_line, page_range, printable
+
+log = logging.getLogger(__name__)
+
+# The edge of a zone, and the control tokens that a server would obey even inside a message.
+_ACTIVE = re.compile(r"<(?=<|[|｜]|/?s>|(?:start|end)_of_turn>)|>(?=>)|\[(?=/?INST\])")
+
+
+class Prompt(NamedTuple):
+    system: str
+    user: str
+    version: str
+
+
+@cache
+def _file(name: str) -> tuple[str, str]:
+    """A prompt's text and version. The version is in the file's name, and rises with any change to it."""
+    (file,) = (file for file in (files(__package__) / "prompts").iterdir() if file.name.startswith(f"{name}."))
+    return file.read_text(encoding="utf-8").strip(), file.name.removesuffix(".txt")
+
+
+def build(request: Request, *, day_first: bool) -> Prompt:
+    envelope = request.envelope
+    (rules, rules_version), (ask, ask_version) = _file("rules"), _file(request.step)
+    first, last = (request.pages[0].number, request.pages[-1].number) if request.pages else (0, 0)
+
+    document = "\n".join(f"[page {page.number}]\n{page.text}" for page in request.pages)
+    parts = [_zone(envelope.fence_key, "document", document)]
+    for name, text in (("note", envelope.note), ("family_context", envelope.family_context)):
+        if text:
+            parts.append(_zone(envelope.fence_key, name, text))
+    if envelope.label:
+        parts.append(f"The bundle labels this document: {_inert(envelope.label)}")
+    if (first, last) != (envelope.first_page, envelope.last_page):
+        whole = page_range(envelope.first_page, envelope.last_page)
+        parts.append(f"You were shown pages {page_range(first, last)} of a document that runs over pages {whole}.")
+    for block in request.blocks:
+        name = re.sub(r"\W", "_", block.name)
+        parts.append(f"{one_line(block.purpose)}\n{_zone(envelope.fence_key, name, block.text)}")
+    order = "day first" if day_first else "month first"
+    parts.append(Template(ask).substitute(kinds=", ".join(request.kinds), date_order=order, first=first, last=last))
+    return Prompt(rules, "\n\n".join(parts), f"{rules_version}+{ask_version}")
+
+
+def log_absences(request: Request) -> None:
+    envelope = request.envelope
+    present = {"note": envelope.note, "family_context": envelope.family_context}
+    if request.step is Step.CARD:
+        present["style_guide"] = next((block.text for block in request.blocks if block.name == "style_guide"), None)
+    if absent := [name for name, text in present.items() if not text]:
+        log.info("the %s prompt of run %s has no %s", request.step, envelope.run_id, ", ".join(absent))
+
+
+def _zone(key: str, name: str, text: str) -> str:
+    content = _inert(text)
+    marker = hmac.digest(key.encode(), f"{name}\0{content}".encode(), "sha256").hex()[:16]
+    return f"<<<{name} {marker}>>>\n{content}\n<<<end {name} {marker}>>>"
+
+
+def _inert(text: str) -> str:
+    return _ACTIVE.sub(r"\g<0> ", printable(text))

@@ -1,0 +1,95 @@
+"""One chat completion, through the `openai` SDK. It takes long to import, so only this module does."""
+
+import json
+import logging
+import time
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import openai
+
+from paperbook.config import Leg
+from paperbook.model.reader import ReaderError, TransientError, Usage
+from paperbook.text import one_line, shorten
+
+logging.getLogger("openai").setLevel(logging.CRITICAL)  # OPENAI_LOG would have it log whole prompts.
+
+
+class Wire:
+    def __init__(self, leg: Leg, key: str | None) -> None:
+        self._key = key
+        self._client = openai.AsyncOpenAI(
+            base_url=leg.base_url,
+            api_key=key or "none",  # Left unset, it would send OPENAI_API_KEY to whatever server this is.
+            max_retries=0,
+            timeout=None,  # Its time-out is per read, which a dripping answer outlives. The caller has a deadline.
+            default_headers={"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()},  # type: ignore[dict-item]
+            # A redirect, or a proxy named in the environment, would take the text where the config does not say.
+            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=leg.is_external),
+        )
+
+    async def complete(self, settings: dict[str, Any], usage: Usage) -> str:
+        """The answer's text. The SDK raises nothing for most bad answers, so the body is read here."""
+        try:
+            response = await self._client.chat.completions.with_raw_response.create(**settings)
+        except openai.APIStatusError as error:
+            raise self._failure(error.status_code, error.body, error.response.headers.get("retry-after")) from None
+        except openai.APIConnectionError:
+            raise TransientError("the connection failed") from None
+        try:
+            body = json.loads(response.content)
+        except (ValueError, RecursionError):
+            raise ReaderError("the server's reply is not JSON") from None
+
+        usage.input_tokens = _count(body, "usage", "prompt_tokens")
+        usage.cached_tokens = _count(body, "usage", "prompt_tokens_details", "cached_tokens")
+        usage.output_tokens = _count(body, "usage", "completion_tokens")
+        choice = _at(body, "choices", 0)
+        if fault := _at(body, "error") or _at(choice, "error"):  # A gateway has sent its 200 before the model fails.
+            raise self._failure(_count(fault, "code") or 200, fault, None)
+        ending, content = _at(choice, "finish_reason"), _at(choice, "message", "content")
+        if _at(choice, "message", "refusal") or ending == "content_filter":
+            raise ReaderError("the model refused")
+        if ending == "length":
+            raise ReaderError("the answer was cut off at max_output_tokens")
+        if not isinstance(content, str) or not content.strip():
+            raise ReaderError("the answer is empty")
+        return content
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _failure(self, status: int, body: object, retry_after: str | None) -> ReaderError:
+        said = _at(body, "message")
+        message = "an error in place of an answer" if status == 200 else f"HTTP {status}"
+        if isinstance(said, str) and status not in (401, 403):  # Those repeat part of the key.
+            message += f" ({shorten(one_line(said.replace(self._key, '…') if self._key else said), 120)})"
+        if status in (408, 429) or status >= 500:
+            return TransientError(message, _seconds(retry_after))
+        return ReaderError(message)
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    for step in path:
+        try:
+            value = None if isinstance(value, str) else value[step]
+        except (LookupError, TypeError):
+            return None
+    return value
+
+
+def _count(value: Any, *path: str) -> int | None:
+    found = _at(value, *path)
+    return found if type(found) is int and 0 <= found < 2**31 else None
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    """The header is a number of seconds, or a date."""
+    if retry_after is None:
+        return None
+    try:
+        if retry_after.replace(".", "", 1).isdecimal():
+            return float(retry_after)
+        return max(0.0, parsedate_to_datetime(retry_after).timestamp() - time.time())
+    except ValueError:
+        return None

@@ -1,0 +1,43 @@
+"""The `model_calls` table: the account."""
+
+from typing import NamedTuple
+from uuid import UUID
+
+from paperbook.db.connection import Connection, every
+from paperbook.model.reader import Request
+
+
+class Total(NamedTuple):
+    leg: str
+    calls: int
+    failed: int
+    seconds: float
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+
+
+async def record(conn: Connection, request: Request, leg: str, outcome: str, seconds: float) -> None:
+    usage = request.usage
+    await conn.execute(
+        """INSERT INTO model_calls (firm_id, bundle_id, run_id, leg, step, prompt_version, outcome, seconds,
+                                    input_tokens, cached_tokens, output_tokens)
+           SELECT firm_id, bundle_id, id, %s, %s, %s, %s, %s, %s, %s, %s FROM runs WHERE id = %s""",
+        [
+            *(leg, request.step.value, usage.prompt_version, outcome, seconds),
+            *(usage.input_tokens, usage.cached_tokens, usage.output_tokens, request.envelope.run_id),
+        ],
+    )
+
+
+async def totals(conn: Connection, bundle_id: UUID) -> list[Total]:
+    """For each leg, over all generations: what was paid for stays on the account."""
+    rows = await every(
+        conn,
+        """SELECT leg, count(*) AS calls, count(*) FILTER (WHERE outcome <> 'answered') AS failed,
+                  round(sum(seconds)::numeric, 2)::float AS seconds, coalesce(sum(input_tokens), 0) AS input,
+                  coalesce(sum(cached_tokens), 0) AS cached, coalesce(sum(output_tokens), 0) AS output
+           FROM model_calls WHERE bundle_id = %s GROUP BY leg ORDER BY min(id)""",
+        [bundle_id],
+    )
+    return [Total(*row) for row in rows]

@@ -1,0 +1,87 @@
+import pytest
+
+from paperbook.demo import write_demo
+from paperbook.testing import Status
+from support.world import RULES_CARVE
+
+
+def carving(*members):
+    keys = ("first_page", "last_page", "label", "title")
+    answer = {
+        "continues": False,
+        "members": [dict(zip(keys, (*member, None, None), strict=False)) for member in members],
+    }
+    return lambda asked: answer if asked.step == "carve" else None
+
+
+async def cuts(world):
+    return [(row.first_page, row.label, row.needs_review) for row in await world.rows()]
+
+
+async def test_the_demo_is_carved_in_one_call_over_its_strips(start, model):
+    server = model()
+    world = await start(server.leg())
+    write_demo(world.folder / "demo.pdf")
+    await world.take(world.folder / "demo.pdf")
+    await world.work("carve", "settle")
+    (asked,) = server.requests
+    assert list(asked.pages) == list(range(1, 308))
+    assert "head: ANNEXURE P-2" in asked.pages[13]
+    assert "rules: starts Annexure P-2 (a label at the head of the page)" in asked.pages[13]
+    assert "Yours faithfully" not in asked.prompt
+    assert [review for _, _, review in await cuts(world)] == [False] * 16
+
+
+async def test_a_huge_bundle_is_carved_in_windows(start, model):
+    server = model()
+    world = await start(server.leg(more="context_tokens = 3200\nmax_output_tokens = 500"))
+    await world.carved(40)
+    assert len(server.requests) > 2
+    assert await cuts(world) == [(1, None, False), *((2 * n + 1, f"Annexure P-{n}", False) for n in range(1, 40))]
+
+
+async def test_where_model_and_rules_disagree_the_member_needs_review(start, model):
+    answer = carving(
+        (1, 2), (3, 3, "ANNEXURE P-1"), (4, 4, "Exhibit Z", "Confession"), (5, 6, "Annexure P-2", "Notice")
+    )
+    world = await start(model(answer).leg())
+    await world.carved()
+    assert await cuts(world) == [
+        (1, None, False),
+        (3, "Annexure P-1", True),
+        (4, None, True),
+        (5, "Annexure P-2", False),
+    ]
+    assert "Confession" not in await world.index()
+
+
+async def test_a_start_that_the_model_leaves_out_is_flagged_on_the_member_that_took_it_in(start, model):
+    world = await start(model(carving((1, 2), (3, 6, "Annexure P-1"))).leg())
+    await world.carved()
+    assert "the rules end it on 4" in (await world.rows())[1].review_reason
+
+
+@pytest.mark.parametrize(
+    "members", [[], [(1, 5)], [(1, 7)], [(2, 6)], [(1, 3), (3, 6)], [(1, 2), (5, 6)], [(1, 9), (10, 6)]]
+)
+async def test_an_answer_that_does_not_tile_the_pages_leaves_the_rules_carve(start, model, members):
+    world = await start(model(carving(*members)).leg())
+    await world.carved()
+    assert await cuts(world) == [(1, None, False), (3, "Annexure P-1", False), (5, "Annexure P-2", False)]
+    assert (await world.status()).carved_by == "rules"
+    assert "the rules' carve stands (scripted: the answer does not cover each page once)" in await world.index()
+
+
+async def test_the_carve_has_a_seat_of_its_own(start, model):
+    first = model(lambda asked: Status(500) if asked.step == "carve" else None)
+    world = await start(first.leg("first") + model().leg("second"))
+    await world.carved()
+    await world.work()
+    assert ((await world.status()).carved_by, (await world.rows())[0].read_by) == ("second", "first")
+
+
+async def test_config_can_keep_the_carve_to_the_rules(start, model):
+    server = model()
+    world = await start(RULES_CARVE + server.leg())
+    await world.carved()
+    assert (server.requests, (await world.status()).bundle.warnings) == ([], ())
