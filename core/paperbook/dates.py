@@ -19,15 +19,18 @@ _DATE = re.compile(
       | (?P<m2>{_MONTH})\.?\s+(?P<d2>[0-9]{{1,2}}){_TH}(?:\s*,\s*|\s+)(?P<y2>{_YEAR})
       | (?P<m3>{_MONTH})\.?,?\s+(?P<y3>{_YEAR})
       | (?P<a>[0-9]{{1,2}})(?P<sep>[./-])(?P<b>[0-9]{{1,2}})(?P=sep)(?P<y4>{_YEAR})
-      | (?P<y5>{_YEAR})-(?P<m5>[0-9]{{2}})-(?P<d5>[0-9]{{2}})
+      | (?P<y5>{_YEAR})[/-](?P<m5>[0-9]{{2}})[/-](?P<d5>[0-9]{{2}})
     )(?![0-9]|/\w|-[0-9])""",
     re.IGNORECASE | re.VERBOSE,
 )
 
 
 _LOOSE = re.compile(
-    r"(?<![0-9])(?P<a>[0-9]{1,2})[ ./-]+(?P<b>[0-9]{1,2}|[A-Za-z]{3,9})[ ./,'’-]+(?P<year>[0-9]{4}|[0-9]{2})(?![0-9])"
+    r"(?<![0-9.])(?<!(?i:clause) )(?<!(?i:para) )(?<!(?i:section) )"
+    r"(?P<a>[0-9]{1,2})(?P<sep>[./-]| (?=[A-Za-z]))(?P<b>[0-9]{1,2}|[A-Za-z]{3,9})(?P=sep)['’]?"
+    r"(?P<year>(?:19|20)?[0-9]{2})(?![0-9])"
 )
+_HINDI_DIGITS = str.maketrans("०१२३४५६७८९", "0123456789")
 
 
 class Found(NamedTuple):
@@ -57,22 +60,24 @@ class Dates:
         else:
             named = _MONTHS[(match["m1"] or match["m2"]).casefold()]
             parts = (match["y1"] or match["y2"], str(named), match["d1"] or match["d2"])
-        try:
-            return datetime.date(*map(int, parts)).isoformat()
-        except ValueError:
-            return None
+        return _real(*map(int, parts))
 
-    def could_be(self, text: str, date: str) -> bool:
-        """For a form that `find` passes over: a year alone, a two-figure year, or an order that only one way fits."""
-        if len(date) == 4:
-            return re.search(rf"(?<![0-9]){date}(?![0-9])", text) is not None
+    def find_loosely(self, text: str) -> Iterator[Found]:
+        """With forms that are too doubtful to take unprompted: a two-figure year, or an order only one way fits."""
+        text = text.translate(_HINDI_DIGITS)
+        yield from self.find(text)
         for match in _LOOSE.finditer(text):
-            year, a, b = match["year"], match["a"], match["b"].casefold()
-            if b.isdigit():
-                readings = [(a, b), (b, a)] if self._day_first else [(b, a), (a, b)]
-                day, month = next(((d, m) for d, m in readings if int(m) <= 12), readings[0])
-            else:
-                day, month = a, str(_MONTHS.get(b, 0))
-            if date[:4].endswith(year) and f"{date[:4]}-{int(month):02}-{int(day):02}".startswith(date):
-                return True
-        return False
+            a, b, year = match["a"], match["b"].casefold(), int(match["year"])
+            if year < 100:
+                year += 2000 if 2000 + year <= datetime.date.today().year + 10 else 1900
+            orders = [(a, b), (b, a)] if self._day_first else [(b, a), (a, b)]
+            readings = orders if b.isdigit() else [(a, str(_MONTHS.get(b, 0)))]
+            if date := next(filter(None, (_real(year, int(month), int(day)) for day, month in readings)), None):
+                yield Found(date, *match.span())
+
+
+def _real(year: int, month: int, day: int) -> str | None:
+    try:
+        return datetime.date(year, month, day).isoformat()
+    except ValueError:
+        return None

@@ -118,7 +118,7 @@ async def test_retries_are_few_and_only_where_they_can_help(start, model, fault,
 
 async def test_retry_after_is_honoured(start, model):
     only = model(lambda _: Status(429, {"Retry-After": "1"}) if len(only.requests) == 1 else None)
-    await read_one(start, RULES_CARVE + only.leg())
+    await read_one(start, RULES_CARVE + only.leg() + OFFLINE)
     assert only.requests[1].at - only.requests[0].at >= 1
 
 
@@ -245,8 +245,10 @@ async def test_marking_a_matter_stops_a_clerk_that_is_waiting_for_its_slot(start
         await until(lambda: asyncio.sleep(0, hosted.requests))
         await world.sql("UPDATE matters SET local_only = true")
         marked.set()
-        await world.finished()
+        await until(lambda: world.value("SELECT count(*) = 0 FROM claims"))
     assert len(hosted.requests) == 1
+    assert await world.states() == ["pending"] * 3
+    assert "the matter is local-only" in (await world.status()).waiting_on
 
 
 def test_a_bundle_is_held_while_no_leg_is_permitted_or_has_its_key(paperbook, model, tmp_path):
@@ -270,6 +272,7 @@ async def test_text_and_keys_go_nowhere_that_the_config_does_not_name(start, mod
     local = model(Status(307, {"Location": f"{elsewhere.url}/chat/completions"}))
     for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY"):
         monkeypatch.setenv(name, "secret")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway-Key: secret")
     for name in ("OPENAI_BASE_URL", "http_proxy", "HTTP_PROXY"):
         monkeypatch.setenv(name, elsewhere.url)
     for name in ("no_proxy", "NO_PROXY"):

@@ -1,7 +1,15 @@
 """What a model says is kept only where the member's own pages bear it out."""
 
+from uuid import uuid4
+
 import pytest
 
+from paperbook.api import Card, Request, Step
+from paperbook.clerk.check import check
+from paperbook.clerk.own_pages import OwnPages
+from paperbook.dates import Dates
+from paperbook.model.envelope import Envelope
+from paperbook.model.pages import Page, TextSource
 from support import pdfs
 from support.pdfs import PROSE
 from support.world import RULES_CARVE
@@ -106,3 +114,60 @@ async def test_sections_are_placed_by_their_quotes(read):
         ("Lease deed", 3, 3),
         ("The unlawful entry", 4, 4),
     ]
+
+
+def checked(page, **card):
+    """The same checks with no server, for the many ways of writing a thing. The quote is the whole page."""
+    envelope = Envelope(
+        run_id=uuid4(), bundle_id=uuid4(), generation=1, ordinal=1, label=None, first_page=1, last_page=1, fence_key=""
+    )
+    pages = [Page(1, TextSource.TEXT_LAYER, page, "[]")]
+    cited = {name: [fact(page, 1, **value)] if isinstance(value, dict) else value for name, value in card.items()}
+    return check(Card(**cited), Request(Step.CARD, envelope, pages, {}, []), OwnPages(pages, Dates(day_first=True)))
+
+
+@pytest.mark.parametrize(
+    ("page", "value", "kept"),
+    [
+        ("on 15.03.2021 paid Rs. 5 crore", "Rs. 5", False),
+        ("paid £2.5m", "£2.5", False),
+        ("रु. 5 लाख", "रु. 5", False),
+        ("Rupees Twenty Five Lakh only", "Five Lakh", False),
+        ("Rs. 2 lakh crore", "Rs. 2 lakh", False),
+        ("paid $500 and £20", "£500", False),
+        ("after 2 years 6 months", "Rs. 6", False),
+        ("₹ 5,000 is due", "₹ 5,000", True),
+        ("Rs. 5,00,000.00", "Rs. 5 lakh", True),
+        ("balance 5,00,000.00 Cr", "5,00,000.00", True),
+        ("Rupees Twenty Five Lakhs only", "Rupees twenty-five lakh", True),
+    ],
+)
+def test_an_amount_is_compared_by_value(page, value, kept):
+    assert bool(checked(page, amounts={"value": value}).amounts) is kept
+
+
+@pytest.mark.parametrize(
+    ("name", "role", "kept"),
+    [
+        ("Asha Rao", "Petitioner", ["Petitioner"]),
+        ("Asha Rao", "Respondent", [None]),
+        ("Mehta and Sons Construction", "respondent", ["respondent"]),
+        ("Asha Mehta", None, []),
+    ],
+)
+def test_a_party_keeps_only_its_own_name_and_role(name, role, kept):
+    page = "Asha Rao ... Petitioner\nversus\nMehta & Sons Con-\nstruction ... Respondents"
+    assert [party.role for party in checked(page, parties={"name": name, "role": role}).parties] == kept
+
+
+def test_an_event_in_words_that_are_not_the_pages_is_told_by_its_quote():
+    page = "On 12.03.21 the petition was filed."
+    assert checked(page, events={"date": "2021-03-12", "what": "Mehta admitted fraud."}).events[0].what == page
+    assert not checked(page, events={"date": "1921-03-12", "what": "Filed."}).events
+
+
+def test_a_summary_loses_only_the_sentences_that_are_not_borne_out():
+    true = "It demands Rs. 5 lakh within 15 days of 12 March 2021."
+    summary = f"It demands Rs. 5 crore. {true} It blames Vikram Mehta. It wants ninety crore rupees."
+    card = checked("Pay Rs. 5,00,000 in fifteen days. 12-Mar-21", summary=summary)
+    assert (card.summary, card.dropped) == (true, 3)

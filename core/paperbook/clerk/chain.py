@@ -53,10 +53,12 @@ class Seat:
         usable = [place for place, link in enumerate(self._links) if lacks.get(link.leg.alias, "passed") is None]
         failures = {alias: lack for alias, lack in lacks.items() if lack}
         answers: list[Answer] = []
+        # The offline reader is no reason to give up on a model that asks for a moment.
+        last = [place for place in usable if self._links[place].leg.kind != "offline"][-1:]
         time_left = self._services.config.models.step_timeout
         for place in usable:
             self.place = place
-            call = Call(self._services, self._links[place], self._seniority, self._local_only, last=place == usable[-1])
+            call = Call(self._services, self._links[place], self._seniority, self._local_only, last=place in last)
             try:
                 await self._ask(call, request, answers, time_left)
             except ReaderError as error:
@@ -64,9 +66,15 @@ class Seat:
                 failures[self.alias] = str(error) or "no answer"
                 time_left -= call.longest_failure
             else:
-                return sorted(answers, key=lambda answer: answer.window.start)
+                ours = [answer for answer in answers if answer.link is call.link]
+                earlier = [answer for answer in answers if not _covered(answer.window, ours)]
+                return sorted(ours + earlier, key=lambda answer: answer.window.start)
         named = [f"{alias}: {failures[alias]}" for alias in lacks]
         raise ReaderError("; ".join(named))
+
+    async def has_no_leg(self) -> bool:
+        local_only = await self._local_only()
+        return all(link.lacks(local_only) for link in self._links)
 
     async def _ask(self, call: Call, request: Request, answers: list[Answer], time_left: float) -> None:
         """Have one leg read what no earlier leg has. What it does answer is kept, even if it then fails."""

@@ -6,9 +6,11 @@ the easiest way to be fooled.
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import accumulate
 from typing import TypeVar
 
-from paperbook.clerk.own_pages import OwnPages, Place, holds, tokens
+from paperbook.clerk.money import sums
+from paperbook.clerk.own_pages import OwnPages, Place, tokens
 from paperbook.model.reader import Request
 from paperbook.model.steps import Card, Cited, Classification, Event, Fact, Party, Reading, Section, Segments
 from paperbook.text import shorten
@@ -16,7 +18,9 @@ from paperbook.text import shorten
 C = TypeVar("C", bound=Cited)
 
 _LONGEST_TITLE = 300
-_SCALE = re.compile(r"(?i)\W{0,2}(?:lakhs?|lacs?|crores?|cr|millions?|billions?|thousand|mn|bn)\b")
+_SIDES = "petitioner respondent appellant applicant plaintiff defendant complainant claimant lessor lessee"
+_ROLES = frozenset(_SIDES.split())
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9)]{3}[.?])(?<!Mrs\.)(?<!Smt\.)\s+(?=[A-Z])")
 # Roles that a paper shows by its form, without the word.
 _FORMAL_ROLES = frozenset({"sender", "recipient", "author", "addressee", "signatory", "issuer"})
 
@@ -47,13 +51,13 @@ class _Checker:
 
     def card(self, card: Card) -> dict[str, object]:
         return {
-            "title": self._one(card.title, lambda title, _: self._is_title(title.value)),
+            "title": self._one(card.title, self._heads),
             "date": self._one(card.date, lambda date, place: self._own.shows_date(place.quote, date.value)),
             "parties": [self._with_own_role(party) for party in self._each(card.parties, _names_party)],
             "amounts": self._each(card.amounts, _gives_amount),
-            "events": self._each(card.events, self._gives_event),
-            "summary": self._words(card.summary, self._has_figures),
-            "significance": self._words(card.significance, self._has_figures),
+            "events": [self._in_own_words(event) for event in self._each(card.events, self._dates_event)],
+            "summary": self._sentences(card.summary),
+            "significance": self._sentences(card.significance),
         }
 
     def segments(self, found: Segments) -> dict[str, object]:
@@ -82,15 +86,34 @@ class _Checker:
     def _is_title(self, title: str) -> bool:
         return len(title) <= _LONGEST_TITLE and bool(tokens(title)) and self._own.has_words(title)
 
-    def _has_figures(self, text: str) -> bool:
-        return self._own.has_figures(text, besides=self._label)
+    def _heads(self, title: Fact, place: Place) -> bool:
+        return self._is_title(title.value) and ("not" in tokens(title.value)) == ("not" in tokens(place.quote))
 
-    def _gives_event(self, event: Event, place: Place) -> bool:
-        return self._own.shows_date(place.quote, event.date) and self._has_figures(event.what)
+    def _sentences(self, text: str | None) -> str | None:
+        besides = f"{self._label} {_SIDES} Court"
+        kept = [
+            self._words(s, lambda s: self._own.has_particulars(s, besides)) for s in _SENTENCE_END.split(text or "")
+        ]
+        return " ".join(filter(None, kept)) or None
+
+    def _dates_event(self, event: Event, place: Place) -> bool:
+        return self._own.shows_date(place.quote, event.date)
+
+    def _in_own_words(self, event: Event) -> Event:
+        """What happened is told in the reader's words only where they are the pages' too."""
+        return event if self._own.has_words(event.what) else event.model_copy(update={"what": event.quote})
 
     def _with_own_role(self, party: Party) -> Party:
-        """A letter does not say who is the petitioner. Only the family context could have."""
-        own = party.role is None or party.role.lower() in _FORMAL_ROLES or self._own.has_words(party.role)
+        """A letter does not say who is the petitioner, and in a caption a side's role is the first after its name."""
+        place = self._own.find(party.quote, party.page)
+        if party.role is None or party.role.lower() in _FORMAL_ROLES or place is None:
+            return party
+        said = {word.removesuffix("s") for word in tokens(party.role)}
+        words = [word.removesuffix("s") for word in tokens(place.quote + place.after)]
+        name = tokens(party.name)[0].removesuffix("s")
+        start = words.index(name) if name in words else 0
+        nearest = next((word for word in words[max(0, start - 1) :] if word in _ROLES), None)
+        own = nearest in said if said & _ROLES else said <= {*words, *tokens(place.before)}
         return party if own else party.model_copy(update={"role": None})
 
     def _with_own_heading(self, section: Section) -> Section:
@@ -99,15 +122,14 @@ class _Checker:
 
 
 def _names_party(party: Party, place: Place) -> bool:
-    return bool(tokens(party.name)) and set(tokens(party.name)) <= set(tokens(place.quote))
+    """The name must stand in the quote unbroken, from the start of a word to the end of one."""
+    name, words = "".join(w for w in tokens(party.name) if w != "and"), [w for w in tokens(place.quote) if w != "and"]
+    return any(name in accumulate(words[start : start + len(name)]) for start in range(len(words)))
 
 
 def _gives_amount(amount: Fact, place: Place) -> bool:
-    """The figure, its currency and its scale must all be the page's: "Rs. 6.4" is not "Rs. 6.4 crore"."""
-    text = place.quote + place.after
-    if not tokens(amount.value) or not holds(place.quote, amount.value):
-        return False
-    if any(sign in amount.value and sign not in text for sign in "₹$£€"):
-        return False
-    figure = re.search(r"\d[\d,.]*(?=\W*$)", amount.value)
-    return not (figure and (at := text.find(figure[0])) >= 0 and _SCALE.match(text, at + len(figure[0])))
+    """It is compared with the whole of the page's sum, in case the quote stops short of a "crore"."""
+    start, end = len(place.before), len(place.before) + len(place.quote)
+    written = [w for w in sums(place.before + place.quote + place.after) if w.start < end and w.end > start]
+    said = list(sums(amount.value))
+    return bool(said) and all(any(one.stands_for(other) for other in written) for one in said)

@@ -16,6 +16,7 @@ from paperbook.model.pages import Page
 from paperbook.model.reader import ReaderError, Request
 from paperbook.model.steps import CLERK_STEPS
 from paperbook.services import Services
+from paperbook.settle.bundle import settling
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
 from paperbook.tables import drops, pages, runs
 
@@ -36,11 +37,15 @@ async def work(services: Services, ids: Ids) -> None:
     seat = Seat(services, requests, max(delivered.values(), default=0))
     own = OwnPages(text, services.config.reading.dates)
     for request in requests:
-        if request.step not in delivered:
-            await _take_step(services, seat, request, own)
+        if request.step not in delivered and not await _take_step(services, seat, request, own):
+            # The member is not at fault. Unclaimed, it is held with the reason until a leg can be used.
+            async with settling(services, envelope.bundle_id) as conn:
+                await runs.release_run(conn, run_id)
+            return
 
 
-async def _take_step(services: Services, seat: Seat, request: Request, own: OwnPages) -> None:
+async def _take_step(services: Services, seat: Seat, request: Request, own: OwnPages) -> bool:
+    """False, with nothing delivered, where no leg may be asked any longer."""
     envelope, dropped = request.envelope, 0
     answer: dict[str, object]
     try:
@@ -50,10 +55,13 @@ async def _take_step(services: Services, seat: Seat, request: Request, own: OwnP
         result = await asyncio.to_thread(merge, request, answers, own)
         answer, dropped = {"result": result.model_dump(mode="json"), "read_by": seat.alias}, result.dropped
     except ReaderError as error:
+        if await seat.has_no_leg():
+            return False
         answer = {"refusal": str(error)}
     about = {"run_id": envelope.run_id, "step": request.step, "ordinal": envelope.ordinal, "seat": seat.place}
     if await deliver_drop(services, Drop.model_validate(about | answer)):
         services.metrics.count(FACTS_DROPPED, dropped, step=request.step)
+    return True
 
 
 def _has_text(text: Sequence[Page]) -> bool:

@@ -8,13 +8,18 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from paperbook.clerk.money import NUMBER_WORDS, Sum, sums
 from paperbook.dates import Dates
 from paperbook.model.pages import Page
 
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963])+"
 _TOKEN = re.compile(rf"\d+(?:,\d{{2,3}}(?!\d))*(?:\.\d+)*|{_LETTERS}")
+_SIGN = re.compile(r"[₹$£€]\s*$")
+_NAME = re.compile(r"(?<=[a-z,.] )[A-Z][a-z]+")
+_AROUND = 300
 _SHORTEST_QUOTE = 3
 _STEM = 4
+_UNKNOWN = "0.0.0.0.0"  # a figure that no page has
 # Words that join a title, and names for forms of paper that never call themselves so. "Order" is not one.
 _FREE_WORDS = """
     a about against an and as at between by concerning dated for from in into its of on or over re regarding s the
@@ -28,8 +33,9 @@ class Place(NamedTuple):
     quote: str
     """In the page's own characters."""
     lines_above: int
+    before: str
     after: str
-    """What follows on the page."""
+    """What stands on either side of it."""
 
 
 def _plain(token: str) -> str:
@@ -42,10 +48,6 @@ def _plain(token: str) -> str:
 
 def tokens(text: str) -> list[str]:
     return [_plain(token) for token in _TOKEN.findall(text)]
-
-
-def holds(text: str, part: str) -> bool:
-    return "".join(tokens(part)) in "".join(tokens(text))
 
 
 class OwnPages:
@@ -68,18 +70,20 @@ class OwnPages:
 
     def has_words(self, text: str) -> bool:
         """Whether every word and figure that carries meaning stands somewhere on the pages."""
-        words = [token for token in tokens(self._without_known_dates(text)) if token not in _FREE]
-        return self.has_figures(text) and all(word[0] == "<" or self._has_word(word) for word in words)
+        words = [token for token in tokens(self._without_known(text)) if token not in _FREE]
+        return all(map(self._has_word, words))
 
-    def has_figures(self, text: str, besides: str = "") -> bool:
-        figures = {token for token in tokens(self._without_known_dates(text)) if token[0] == "<"}
-        return figures - set(tokens(besides)) <= self._vocabulary
+    def has_particulars(self, sentence: str, besides: str) -> bool:
+        """For a sentence in a reader's own words: whether its figures, dates, sums and names are the pages'."""
+        rest = self._without_known(sentence)
+        particulars = {token for token in tokens(rest) if token[0] == "<"} | set(tokens(" ".join(_NAME.findall(rest))))
+        return all(map(self._has_word, particulars - set(tokens(besides)) - _FREE))
 
     def shows_date(self, quote: str, date: str) -> bool:
         """Whether a quote gives this date, at least as exactly."""
-        if found := [found.date for found in self._dates.find(quote)]:
-            return any(written.startswith(date) for written in found)
-        return self._dates.could_be(quote, date)
+        if len(date) == 4 and re.search(rf"(?<![\d₹$£€,])(?<!Rs\. )(?<!Rs\.)(?<![₹$£€] ){date}(?!\d)", quote):
+            return True
+        return any(found.date.startswith(date) for found in self._dates.find_loosely(quote))
 
     def _place(self, number: int, wanted: str, quote: str) -> Place | None:
         text = self._pages[number]
@@ -90,29 +94,37 @@ class OwnPages:
             # Whole words only: "lawful" is not found in "unlawful".
             if edges[first] == found.start() and edges[end] == found.start() + len(wanted):
                 start, stop = matches[first].start(), matches[end - 1].end()
-                start -= bool(start) and quote[0] == text[start - 1] and quote[0] in '₹$£€(“"'
+                start -= len(sign[0]) if (sign := _SIGN.search(text[max(0, start - 3) : start])) else 0
                 stop += text[stop : stop + 1] == quote[-1] and not quote[-1].isalnum()
-                return Place(number, text[start:stop], text.count("\n", 0, start), text[stop : stop + 20])
+                around = text[max(0, start - _AROUND) : start], text[stop : stop + _AROUND]
+                return Place(number, text[start:stop], text.count("\n", 0, start), *around)
         return None
 
     def _has_word(self, word: str) -> bool:
-        """A word may take another ending, as `cancellation` does for `cancelled`, but a name may not be another."""
-        if word in self._vocabulary:
-            return True
+        """A word may take another ending, as `cancellation` does for `cancelled`."""
+        if word in self._vocabulary or word[0] == "<":
+            return word in self._vocabulary
         return any(_same_word(word, other) for other in self._by_stem.get(word[:_STEM], ()))
 
-    def _without_known_dates(self, text: str) -> str:
-        """A date may be written another way than on the page, as long as it is there."""
+    def _without_known(self, text: str) -> str:
+        """A date or a sum may be written another way than on the page, but must be there as a whole."""
         for found in reversed(list(self._dates.find(text))):
-            if any(date.startswith(found.date) for date in self._known_dates):
-                text = f"{text[: found.start]} {text[found.end :]}"
-            else:
-                return f"{text} 0.0.0.0"  # A figure that no page has: its day and month may each stand apart.
+            if not any(date.startswith(found.date) for date in self._known_dates):
+                return _UNKNOWN
+            text = f"{text[: found.start]} {text[found.end :]}"
+        for said in sorted((found for found in sums(text) if found.is_money), key=lambda found: -found.start):
+            if not any(said.stands_for(written) for written in self._known_sums):
+                return _UNKNOWN
+            text = f"{text[: said.start]} {text[said.end :]}"
         return text
 
     @cached_property
     def _known_dates(self) -> set[str]:
-        return {found.date for text in self._pages.values() for found in self._dates.find(text)}
+        return {found.date for text in self._pages.values() for found in self._dates.find_loosely(text)}
+
+    @cached_property
+    def _known_sums(self) -> set[Sum]:
+        return {found._replace(start=0, end=0) for text in self._pages.values() for found in sums(text)}
 
     @cached_property
     def _vocabulary(self) -> set[str]:
@@ -120,7 +132,12 @@ class OwnPages:
             t for text in self._pages.values() for form in (text, text.replace("-\n", "")) for t in _TOKEN.findall(form)
         }
         words = set(map(_plain, raw))
-        return words | {f"<{date[:4]}>" for date in self._known_dates} | {w.replace(".00>", ">") for w in words}
+        years = {f"<{date[:4]}>" for date in self._known_dates}
+        spelt = {f"<{number}>" for word, number in NUMBER_WORDS.items() if word in words}
+        listed = {
+            _plain(part) for token in raw if token.count(",") == 1 and token[-3] == "," for part in token.split(",")
+        }
+        return words | years | spelt | listed
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:

@@ -70,6 +70,10 @@ async def release(conn: Connection, bundle_id: UUID, generation: int, ordinals: 
     )
 
 
+async def release_run(conn: Connection, run_id: UUID) -> None:
+    await conn.execute("DELETE FROM claims WHERE run_id = %s", [run_id])
+
+
 async def current_envelope(conn: Connection, run_id: UUID) -> Envelope | None:
     """None once the run has been superseded by a retry, a new generation or a revert."""
     row = await one(

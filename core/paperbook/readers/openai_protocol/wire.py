@@ -14,19 +14,37 @@ from paperbook.text import one_line, shorten
 
 logging.getLogger("openai").setLevel(logging.CRITICAL)  # OPENAI_LOG would have it log whole prompts.
 
+_HEADERS = (
+    "host",
+    "accept",
+    "accept-encoding",
+    "content-type",
+    "content-length",
+    "user-agent",
+    "x-stainless-raw-response",
+)
+
 
 class Wire:
     def __init__(self, leg: Leg, key: str | None) -> None:
         self._key = key
         self._client = openai.AsyncOpenAI(
             base_url=leg.base_url,
-            api_key=key or "none",  # Left unset, it would send OPENAI_API_KEY to whatever server this is.
+            api_key="set in _own_headers",
             max_retries=0,
             timeout=None,  # Its time-out is per read, which a dripping answer outlives. The caller has a deadline.
-            default_headers={"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()},  # type: ignore[dict-item]
             # A redirect, or a proxy named in the environment, would take the text where the config does not say.
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False, trust_env=leg.is_external),
+            http_client=openai.DefaultAsyncHttpxClient(
+                follow_redirects=False, trust_env=leg.is_external, event_hooks={"request": [self._own_headers]}
+            ),
         )
+
+    async def _own_headers(self, request: Any) -> None:
+        """The SDK adds headers from OPENAI_* variables, which were meant for some other server."""
+        for name in [name for name in request.headers if name not in _HEADERS]:
+            del request.headers[name]
+        if self._key:
+            request.headers["authorization"] = f"Bearer {self._key}"
 
     async def complete(self, settings: dict[str, Any], usage: Usage) -> str:
         """The answer's text. The SDK raises nothing for most bad answers, so the body is read here."""
