@@ -6,6 +6,7 @@ from uuid import UUID
 from paperbook.carve.cutting import cut
 from paperbook.db.connection import Connection
 from paperbook.errors import InputError
+from paperbook.limits import MOST_MEMBERS
 from paperbook.model.drops import Drop
 from paperbook.model.steps import Start, Step
 from paperbook.services import Services
@@ -23,6 +24,8 @@ async def new_generation(services: Services, bundle_id: UUID, starts: Sequence[S
     firsts = [start.first_page for start in starts]
     if firsts[:1] != [1] or firsts != sorted(set(firsts)) or firsts[-1] > before.pages:
         raise InputError(f"Members must start at page 1 and then at rising pages, up to {before.pages}.")
+    if len(starts) > MOST_MEMBERS:
+        raise InputError(f"A bundle can have at most {MOST_MEMBERS:,} members.")
     carve = await cut(services, before, starts, "person")
     async with settling(services, bundle_id) as conn:
         if (await bundles.require(conn, bundle_id)).generation != before.generation:

@@ -11,13 +11,13 @@ _HINDI = "जनवरी फरवरी मार्च अप्रैल म
 _MONTHS |= {name: n for n, month in enumerate(_HINDI.split(), 1) for name in month.split("/")}
 _MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
 _YEAR = "(?:18|19|20)[0-9]{2}"
-_TH = r"(?:\s?(?:st|nd|rd|th))?"
+_TH = r"""(?:\s?(?:st|nd|rd|th)|["”“'’*°®%™]{1,2})?"""  # OCR makes a mark of a raised "th".
 HAS_YEAR = re.compile(_YEAR)
 _DATE = re.compile(
     rf"""(?<![\w/])(?<![0-9][.-])(?:
         (?P<d1>[0-9]{{1,2}}){_TH}(?:\s+day)?(?:\s+of)?[\s-]*(?P<m1>{_MONTH})[\s.,-]*(?P<y1>{_YEAR})
       | (?P<m2>{_MONTH})\.?\s+(?P<d2>[0-9]{{1,2}}){_TH}(?:\s*,\s*|\s+)(?P<y2>{_YEAR})
-      | (?P<m3>{_MONTH})\.?,?\s+(?P<y3>{_YEAR})
+      | (?P<m3>{_MONTH})\.?,?\s*(?P<y3>{_YEAR})
       | (?P<a>[0-9]{{1,2}})(?P<sep>[./-])(?P<b>[0-9]{{1,2}})(?P=sep)(?P<y4>{_YEAR})
       | (?P<y5>{_YEAR})[/-](?P<m5>[0-9]{{2}})[/-](?P<d5>[0-9]{{2}})
     )(?![0-9]|/\w|-[0-9])""",

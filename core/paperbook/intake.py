@@ -3,43 +3,64 @@
 import asyncio
 import hashlib
 import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 from uuid import UUID, uuid5
 
+from paperbook.db.connection import Connection
 from paperbook.errors import ChildError, InputError, StoreError
 from paperbook.jobs.kinds import CARVE
 from paperbook.jobs.queue import enqueue
+from paperbook.limits import MOST_BYTES, MOST_PAGES
+from paperbook.model.pages import TextSource
 from paperbook.pdf import calls
+from paperbook.pdf.languages import hindi_data
 from paperbook.services import Services
 from paperbook.settle.deliver import wake
 from paperbook.storage.store import Area, name_for, sha256_of
-from paperbook.tables import bundles, derived, matters, runs
-from paperbook.tables.bundles import Upload
+from paperbook.tables import bundles, derived, matters, pages, runs
+from paperbook.tables.bundles import BundleRow, Upload
 from paperbook.text import one_line, printable
 
 ADMIT_DEADLINE = 300
 LONGEST_NOTE = 2000
-REPAIRED = "The file was damaged, and has been repaired. Check that no page is missing."
+_TOO_LARGE = f"it is larger than the limit of {MOST_BYTES // 1024**3} GB"
 
 
 async def submit(
-    services: Services, file: Path, *, password: str | None = None, matter: str | None = None, note: str | None = None
+    services: Services,
+    file: Path,
+    volumes: Sequence[Path] = (),
+    *,
+    password: str | None = None,
+    matter: str | None = None,
+    note: str | None = None,
 ) -> UUID:
-    """Store a file and queue its carve. The same bytes are the same bundle, which then carries on."""
+    """Store a file, with any further volumes, and queue its carve. The same bytes are the same bundle."""
     if note and len(note) > LONGEST_NOTE:
         raise InputError(f"the note is longer than {LONGEST_NOTE} characters")
     async with services.pool.connection() as conn:
         matter_id = await matters.find(conn, matter)
     with services.store.scratch() as folder:
         # All is read from our own copy, so a file that changes meanwhile cannot part from its digest.
-        sha256 = await asyncio.to_thread(_copy, file, folder / "upload.pdf")
+        files = [file, *volumes]
+        copies = {}
+        for number, source in enumerate(files):
+            with _naming(source, named=bool(volumes)):
+                copy = folder / f"{number}.pdf"
+                copies[copy] = await asyncio.to_thread(_copy, source, copy)
+        if sum(copy.stat().st_size for copy in copies) > MOST_BYTES:
+            raise InputError(_TOO_LARGE)
+        digests = list(copies.values())
+        sha256 = hashlib.sha256(" ".join(digests).encode()).hexdigest() if volumes else digests[0]
         bundle_id = uuid5(matter_id, sha256)
         async with services.pool.connection() as conn:
             known = await bundles.get(conn, bundle_id)
             filed = await derived.rebuildable(conn, bundle_id)
         stored = known is not None and await services.store.has(known.working_key)
-        upload = None if stored else await _store(services, bundle_id, sha256, folder / "upload.pdf", password)
+        upload = None if stored else await _store(services, bundle_id, sha256, files, copies, password)
     lost = [document for document, key in filed.items() if not await services.store.has(key)]
 
     async with services.pool.connection() as conn, conn.transaction():
@@ -49,7 +70,8 @@ async def submit(
         if note is not None:
             await bundles.set_note(conn, bundle_id, printable(note).strip() or None)
         bundle = await bundles.require(conn, bundle_id)
-        if bundle.generation is None and bundle.carve_run_id is None:  # new, failed or reverted
+        # It is new, failed or reverted; or some of its pages were waiting for the data that is now there.
+        if bundle.carve_run_id is None and (bundle.generation is None or await _can_read_more(conn, bundle)):
             run_id = await runs.start_carve(conn, bundle.firm_id, bundle_id)
             await bundles.await_carve(conn, bundle_id, run_id)
             await enqueue(conn, CARVE, [{"bundle_id": str(bundle_id), "run_id": str(run_id)}])
@@ -62,18 +84,50 @@ async def submit(
     return bundle_id
 
 
-async def _store(services: Services, bundle_id: UUID, sha256: str, copy: Path, password: str | None) -> Upload:
-    mended = copy.with_name("working.pdf")
+async def _can_read_more(conn: Connection, bundle: BundleRow) -> bool:
+    if bundle.carved_by == "person" or hindi_data() is None:
+        return False
+    return TextSource.NO_LANGUAGE in (await pages.extracted(conn, bundle.id)).values()
+
+
+async def _store(
+    services: Services, bundle_id: UUID, sha256: str, files: list[Path], copies: dict[Path, str], password: str | None
+) -> Upload:
+    count, warnings, sources = 0, [], []
+    parts: dict[int, str] = {}
+    for file, copy in zip(files, copies, strict=True):
+        mended = copy.with_suffix(".mended")
+        with _naming(file, named=len(files) > 1):
+            admitted = await services.pdf.call(calls.admit, copy, mended, password, deadline=ADMIT_DEADLINE)
+        parts |= {count + first: name for first, name in admitted.parts.items() if len(files) == 1}
+        count += admitted.pages
+        warnings += admitted.warnings
+        sources.append(mended if mended.exists() else copy)
+    if count > MOST_PAGES:
+        raise InputError(f"it has {count:,} pages, and the limit is {MOST_PAGES:,}")
+    source = sources[0].with_name("joined.pdf") if sources[1:] else sources[0]
+    if sources[1:]:
+        with _naming(files[0], named=False):
+            await services.pdf.call(calls.join, sources, source, deadline=ADMIT_DEADLINE)
+
+    originals = [name_for(Area.ORIGINALS, bundle_id, digest) for digest in copies.values()]
+    working = originals[0]
+    if source not in copies:
+        working = name_for(Area.WORKING, bundle_id, await asyncio.to_thread(sha256_of, source))
+        await services.store.put(working.key, source)
+    for original, copy in zip(originals, copies, strict=True):
+        await services.store.put(original.key, copy)
+    return Upload(count, sha256, originals, parts, working, list(dict.fromkeys(warnings)))
+
+
+@contextmanager
+def _naming(file: Path, *, named: bool) -> Iterator[None]:
+    """A crash on a file is the file's fault. Among several volumes, the message says which."""
     try:
-        pages, repaired = await services.pdf.call(calls.admit, copy, mended, password, deadline=ADMIT_DEADLINE)
-    except ChildError as error:
-        raise InputError(f"it cannot be opened: {error}") from error
-    original = working = name_for(Area.ORIGINALS, bundle_id, sha256)
-    await services.store.put(original.key, copy)
-    if mended.exists():
-        working = name_for(Area.WORKING, bundle_id, await asyncio.to_thread(sha256_of, mended))
-        await services.store.put(working.key, mended)
-    return Upload(pages, original, working, [REPAIRED] if repaired else [])
+        yield
+    except (InputError, ChildError) as error:
+        cause = f"it cannot be opened: {error}" if isinstance(error, ChildError) else str(error)
+        raise InputError(f"volume {file.name}: {cause}" if named else cause) from error
 
 
 def _copy(file: Path, copy: Path) -> str:
@@ -94,6 +148,8 @@ def _open(file: Path) -> BinaryIO:
         mode = file.stat().st_mode
         if not stat.S_ISREG(mode):
             raise InputError("it is a folder, not a file" if stat.S_ISDIR(mode) else "it is not an ordinary file")
+        if file.stat().st_size > MOST_BYTES:
+            raise InputError(_TOO_LARGE)
         return file.open("rb")
     except FileNotFoundError:
         raise InputError("there is no such file") from None

@@ -1,6 +1,7 @@
 """Making untrusted text safe to store, print and compare."""
 
 import re
+from collections.abc import Iterable
 
 # NUL and lone surrogates cannot be stored in Postgres; escapes can drive a terminal; direction
 # overrides can make a title read as something that it is not.
@@ -31,3 +32,13 @@ def plural(count: int, noun: str) -> str:
 
 def page_range(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}–{last}"
+
+
+def ranges(numbers: Iterable[int]) -> list[tuple[int, int]]:
+    every = set(numbers)
+    firsts, lasts = (sorted(n for n in every if n + step not in every) for step in (-1, 1))
+    return list(zip(firsts, lasts, strict=True))
+
+
+def page_list(numbers: Iterable[int]) -> str:
+    return ", ".join(page_range(*run) for run in ranges(numbers))

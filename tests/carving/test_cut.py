@@ -3,6 +3,7 @@ import resource
 from pathlib import Path
 
 import pikepdf
+from pikepdf import Dictionary, Name
 
 from paperbook.pdf import calls
 from paperbook.pdf.children import Children
@@ -42,3 +43,48 @@ async def test_images_are_streamed_through_the_cut_and_not_held(tmp_path):
     ((file, _),) = await child.call(calls.cut, tmp_path / "scan.pdf", [(1, 80)], tmp_path, deadline=60)
     await child.close()
     assert file.stat().st_size > 80_000_000
+
+
+def everything_in(file):
+    """Every string and stream in a PDF, whether or not any page shows it."""
+    with pikepdf.open(file) as pdf:
+        return b" ".join(
+            item.read_bytes() if isinstance(item, pikepdf.Stream) else item.unparse(resolved=True)
+            for item in pdf.objects
+            if isinstance(item, pikepdf.Object)
+        )
+
+
+def test_links_forms_and_patterns_bring_nothing_of_another_member_and_its_own_are_kept(tmp_path):
+    def entangle(pdf):
+        one, two, other = pdf.pages
+
+        def annotation(page, subtype, **fields):
+            made = pdf.make_indirect(Dictionary(Subtype=Name(subtype), Rect=[0, 0, 50, 50], P=page.obj, **fields))
+            page.obj.Annots = [*page.obj.get("/Annots", []), made]
+            return made
+
+        annotation(one, "/Link", Dest=[two.obj, Name.Fit])
+        annotation(one, "/Link", Dest=[other.obj, Name.Fit])
+        annotation(one, "/Text", Contents="our note", IRT=annotation(other, "/Text", Contents="PRIVATE note"))
+        form = pdf.make_indirect(Dictionary(T="form"))
+        form.Kids = [
+            annotation(page, "/Widget", FT=Name.Tx, T=name, V=value, Parent=form)
+            for page, name, value in ((one, "a", "our answer"), (other, "b", "PRIVATE answer"))
+        ]
+        pdf.Root.AcroForm = Dictionary(Fields=[form])
+        one.Resources.Pattern = Dictionary(P=pdf.make_stream(b"% PRIVATE pattern", PatternType=1))
+        other.obj.Resources = one.Resources
+        other.contents_add(b"/Pattern cs /P scn (PRIVATE text) Tj")
+        with pdf.open_outline() as outline:
+            outline.root.extend([pikepdf.OutlineItem("Grounds", 1), pikepdf.OutlineItem("PRIVATE bookmark", 2)])
+
+    file = pdfs.edited(pdfs.typed(tmp_path / "bundle.pdf", "One", "Two", "Other"), entangle)
+    (ours, _), (theirs, _) = cut(file, [(1, 2), (3, 3)], tmp_path)
+    assert everything_in(theirs).count(b"PRIVATE") == 5
+    assert b"PRIVATE" not in everything_in(ours)
+    assert b"our " not in everything_in(theirs)
+    with pikepdf.open(ours) as pdf, pdf.open_outline() as outline:
+        link, note, field = pdf.pages[0].Annots
+        assert (link.Dest[0].objgen, note.Contents, field.V) == (pdf.pages[1].objgen, "our note", "our answer")
+        assert [item.title for item in outline.root] == ["Grounds"]

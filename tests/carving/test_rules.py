@@ -1,9 +1,10 @@
 import pikepdf
 import pytest
 
-from paperbook.carve.evidence import Evidence
-from paperbook.carve.labels import label_line
-from paperbook.carve.weigh import weigh
+from paperbook.carve.evidence import Evidence, signs_of
+from paperbook.carve.labels import label_line, readings
+from paperbook.carve.weighing import weigh
+from paperbook.model.pages import cite
 from paperbook.pdf.extract import bookmarks
 from support import pdfs
 from support.pdfs import PROSE
@@ -33,10 +34,7 @@ def carve(tmp_path):
         file = pdfs.typed(tmp_path / "bundle.pdf", *pages)
         if change:
             pdfs.edited(file, change)
-        evidence = Evidence(len(pages))
-        evidence.note_pages(pdfs.pages_of(file))
-        evidence.note_bookmarks(bookmarks(file))
-        return weigh(evidence)
+        return weigh(Evidence(signs_of(pdfs.pages_of(file)), bookmarks(file)))
 
     return carve
 
@@ -117,3 +115,68 @@ def test_a_label_on_a_rotated_page_is_found_where_it_is_seen(carve):
         page.obj.MediaBox, page.obj.Rotate = [0, 0, 842, 595], 90
 
     assert cuts(carve(MAIN, headed("Exhibit A") + f"\n{PROSE}" * 5, change=turn)) == [(2, "Exhibit A")]
+
+
+@pytest.mark.parametrize(
+    ("line", "label"),
+    [
+        ("EXHIBITl", "Exhibit 1"),
+        ("ANNEXURE P-l", "Annexure P-1"),
+        ("ANNEXUBE - 2", "Annexure 2"),
+        ("Annexure |", "Annexure I"),
+    ],
+)
+def test_a_label_is_read_through_ocr_damage(line, label):
+    assert label in map(str, readings(line, sure=True))
+
+
+@pytest.mark.parametrize("line", ["Annexures", "EXHIBITS", "Exhibition", "Chapter 1", "Appendices"])
+def test_a_word_near_a_labels_is_not_one(line):
+    assert readings(line, sure=True) == {}
+
+
+def test_a_label_that_counts_its_pages_starts_where_the_count_does(carve):
+    footer = f"{PROSE}\n" * 3 + "\n" * 41 + "> Rao Declaration: Exhibit A, Page 2 of 2"
+    assert cuts(carve(MAIN, PROSE, footer)) == [(2, "Exhibit A")]
+
+
+def test_unlabelled_exhibits_are_found_by_their_captions_and_named_by_the_sentences(carve):
+    def caption(court):
+        return f"# IN THE {court} COURT\nASHA RAO >> … Plaintiff\n{PROSE}"
+
+    cites = "A copy of the first plaint is attached as Exhibit A. Attached as Exhibit B is a copy of the decree."
+    starts = carve(
+        f"{caption('APPEALS')}\n{cites} {PROSE}", caption("NORTHERN DISTRICT"), PROSE, caption("SMALL CAUSES")
+    )
+    assert [(start.first_page, start.label, start.title) for start in starts[1:]] == [
+        (2, "Exhibit A", "First plaint"),
+        (4, "Exhibit B", "Decree"),
+    ]
+    assert all("inferred" in start.doubt and start.why == "a new caption" for start in starts[1:])
+
+
+def test_a_petition_that_cites_absent_annexures_stays_whole(carve):
+    caption = "# IN THE HIGH COURT OF AMRAPUR\nASHA RAO >> … Petitioner\n"
+    assert (
+        cuts(carve(f"{caption}A copy of the deed is annexed as Annexure P-1.", f"{caption}# AFFIDAVIT\n{PROSE}")) == []
+    )
+
+
+def test_an_annexure_that_is_promised_and_not_found_is_flagged(carve):
+    main = "The deed is annexed as Annexure P-1, and the notice is annexed as Annexure P-2."
+    assert "Annexure P-2 is attached, and it was not found" in carve(main, headed("ANNEXURE P-1"), PROSE)[1].doubt
+
+
+def test_junk_bookmarks_start_nothing(carve):
+    assert (
+        cuts(carve(MAIN, PROSE, PROSE, change=marked(("scan0001.pdf", 1), ("scan0002.pdf", 2), ("scan0003.pdf", 3))))
+        == []
+    )
+
+
+def test_printed_numbers_are_read_where_they_count_along_and_inferred_between(tmp_path):
+    numbers = ["B", "C", "412", None, "414", "414A", "415", "1998"]
+    file = pdfs.typed(tmp_path / "reply.pdf", *(f"^ {number}\n\n{PROSE}" if number else PROSE for number in numbers))
+    printed = Evidence(signs_of(pdfs.pages_of(file)), []).printed
+    assert [str(printed.get(page)) for page in range(1, 9)] == ["B", "C", "412", "[413]", "414", "414A", "415", "None"]
+    assert cite(5, printed[5]) == "p. 414 (PDF 5)"

@@ -50,7 +50,7 @@ def test_queued_work_waits_visibly_for_a_worker(paperbook, tmp_path):
     (final,) = paperbook.json("status", queued["id"][:6], "--wait", "--out", "out", "--cards")
     assert (final["state"], final["waiting_on"], final["index"]) == ("final", None, "out/Index.pdf")
     assert final["members"][1]["card"]["title"] == {"value": "Notice Number 1", "page": 3, "quote": "NOTICE NUMBER 1"}
-    assert "p. 3: “NOTICE NUMBER 1”" in paperbook("status", queued["id"], "--cards").stdout
+    assert "PDF 3: “NOTICE NUMBER 1”" in paperbook("status", queued["id"], "--cards").stdout
 
 
 def test_an_unknown_id_is_bad_usage(paperbook):

@@ -63,7 +63,7 @@ def test_a_script_without_a_font_is_shown_as_missing():
 
 @pytest.mark.parametrize(("date", "shown"), [("2024-04-03", "3 Apr 2024"), ("2005-05", "May 2005"), ("2005", "2005")])
 def test_a_date_is_as_exact_as_it_is_known(date, shown):
-    assert f"Deed {shown} 1" in pdfs.texts(index_of("Deed", date=date))[0]
+    assert f"Deed {shown} — 1" in pdfs.texts(index_of("Deed", date=date))[0]
 
 
 def test_the_bytes_hold_no_clock_and_no_chance():

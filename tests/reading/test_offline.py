@@ -43,6 +43,7 @@ def typed(tmp_path):
         ("Sept. 9, 2021", "2021-09-09"),
         ("in May 2005", "2005-05"),
         ("dated 03.04.2024.", "2024-04-03"),
+        ('the 21" August, 2019', "2019-08-21"),
         ("79.01.2023", None),
         ("30 February 2024", None),
         ("No. 12/3/2023/KSERC", None),
@@ -111,3 +112,17 @@ async def test_every_fact_in_the_demo_is_quoted_from_its_page(tmp_path):
     assert "Rs. 6.4 crore" in [amount.value for amount in card.amounts]
     spans = {section.heading: (section.page, section.last_page) for section in segments.sections}
     assert (spans["Synopsis"], spans["List of Dates"], spans["Grounds"]) == ((3, 3), (4, 4), (7, 8))
+
+
+@pytest.mark.parametrize(
+    ("page", "date"),
+    [
+        ("| Dated Amrapur, the Qt February, 2021.", "2021-02"),
+        ("THE CHIEF JUSTICE >> MONDAY, THE 31ST\nPRESIDING >> DAY OF MAY, 2021", "2021-05-31"),
+        ("| Case 1:20-cv-1 Document 4 Filed 01/02/20 Page 1 of 1", "2020-01-02"),
+        ("| Date of birth: 3 March 1970", None),
+    ],
+)
+async def test_the_documents_own_date(typed, page, date):
+    _, card, _ = await read(typed(f"{page}\n\n# ORDER\n{PROSE}"))
+    assert (card.date and card.date.value) == date

@@ -168,7 +168,7 @@ async def test_annexures_carry_the_family_context_and_the_main_document_does_not
         "Main document: Writ Petition of Asha Rao",
         "Kind: petition",
         "Parties: Asha Rao (petitioner)",
-        "Summary: Opens (p. 1): “The parties met",
+        "Summary: Opens (PDF 1): “The parties met",
         "- Annexure P-2, pages 5–6",
     ):
         assert expected in first["family_context"]

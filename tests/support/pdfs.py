@@ -7,7 +7,7 @@ import pypdfium2
 
 from paperbook.demo.markup import type_line
 from paperbook.demo.typist import Typist
-from paperbook.pdf.extract import extract
+from paperbook.pdf.extract import extract, recognise
 
 PROSE = "The parties met at the site and agreed that the work would be done before the rains came to the valley."
 
@@ -34,7 +34,8 @@ def filing(file, members=3, name="Asha Rao"):
 def pages_of(file):
     with pypdfium2.PdfDocument(file) as document:
         count = len(document)
-    return extract(file, range(1, count + 1))
+    done, left = extract(file, range(1, count + 1))
+    return sorted([*done, *(recognise(file, number) for number in left)], key=lambda page: page.number)
 
 
 def texts(source):

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from paperbook.model.pages import Page
 from paperbook.model.steps import Carve, CutMember, Start
 from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.storage.store import Area, Stored, name_for
+from paperbook.tables import pages
 from paperbook.tables.bundles import BundleRow
 from paperbook.together import all_or_none
 
@@ -18,12 +20,14 @@ async def cut(
 ) -> Carve:
     lasts = [start.first_page - 1 for start in starts[1:]] + [bundle.pages]
     ranges = [(start.first_page, last) for start, last in zip(starts, lasts, strict=True)]
-    if len(ranges) == 1:  # Nothing to cut, and a copy would break a signature.
+    async with services.pool.connection() as conn:
+        recognised = await pages.between(conn, bundle.id, 1, bundle.pages, only_ocr=True)
+    if len(ranges) == 1 and not recognised:  # Nothing to cut or to add, and a copy would break a signature.
         files = [Stored(bundle.working_key, bundle.working_sha256)]
     else:
         size = services.pdf.size
         shares = [[r for r in ranges if (r[0] - 1) * size // bundle.pages == i] for i in range(size)]
-        files = list(chain(*await all_or_none(_cut(services, bundle, share) for share in shares if share)))
+        files = list(chain(*await all_or_none(_cut(services, bundle, share, recognised) for share in shares if share)))
     return Carve(
         members=[
             CutMember(**start.model_dump(), last_page=last, file_key=file.key, sha256=file.sha256)
@@ -34,11 +38,14 @@ async def cut(
     )
 
 
-async def _cut(services: Services, bundle: BundleRow, ranges: list[tuple[int, int]]) -> list[Stored]:
+async def _cut(
+    services: Services, bundle: BundleRow, ranges: list[tuple[int, int]], recognised: list[Page]
+) -> list[Stored]:
+    within = [page for page in recognised if ranges[0][0] <= page.number <= ranges[-1][1]]
     stored = []
     with services.store.scratch() as folder:
         async with services.store.local(bundle.working_key) as working:
-            files = await services.pdf.call(calls.cut, working, ranges, folder, deadline=CUT_DEADLINE)
+            files = await services.pdf.call(calls.cut, working, ranges, folder, within, deadline=CUT_DEADLINE)
         for file, sha256 in files:
             stored.append(name_for(Area.MEMBERS, bundle.id, sha256))
             await services.store.put(stored[-1].key, file)

@@ -1,32 +1,63 @@
-"""What a bundle shows of where its members start. It keeps no page, so it stays small."""
+"""What a bundle shows of where its members start. It keeps no page's text, so it stays small."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from paperbook.carve import sightings
-from paperbook.carve.sightings import Sighting
-from paperbook.model.pages import Bookmark, Page
+from paperbook.carve.signs import captions, citations, contents, counters, printed, sightings
+from paperbook.model.pages import Bookmark, Page, Printed, TextSource
+
+_FRONT_PAGES = 60  # The bundle's own index is among these. A later one is an annexure's.
+
+
+@dataclass(frozen=True)
+class Signs:
+    """One page's."""
+
+    number: int
+    source: TextSource
+    blank: bool
+    size: tuple[int, int]
+    labels: list[sightings.Sighting]
+    citations: list[citations.Citation]
+    counts: list[counters.Count]
+    numbers: list[printed.Number]
+    opening: captions.Opening
+    true_copy: bool
+    heads_index: bool
+    entries: list[contents.Entry]
+
+
+def signs_of(pages: Iterable[Page]) -> list[Signs]:
+    return [
+        Signs(
+            number=page.number,
+            source=page.source,
+            blank=not page.lines and not page.unreadable,
+            size=(page.width, page.height),
+            labels=sightings.on_page(page),
+            citations=list(citations.citations(page)),
+            counts=counters.counts(page),
+            numbers=printed.candidates(page),
+            opening=captions.opening_of(page),
+            true_copy=captions.closes_as_true_copy(page),
+            heads_index=page.number <= _FRONT_PAGES and contents.has_heading(page),
+            entries=contents.entries(page) if page.number <= _FRONT_PAGES else [],
+        )
+        for page in pages
+    ]
 
 
 @dataclass
 class Evidence:
-    pages: int
-    on_pages: list[Sighting] = field(default_factory=list)
-    in_bookmarks: list[Sighting] = field(default_factory=list)
-    joined_files: list[Bookmark] = field(default_factory=list)
-    """Top-level bookmarks that are file names, which a tool that joins PDFs leaves behind."""
-    unreadable: set[int] = field(default_factory=set)
+    pages: list[Signs]
+    bookmarks: list[Bookmark]
+    parts: dict[int, str] = field(default_factory=dict)
+    """The first page and the name of each file in a portfolio."""
 
-    def note_pages(self, pages: Iterable[Page]) -> None:
-        for page in pages:
-            if page.unreadable:
-                self.unreadable.add(page.number)
-            if sighting := sightings.on_page(page):
-                self.on_pages.append(sighting)
+    def __getitem__(self, number: int) -> Signs:
+        return self.pages[number - 1]
 
-    def note_bookmarks(self, bookmarks: Iterable[Bookmark]) -> None:
-        for bookmark in bookmarks:
-            if sighting := sightings.in_bookmark(bookmark):
-                self.in_bookmarks.append(sighting)
-            elif bookmark.level == 0 and bookmark.title.lower().endswith(".pdf"):
-                self.joined_files.append(bookmark)
+    @cached_property
+    def printed(self) -> dict[int, Printed]:
+        return printed.settle({page.number: page.numbers for page in self.pages})

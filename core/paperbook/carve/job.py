@@ -1,27 +1,30 @@
 """The carve job: extract, carve, cut, and deliver the drop."""
 
-from collections.abc import Iterator
-from pathlib import Path
+import asyncio
 from uuid import UUID
 
 from paperbook.carve.cutting import cut
-from paperbook.carve.evidence import Evidence
+from paperbook.carve.evidence import Evidence, Signs, signs_of
+from paperbook.carve.extraction import PAGES_AT_ONCE, TEXT_DEADLINE, Extraction
 from paperbook.carve.opinion import second_opinion
-from paperbook.carve.weigh import weigh
+from paperbook.carve.weighing import weigh
 from paperbook.db.connection import Connection
+from paperbook.errors import ChildError, InputError
 from paperbook.jobs.kinds import Ids
+from paperbook.limits import MOST_MEMBERS
 from paperbook.model.drops import Drop
-from paperbook.model.steps import Step
+from paperbook.model.pages import TextSource
+from paperbook.model.steps import Carve, Step
 from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
 from paperbook.tables import bundles, drops, pages
 from paperbook.tables.bundles import BundleRow
-from paperbook.together import all_or_none
 
-PAGES_AT_ONCE = 64
-"""Text is extracted, stored and looked at in ranges of this many pages, so memory does not grow with a file."""
-EXTRACT_DEADLINE = 300
+NO_HINDI = (
+    "Some pages are in Hindi, and could not be read. Install Tesseract's Hindi data on the worker (on Debian: "
+    "apt-get install tesseract-ocr-hin), and ingest the file again."
+)
 
 
 async def work(services: Services, ids: Ids) -> None:
@@ -30,10 +33,11 @@ async def work(services: Services, ids: Ids) -> None:
         bundle = await bundles.get(conn, bundle_id)
         if bundle is None or bundle.carve_run_id != run_id or await drops.delivered(conn, run_id):
             return
-    async with services.store.local(bundle.working_key) as working:
-        evidence = await _gather(services, bundle, working)
-    carve = await cut(services, bundle, *await second_opinion(services, bundle, run_id, weigh(evidence)))
-    drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"))
+    try:
+        result = (await _carve(services, bundle, run_id)).model_dump(mode="json")
+        drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=result)
+    except InputError as error:
+        drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, refusal=str(error))
     await deliver_drop(services, drop)
 
 
@@ -42,26 +46,30 @@ async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
     await refuse_the_rest(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], why)
 
 
-async def _gather(services: Services, bundle: BundleRow, working: Path) -> Evidence:
-    """Extract the pages that are not stored yet, and note what each page shows."""
-    evidence = Evidence(bundle.pages)
+async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
+    evidence = await _gather(services, bundle)
+    rules = await asyncio.to_thread(weigh, evidence)
     async with services.pool.connection() as conn:
-        stored = await pages.extracted(conn, bundle.id)
-    stop = bundle.pages + 1
-    ranges = (range(first, min(first + PAGES_AT_ONCE, stop)) for first in range(1, stop, PAGES_AT_ONCE))
+        await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
+    starts, carved_by, warning = await second_opinion(services, bundle, run_id, rules)
+    if len(starts) > MOST_MEMBERS:
+        raise InputError(f"it has {len(starts):,} members, and the limit is {MOST_MEMBERS:,}")
+    no_hindi = any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages)
+    return await cut(
+        services, bundle, starts, carved_by, " ".join(filter(None, [warning, NO_HINDI * no_hindi])) or None
+    )
 
-    async def take(ranges: Iterator[range]) -> None:
-        for numbers in ranges:
-            if stored.issuperset(numbers):
-                async with services.pool.connection() as conn:
-                    found = await pages.between(conn, bundle.id, numbers[0], numbers[-1])
-            else:
-                found = await services.pdf.call(calls.extract, working, numbers, deadline=EXTRACT_DEADLINE)
-                async with services.pool.connection() as conn:
-                    await pages.insert(conn, bundle.firm_id, bundle.id, found)
-            evidence.note_pages(found)
 
-    # One more than there are children, so that none is idle while a range is being stored.
-    await all_or_none(take(ranges) for _ in range(services.pdf.size + 1))
-    evidence.note_bookmarks(await services.pdf.call(calls.bookmarks, working, deadline=EXTRACT_DEADLINE))
-    return evidence
+async def _gather(services: Services, bundle: BundleRow) -> Evidence:
+    async with services.store.local(bundle.working_key) as working:
+        await Extraction(services, bundle, working).run()
+        try:
+            bookmarks = await services.pdf.call(calls.bookmarks, working, deadline=TEXT_DEADLINE)
+        except ChildError:  # They are the least of the evidence.
+            bookmarks = []
+    signs: list[Signs] = []
+    for first in range(1, bundle.pages + 1, PAGES_AT_ONCE):
+        async with services.pool.connection() as conn:
+            found = await pages.between(conn, bundle.id, first, first + PAGES_AT_ONCE - 1)
+        signs += await asyncio.to_thread(signs_of, found)
+    return Evidence(signs, bookmarks, dict(sorted((int(page), name) for page, name in bundle.parts.items())))

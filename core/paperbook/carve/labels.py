@@ -2,19 +2,53 @@
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from itertools import islice, product
 
 WORDS = "annexure|annex|exhibit|appendix|schedule|attachment|enclosure|उपाबंध|अनुलग्नक|संलग्नक|परिशिष्ट"
 _DASH = r"\-–—‐‑"
-_LABEL = re.compile(
-    rf"""[(\[]?(?P<word>(?i:{WORDS}))(?![a-z]) [\s:.{_DASH}]* (?i:no\.?\s*)? ["“”'‘’(]?
+_NUMBER = rf"""["“”'‘’(]?
     (?: (?P<series>[A-Z]{{1,3}}) \s*[/.{_DASH}]?\s* (?P<serial>[0-9]{{1,3}}[A-Z]?)
       | (?P<number>[0-9]{{1,3}}[A-Z]? | [IVXL]{{1,7}} | (?P<letter>[A-Z])(?P=letter)?) )
-    (?!\w|[.,/-][0-9]) ["“”'‘’)\]]? (?:\s*\(?(?i:colly)\b\.?\)?)?""",
-    re.VERBOSE,
+    (?!\w|[.,/-][0-9]) ["“”'‘’)\]]? (?:\s*\(?(?i:colly)\b\.?\)?)?"""
+LABEL = re.compile(
+    rf"""[(\[]?(?<![A-Za-z])(?P<word>(?i:{WORDS}))(?![a-z]) [\s:.{_DASH}]* (?i:no\.?\s*)? {_NUMBER}""", re.VERBOSE
 )
 # What may follow a label on its line without being a title: a full stop, or a page number.
-_NOTHING_MORE = re.compile(rf"[\s.:,{_DASH}]*(?:(?i:page)\s*\d+(?:\s*of\s*\d+)?|\s\d{{1,4}})?")
+_NOTHING_MORE = re.compile(
+    rf"[\s.:,{_DASH}]*(?:(?i:page)\s*\d+(?:\s*of\s*\d+)?|\s\d{{1,4}}|\(?(?i:contd|continued).*)?"
+)
 _TITLE = re.compile(rf"\s*[:{_DASH}]\s*(?P<title>\w.{{2,}})")
+_DAMAGED = re.compile(
+    rf"\W{{0,3}}(?P<word>(?i:{WORDS})(?![A-Za-z]{{3}}|[sS]\b)|[A-Za-z]{{6,9}}(?![a-z]))[\s:.,{_DASH}~]*(?P<rest>.{{0,12}}?)"
+    rf"(?i:\W*colly\W*|,?\s*page.{{1,10}})?[\s.,:'\"“”‘’{_DASH}]*"
+)
+# What OCR may have made of each character of a label's number, the likelier first.
+_MISREAD = {
+    **dict.fromkeys("|l!i][", ("1", "I")),
+    "I": ("I", "1"),
+    "1": ("1", "I"),
+    "H": ("H", "II"),
+    "U": ("U", "II"),
+    "O": ("O", "0"),
+    "o": ("0",),
+    "S": ("S", "5"),
+    "s": ("5",),
+    "B": ("B", "8"),
+    "8": ("8", "B"),
+    "Z": ("Z", "2"),
+    "£": ("F", "E"),
+    "Y": ("Y", "V"),
+}
+_MISREAD_BY_HAND = _MISREAD | {
+    "4": ("4", "1"),
+    "7": ("7", "1"),
+    "A": ("A", "1", "4"),
+    "a": ("1",),
+    "C": ("C", "G"),
+    "T": ("T", "I"),
+}
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50}
 
 
@@ -26,22 +60,44 @@ class Label:
     number: str
 
     def __str__(self) -> str:
-        return f"{self.word} {self.series}-{self.number}" if self.series else f"{self.word} {self.number}"
+        return f"{self.word} {self.series}-{self.number}" if self.series else f"{self.word} {self.number}".strip()
+
+    @property
+    def kin(self) -> str:
+        return "Annexure" if self.word == "Annex" else self.word
+
+    @cached_property
+    def key(self) -> tuple[str, str, int | str]:
+        """The same for a label however it is written: an index may have `Annexure 2` for `ANNEXURE-II`."""
+        counted = self.number.isdigit() or (bool(self.number) and set(self.number) <= set("IVX"))
+        return self.kin, self.series, self._places["number"] if counted else self.number
 
     def steps_after(self, other: "Label") -> int | None:
         """How far this is past another label of its series: 1 for the next. None where it is not past it."""
-        if (self.word, self.series) != (other.word, other.series) or self == other:
+        if self.kin != other.kin or self.key == other.key:
             return None
-        mine, theirs = self._places(), other._places()
+        if self.series != other.series:  # F-1 and F-2 are parts of F, so G follows them, and they follow E.
+            whole, before = (Label(self.word, "", label.series or label.number) for label in (self, other))
+            parts = bool(self.series) != bool(other.series) and (not self.series or self.opens_series)
+            return (whole.steps_after(before) or (1 if whole == before and self.series else None)) if parts else None
+        mine, theirs = self._places, other._places
         steps = [mine[way] - theirs[way] for way in mine.keys() & theirs.keys()]
-        if steps == [0] and self.number > other.number and self.number[0].isdigit():
+        if steps == [0] and self.number > other.number and self.number[:1].isdigit():
             return 1  # 3A after 3
         return min((step for step in steps if step > 0), default=None)
 
+    def next(self) -> "Label | None":
+        """None where it is not plain how the series counts."""
+        if self.number.isdigit():
+            return Label(self.word, self.series, str(int(self.number) + 1))
+        plain = len(self.number) == 1 and self.number not in "IVXZ"
+        return Label(self.word, self.series, chr(ord(self.number) + 1)) if plain else None
+
     @property
     def opens_series(self) -> bool:
-        return 1 in self._places().values()
+        return not self.number or 1 in self._places.values()
 
+    @cached_property
     def _places(self) -> dict[str, int]:
         """Its place by each way of counting. `I` is the first number and the ninth letter."""
         if digits := re.match(r"\d+", self.number):
@@ -49,18 +105,43 @@ class Label:
         places = {}
         if len(set(self.number)) == 1 and len(self.number) <= 2:
             places["letter"] = ord(self.number[0]) - ord("A") + 1 + 26 * (len(self.number) - 1)
-        if set(self.number) <= _ROMAN.keys():
+        if self.number and set(self.number) <= _ROMAN.keys():
             values = [_ROMAN[digit] for digit in self.number]
             places["number"] = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
         return places
 
 
+def label_of(match: re.Match[str]) -> Label:
+    return Label(match["word"].capitalize(), match["series"] or "", match["serial"] or match["number"])
+
+
 def opening(text: str) -> tuple[Label, str] | None:
     """The label that a text opens with, and the rest of the text."""
-    if match := _LABEL.match(text):
-        number = match["serial"] or match["number"]
-        return Label(match["word"].capitalize(), match["series"] or "", number), text[match.end() :]
-    return None
+    return (label_of(match), text[match.end() :]) if (match := LABEL.match(text)) else None
+
+
+def readings(text: str, *, sure: bool) -> dict[Label, int]:
+    """The labels that a line from OCR could be, such as `EXHIBITl` or `ANNEXUBE P-l`, each with its count of mends."""
+    match = _DAMAGED.fullmatch(text)
+    if match is None or not (
+        word := get_close_matches(match["word"].lower(), WORDS.split("|"), 1, 0.75 if sure else 0.6)
+    ):
+        return {}
+    if match["word"].lower() in (f"{word[0]}s", "appendices"):
+        return {}
+    if word[0] != match["word"].lower() and not (match["word"].isupper() or len(match["word"]) == len(word[0])):
+        return {}
+    rest = re.sub(r"[\s;“”\"'‘’]", "", match["rest"])[:7]
+    misread = _MISREAD if sure else _MISREAD_BY_HAND
+    found: dict[Label, int] = {}
+    for choice in islice(product(*(enumerate(misread.get(character, (character,))) for character in rest)), 64):
+        line = label_line(f"{word[0]} {''.join(character for _, character in choice)}")
+        mends = sum(bool(rank) for rank, _ in choice)
+        # A mend may restore a label's usual form, but not invent a rare one such as `I-1` or `F-1I`.
+        rare = line and (line[0].series.startswith("I") or re.fullmatch(r"\d+[A-Z]", line[0].number))
+        if line and line[1] is None and not (rare and (mends or not sure or line[0].number.endswith("I"))):
+            found.setdefault(line[0], mends)
+    return found
 
 
 def label_line(text: str) -> tuple[Label, str | None] | None:

@@ -29,7 +29,7 @@ class Decided(NamedTuple):
 
 async def second_opinion(services: Services, bundle: BundleRow, run_id: UUID, rules: Sequence[Start]) -> Decided:
     asks = services.config.models.carve and any(link.reader.carves for link in services.chain)
-    if not asks or bundle.pages == 1:
+    if not asks or bundle.pages == 1 or bundle.parts:
         return Decided(rules, RULES)
     envelope = Envelope(
         run_id=run_id,

@@ -20,7 +20,7 @@ from paperbook.settle.bundle import settling
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
 from paperbook.tables import drops, pages, runs
 
-_SLIP = 300  # characters
+_SLIP = 20  # words
 
 
 async def work(services: Services, ids: Ids) -> None:
@@ -67,7 +67,7 @@ async def _take_step(services: Services, seat: Seat, request: Request, own: OwnP
 def _has_text(text: Sequence[Page]) -> bool:
     """A slip sheet in front of pages that cannot be read does not count."""
     readable = [page for page in text if page.text and not page.unreadable]
-    only_a_slip = len(readable) == 1 and len(readable[0].text) < _SLIP and any(page.unreadable for page in text)
+    only_a_slip = len(readable) == 1 and len(readable[0].text.split()) < _SLIP and any(page.unreadable for page in text)
     return bool(readable) and not only_a_slip
 
 

@@ -8,7 +8,7 @@ from paperbook.clerk.check import check
 from paperbook.clerk.own_pages import OwnPages
 from paperbook.model.reader import Request
 from paperbook.model.steps import Card, Proposal, Reading, Section, Segments
-from paperbook.text import page_range
+from paperbook.text import page_range, ranges
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ def merge(request: Request, answers: Sequence[Answer], own: OwnPages) -> Reading
         sections = [section for result in results if isinstance(result, Segments) for section in result.sections]
         merged = Segments(sections=_closed(sections, request.envelope.last_page, own))
     given = {page.number for answer in answers for page in answer.window.pages if not page.unreadable}
-    return merged.model_copy(update={"pages_read": _ranges(given), "dropped": sum(r.dropped for r in results)})
+    return merged.model_copy(update={"pages_read": ranges(given), "dropped": sum(r.dropped for r in results)})
 
 
 def _card(cards: list[Card], answers: Sequence[Answer]) -> Card:
@@ -66,8 +66,3 @@ def _once(items: Iterable[T], key: Callable[[T], Hashable]) -> list[T]:
     for item in items:
         first.setdefault(key(item), item)
     return list(first.values())
-
-
-def _ranges(numbers: set[int]) -> list[tuple[int, int]]:
-    firsts = sorted(number for number in numbers if number - 1 not in numbers)
-    return list(zip(firsts, sorted(number for number in numbers if number + 1 not in numbers), strict=True))

@@ -8,18 +8,24 @@ from rich.text import Text
 
 from paperbook.cli.table import console
 from paperbook.model.bundle import Row
+from paperbook.model.pages import Printed, cite
 from paperbook.model.steps import Card, Cited, Classification, Segments, Step
 from paperbook.text import page_range, plural
 
 
-def print_cards(row: Row, results: Mapping[Step, dict[str, Any] | None]) -> None:
+def print_cards(row: Row, results: Mapping[Step, dict[str, Any] | None], printed: Mapping[int, Printed]) -> None:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True, min_width=10)
     grid.add_column(overflow="fold")
+    grid.add_row("Starts at", Text(f"{cite(row.first_page, row.first_printed)}, for {row.why}"))
     for name, value, cited in _facts(results):
         text = Text(value)
         if cited:
-            text.append(f"  p. {cited.page}" + ("" if cited.quote in value else f": “{cited.quote}”"), "dim")
+            text.append(
+                f"  {cite(cited.page, printed.get(cited.page))}"
+                + ("" if cited.quote in value else f": “{cited.quote}”"),
+                "dim",
+            )
         grid.add_row(name, text)
     screen = console()
     screen.print(Text(f"\n{row.ordinal}. {row.label or row.title} ({row.read_by or row.state})", "bold"))
@@ -52,4 +58,4 @@ def _facts(results: Mapping[Step, dict[str, Any] | None]) -> Iterator[tuple[str,
     for event in card.events:
         yield "Event", f"{event.date}  {event.what}", event
     for section in Segments.model_validate(results.get(Step.SEGMENT) or {}).sections:
-        yield "Section", f"{section.heading}, pages {page_range(section.page, section.last_page)}", None
+        yield "Section", f"{section.heading}, PDF {page_range(section.page, section.last_page)}", None

@@ -16,10 +16,12 @@ from paperbook.services import Services
 from paperbook.tables import matters, runs
 
 
-def ingest(files: Sequence[Path], out: Path | None, as_json: bool, *, wait: bool, **submission: str | None) -> Exit:
+def ingest(
+    uploads: Sequence[Sequence[Path]], out: Path | None, as_json: bool, *, wait: bool, **submission: str | None
+) -> Exit:
     if out:
         out_folder.check(out)
-    return session.run(lambda services: _ingest(services, files, out, as_json, wait, submission))
+    return session.run(lambda services: _ingest(services, uploads, out, as_json, wait, submission))
 
 
 def demo(out: Path | None, as_json: bool) -> Exit:
@@ -27,7 +29,7 @@ def demo(out: Path | None, as_json: bool) -> Exit:
 
     with tempfile.TemporaryDirectory() as folder:
         write_demo(Path(folder, NAME))
-        status = ingest([Path(folder, NAME)], out, as_json, wait=True)
+        status = ingest([[Path(folder, NAME)]], out, as_json, wait=True)
     if out is None and not as_json:
         say("add --out DIR to get the member PDFs and Index.pdf")
     return status
@@ -35,7 +37,7 @@ def demo(out: Path | None, as_json: bool) -> Exit:
 
 async def _ingest(
     services: Services,
-    files: Sequence[Path],
+    uploads: Sequence[Sequence[Path]],
     out: Path | None,
     as_json: bool,
     wait: bool,
@@ -46,11 +48,11 @@ async def _ingest(
     await services.pdf.warm(2 if wait else 1)
     async with services.pool.connection() as conn:
         await matters.find(conn, submission.get("matter"))
-    for file in files:
+    for files in uploads:
         try:
-            bundle_ids[await intake.submit(services, file, **submission)] = None
+            bundle_ids[await intake.submit(services, files[0], files[1:], **submission)] = None
         except PaperbookError as error:
-            say(f"{file}: {error}.")
+            say(f"{files[0]}: {error}.")
             exits.append(error.exit)
 
     if submission.get("note"):
@@ -64,7 +66,7 @@ async def _ingest(
     for bundle_id in bundle_ids:
         exits.append(
             await report.report(
-                services, bundle_id, as_json, out=out, own_folder=len(files) > 1, stuck=stuck.get(bundle_id)
+                services, bundle_id, as_json, out=out, own_folder=len(uploads) > 1, stuck=stuck.get(bundle_id)
             )
         )
     return report.worst(exits)

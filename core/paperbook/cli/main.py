@@ -34,13 +34,16 @@ def demo(out: Path | None, as_json: bool) -> Exit:
 @_json
 @click.option("--no-wait", is_flag=True, help="Only queue the work, for a worker to do.")
 @click.option("--password", metavar="P", help="The password that opens the files. It is not stored.")
+@click.option("--volumes", is_flag=True, help="The files are the volumes of one bundle, in order.")
 @click.option("--matter", metavar="NAME", help="The matter that the bundles belong to. Default: the first.")
 @click.option("--note", metavar="TEXT", help="Counsel's note, for a language model to bear in mind.")
-def ingest(files: tuple[Path, ...], out: Path | None, as_json: bool, no_wait: bool, **submission: str | None) -> Exit:
+def ingest(
+    files: tuple[Path, ...], out: Path | None, as_json: bool, no_wait: bool, volumes: bool, **submission: str | None
+) -> Exit:
     """Cut, read and index each PDF as a bundle."""
     from paperbook.cli.ingest import ingest
 
-    return ingest(files, out, as_json, wait=not no_wait, **submission)
+    return ingest([files] if volumes else [(file,) for file in files], out, as_json, wait=not no_wait, **submission)
 
 
 @paperbook.command()

@@ -19,7 +19,7 @@ from paperbook.jobs import workers
 from paperbook.model.bundle import BundleState, MemberState, Row
 from paperbook.model.steps import CLERK_STEPS
 from paperbook.services import Services
-from paperbook.tables import calls, derived, drops, members, projection
+from paperbook.tables import calls, derived, drops, members, pages, projection
 from paperbook.tables.projection import Status
 
 
@@ -44,6 +44,7 @@ async def report(
         account = await calls.totals(conn, bundle_id)
         files = await members.files(conn, bundle_id, generation)
         index = await derived.live(conn, bundle_id, "index", services.plugins.names)
+        printed = await pages.printed(conn, bundle_id) if cards else {}
         read = [await drops.results(conn, bundle_id, generation, row.ordinal) for row in bundle.members if cards]
 
     exits, written = [], Written()
@@ -64,7 +65,7 @@ async def report(
     else:
         table.print_bundle(status, written, account)
         for row, results in zip(bundle.members, read, strict=False):
-            print_cards(row, results)
+            print_cards(row, results, printed)
 
     for warning in bundle.warnings:
         say(f"{bundle.name}: {warning}")
@@ -127,6 +128,10 @@ def _member(row: Row, file: Path | None) -> dict[str, Any]:
         "title": row.title,
         "first_page": row.first_page,
         "last_page": row.last_page,
+        "first_printed": row.first_printed and row.first_printed._asdict(),
+        "last_printed": row.last_printed and row.last_printed._asdict(),
+        "unreadable_pages": row.unreadable_pages,
+        "why": row.why,
         "state": row.state,
         "date": row.date,
         "needs_review": row.needs_review,

@@ -126,9 +126,8 @@ def _members(rows: Sequence[Row], *, brief: bool) -> Table:
     table.add_column("State", no_wrap=True, min_width=9)
     for row in rows:
         title = Text(row.title)
-        for lead, note in (("Unread", row.unread_reason), ("Check the cut", row.review_reason)):
-            if note and not brief:
-                title.append(f"\n{lead}: {note}", "yellow")
+        for note in () if brief else row.notes:
+            title.append(f"\n{note}", "yellow")
         label, pages = Text(row.label or ""), page_range(row.first_page, row.last_page)
         table.add_row(str(row.ordinal), label, title, row.date or "", pages, Text(*_STATES[row.state]))
     return table

@@ -64,7 +64,8 @@ def _type(script: list[str], known: _Index) -> tuple[Typist, _Index]:
         else:
             type_line(typist, line, leading=1.6 if annexures else 2)
     index.pages = len(typist.pages)
-    _number_pages(typist)
+    for number in range(1, index.pages + 1):
+        typist.put(str(number), (LEFT + RIGHT) / 2, 808, size=11, align="centre", page=number)
     return typist, index
 
 
@@ -83,10 +84,3 @@ def _type_index(typist: Typist, index: _Index) -> None:
                 typist.put(page_range(first, last), RIGHT, typist.y, size=11, align="right")
             typist.y += 13.5
         typist.y += 7
-
-
-def _number_pages(typist: Typist) -> None:
-    pages, typist.pages = typist.pages, []
-    for number, page in enumerate(pages, 1):
-        typist.pages.append(page)
-        typist.put(str(number), (LEFT + RIGHT) / 2, 808, size=11, align="centre")

@@ -56,12 +56,14 @@ class Typist:
         if self.y + height > BOTTOM:
             self.new_page()
 
-    def put(self, text: str, x: float, y: float, font: Font = "R", size: float = 13, align: Align = "left") -> None:
-        """`y` is from the top of the page."""
+    def put(
+        self, text: str, x: float, y: float, font: Font = "R", size: float = 13, align: Align = "left", page: int = 0
+    ) -> None:
+        """`y` is from the top of the page, which is the last one unless its number is given."""
         if align != "left":
             x -= width_of(text, font, size) / (2 if align == "centre" else 1)
         shown = text.encode("cp1252").hex()
-        self.pages[-1].append(f"BT /{font} {size} Tf {x:.1f} {HEIGHT - y:.1f} Td <{shown}> Tj ET".encode())
+        self.pages[page - 1].append(f"BT /{font} {size} Tf {x:.1f} {HEIGHT - y:.1f} Td <{shown}> Tj ET".encode())
 
     def rule(self, y: float) -> None:
         self.pages[-1].append(f"0.5 w {LEFT} {HEIGHT - y:.1f} m {RIGHT} {HEIGHT - y:.1f} l S".encode())

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
 
+from paperbook.model.pages import Printed
+from paperbook.text import page_list
+
 UNTITLED = "Untitled document"
 """The title of a row for which nobody has one."""
 
@@ -40,6 +43,31 @@ class Row:
     review_reason: str | None
     context: str | None
     """What its clerk was told about the filing: `full`, `partial` or `none`. None before it has a clerk."""
+
+    why: str = ""
+    """Why it starts where it does."""
+    first_printed: Printed | None = None
+    last_printed: Printed | None = None
+    unreadable_pages: tuple[int, ...] = ()
+
+    @property
+    def printed_pages(self) -> str | None:
+        """Such as "48–52", or "[47]–52" where one is inferred. An end that bears no number is a question mark."""
+        ends = [str(end or "?") for end in (self.first_printed, self.last_printed)]
+        return None if ends == ["?", "?"] else ends[0] if self.first_page == self.last_page else "–".join(ends)
+
+    @property
+    def notes(self) -> list[str]:
+        """What whoever cites from it should know."""
+        notes = {
+            "Unread": self.unread_reason,
+            "Check the cut": self.review_reason,
+            "No text could be read on": self.unreadable_pages and f"PDF {page_list(self.unreadable_pages)}",
+            "Read on partial context": self.context == "partial"
+            and self.state is MemberState.READ
+            and "the main document was not fully read",
+        }
+        return [f"{lead}: {note}." for lead, note in notes.items() if note]
 
     @property
     def needs_review(self) -> bool:

@@ -52,6 +52,8 @@ class Envelope(Record):
     last_page: int
     fence_key: str
     """The upload's digest. No text in the upload can know it, so none can forge a marker made with it."""
+    title: str | None = None
+    """What the carve knew it as."""
     note: str | None = None
     family_context: str | None = None
 

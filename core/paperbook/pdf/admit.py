@@ -1,18 +1,25 @@
 """Deciding whether an upload is a whole PDF, and deriving a working PDF where it needs one."""
 
 import re
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import pikepdf
 import pypdfium2
 
 from paperbook.errors import InputError
+from paperbook.limits import MOST_MEMBERS, MOST_PAGES
+from paperbook.model.pages import Admitted
+from paperbook.pdf.files import save, streamed
+from paperbook.text import one_line
 
+REPAIRED = "The file was damaged, and has been repaired. Check that no page is missing."
 _TAIL = 1 << 20
 
 
-def admit(upload: Path, working: Path, password: str | None) -> tuple[int, bool]:
-    """The page count, and whether it was repaired. Writes `working` only where the upload will not serve."""
+def admit(upload: Path, working: Path, password: str | None) -> Admitted:
+    """Writes `working` only where the upload will not serve."""
     _check_ends(upload)
     try:
         try:
@@ -41,7 +48,7 @@ def _check_ends(upload: Path) -> None:
         raise InputError("it is truncated: the end of the PDF is missing. Get the file again")
 
 
-def _admit(upload: Path, working: Path, password: str | None, *, repair: bool) -> tuple[int, bool]:
+def _admit(upload: Path, working: Path, password: str | None, *, repair: bool) -> Admitted:
     try:
         opened = pikepdf.open(upload, attempt_recovery=repair)
     except pikepdf.PasswordError:
@@ -50,16 +57,51 @@ def _admit(upload: Path, working: Path, password: str | None, *, repair: bool) -
         pages = len(pdf.pages)
         if pages == 0:
             raise InputError("it has no pages")
+        if pages > MOST_PAGES:
+            raise InputError(f"it has {pages:,} pages, and the limit is {MOST_PAGES:,}")
+        if "/Collection" in pdf.Root and pdf.attachments:
+            return _unpack(pdf, working, password)
         derived = repair or pdf.is_encrypted
         if derived:
-            pdf.save(
-                working,
-                stream_decode_level=pikepdf.StreamDecodeLevel.none,
-                fix_metadata_version=False,
-                deterministic_id=True,
-            )
+            save(pdf, working)
     # One library reads the text and the other cuts, so they must agree on what page 12 is.
     with pypdfium2.PdfDocument(working if derived else upload) as document:
         if len(document) != pages:
             raise pypdfium2.PdfiumError("the libraries count different pages")
-    return pages, repair
+    return Admitted(pages, [REPAIRED] if repair else [], {})
+
+
+def _unpack(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> Admitted:
+    """A portfolio's own page is a placeholder. Its inner PDFs are joined, and each will be a member."""
+    pages, warnings, sources = 0, [], []
+    parts: dict[int, str] = {}
+    if len(portfolio.attachments) > MOST_MEMBERS:
+        raise InputError(f"it holds more than {MOST_MEMBERS:,} files")
+    for number, (key, attached) in enumerate(portfolio.attachments.items()):
+        name = one_line(attached.filename or key)
+        inner, mended = (working.with_name(f"{working.stem}-{number}.{kind}") for kind in ("inner", "mended"))
+        inner.write_bytes(attached.get_file().read_bytes())
+        try:
+            admitted = admit(inner, mended, password)
+        except InputError as error:
+            warnings.append(f"The portfolio's file {name} is left out: {error}.")
+            continue
+        parts |= {pages + first: title for first, title in (admitted.parts or {1: _title(name)}).items()}
+        pages += admitted.pages
+        warnings += admitted.warnings
+        sources.append(mended if mended.exists() else inner)
+    if not sources:
+        raise InputError("it is a portfolio with no PDF in it that can be opened")
+    join(sources, working)
+    return Admitted(pages, warnings, parts)
+
+
+def _title(name: str) -> str:
+    return re.sub(r"(?i)\.pdf$", "", name).strip() or "Unnamed file"
+
+
+def join(sources: Sequence[Path], joined: Path) -> None:
+    with ExitStack() as stack, pikepdf.new() as whole:
+        for source in sources:
+            whole.add_pages_from(stack.enter_context(streamed(source)))
+        save(whole, joined)

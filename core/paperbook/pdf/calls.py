@@ -3,21 +3,33 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from paperbook.model.pages import Bookmark, Page
+from paperbook.model.pages import Admitted, Bookmark, Page
 
 PRELOAD = ("paperbook.pdf.admit", "paperbook.pdf.extract", "paperbook.pdf.cut")
 
 
-def admit(upload: Path, working: Path, password: str | None) -> tuple[int, bool]:
+def admit(upload: Path, working: Path, password: str | None) -> Admitted:
     from paperbook.pdf.admit import admit
 
     return admit(upload, working, password)
 
 
-def extract(file: Path, numbers: range) -> list[Page]:
+def join(sources: Sequence[Path], joined: Path) -> None:
+    from paperbook.pdf.admit import join
+
+    join(sources, joined)
+
+
+def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
     from paperbook.pdf.extract import extract
 
     return extract(file, numbers)
+
+
+def recognise(file: Path, number: int) -> Page:
+    from paperbook.pdf.extract import recognise
+
+    return recognise(file, number)
 
 
 def bookmarks(file: Path) -> list[Bookmark]:
@@ -26,7 +38,9 @@ def bookmarks(file: Path) -> list[Bookmark]:
     return bookmarks(file)
 
 
-def cut(working: Path, ranges: Sequence[tuple[int, int]], folder: Path) -> list[tuple[Path, str]]:
+def cut(
+    working: Path, ranges: Sequence[tuple[int, int]], folder: Path, recognised: Sequence[Page] = ()
+) -> list[tuple[Path, str]]:
     from paperbook.pdf.cut import cut
 
-    return cut(working, ranges, folder)
+    return cut(working, ranges, folder, recognised)

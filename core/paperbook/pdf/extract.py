@@ -1,30 +1,124 @@
-"""A PDF's text layer, with the position of each line, and its bookmarks."""
+"""Getting each page's text, and deciding page by page whether that takes OCR."""
 
-import ctypes
-import json
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pypdfium2
 from pypdfium2 import raw
 
-from paperbook.model.pages import Bookmark, Line, Page, TextSource
+from paperbook.limits import MOST_IMAGE_PIXELS
+from paperbook.model.pages import COURT_STAMP, Bookmark, Line, Page, TextSource
+from paperbook.pdf.legibility import gibberish, is_broken_hindi, is_garbled_line
+from paperbook.pdf.text_layer import Box, TextLayer, turned
 from paperbook.text import one_line
 
-_LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
-# PDFium marks a hyphen at the end of a line with one of the first two, and writes no line break after it.
-_HYPHENS = re.compile("[\x02\ufffe\xad]")
-_BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
-_SCANT_TEXT = 200  # characters: room for a court's stamp and a typed label
+_SCANT_TEXT = 300  # characters: room for a typed label, a page number and a watermark
+_GIBBERISH, _POOR_SCAN = 0.3, 0.1
+_DRAWN_TEXT = 100  # paths: a page with this many and no text may have had its letters turned into outlines
 _MOST_BOOKMARKS = 20_000
 
-Place = Callable[[float, float], tuple[float, float]]
+
+@dataclass
+class _Typed:
+    """What a page gives without OCR."""
+
+    lines: list[Line]
+    turns: int
+    needs_ocr: bool
+    garbled: bool
+    hindi: bool
+    patches: list[Box]
+    """Parts of an otherwise sound page that only OCR can read."""
 
 
-def extract(file: Path, numbers: range) -> list[Page]:
+def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
+    """The pages whose text layer serves, and the numbers of those that are left for `recognise`."""
+    done, left = [], []
     with pypdfium2.PdfDocument(file) as document:
-        return [_page(document, number) for number in numbers]
+        for number in numbers:
+            try:
+                page = document[number - 1]
+                typed = _typed(page)
+            except pypdfium2.PdfiumError:
+                done.append(Page(number, TextSource.FAILED, ""))
+                continue
+            if typed.needs_ocr or typed.patches:
+                left.append(number)
+            else:
+                done.append(Page.of(number, TextSource.TEXT_LAYER, typed.lines, page.get_size(), typed.turns))
+            page.close()
+    return done, left
+
+
+def recognise(file: Path, number: int) -> Page:
+    from paperbook.pdf import ocr  # Most bundles never load Tesseract.
+
+    with pypdfium2.PdfDocument(file) as document:
+        page = document[number - 1]
+        typed, size = _typed(page), page.get_size()
+        images = page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE])
+        if any(width * height > MOST_IMAGE_PIXELS for width, height in (image.get_px_size() for image in images)):
+            return Page.of(number, TextSource.FAILED, typed.lines, size, typed.turns)
+        picture = ocr.Picture(page)
+
+    if not typed.needs_ocr:
+        seen = [line for patch in typed.patches for line in picture.read_patch(patch, typed.turns)]
+        kept = [line for line in typed.lines if not is_garbled_line(line.text) or not _under(line, seen)]
+        return Page.of(number, TextSource.BOTH if seen else TextSource.TEXT_LAYER, kept + seen, size, typed.turns)
+
+    found = picture.read(hindi=typed.hindi)
+    if found.fault and typed.hindi:  # What is left of its text may still show a label.
+        return Page.of(number, found.fault, typed.lines, size, typed.turns)
+    kept = [
+        Line(line.text, *turned(line[1:5], found.turns - typed.turns), *line[5:])
+        for line in typed.lines
+        if COURT_STAMP.match(line.text) or not (typed.garbled or is_garbled_line(line.text))
+    ]
+    seen = [line for line in found.lines if not _under(line, kept)]
+    source = TextSource.BOTH if seen and kept else TextSource.OCR if seen or not kept else TextSource.TEXT_LAYER
+    return Page.of(number, found.fault or source, kept + seen, size, found.turns)
+
+
+def _under(line: Line, others: list[Line]) -> bool:
+    x, y = (line.left + line.right) / 2, (line.top + line.bottom) / 2
+    return any(o.left - 5 <= x <= o.right + 5 and o.top - 3 <= y <= o.bottom + 3 for o in others)
+
+
+def _typed(page: pypdfium2.PdfPage) -> _Typed:
+    layer = TextLayer(page)
+    turns = layer.upright_turns()
+    frame = layer.frame(turns)
+    lines = list(layer.lines(frame))
+    patches = [line[1:5] for line in lines if (line.top < 200 or line.top > 850) and is_garbled_line(line.text)]
+    for box, text in layer.annotations(frame):
+        if text:
+            lines.append(Line(text, *box, size=12))
+        else:
+            patches.append(box)
+
+    body = "\n".join(line.text for line in lines if not COURT_STAMP.match(line.text))
+    junk, scant = gibberish(body), len(body) < _SCANT_TEXT
+    covered, paths = _pictures(page) if scant or junk > _POOR_SCAN else (0, 0)
+    hindi = not body.isascii() and is_broken_hindi(body)
+    garbled = hindi or junk > (_POOR_SCAN if covered > 0.5 else _GIBBERISH)
+    unseen = scant and (covered > (0.1 if body else 0) or (paths > _DRAWN_TEXT and len(body) < 60))
+    return _Typed(lines, turns, garbled or unseen, garbled, hindi, patches[:4])
+
+
+def _pictures(page: pypdfium2.PdfPage) -> tuple[float, int]:
+    """The share of the page that images cover, and the number of paths on it."""
+    covered, paths = 0.0, 0
+    for item in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]):
+        if item.type == raw.FPDF_PAGEOBJ_PATH:
+            paths += 1
+            continue
+        bounds, inner = item.get_bounds(), item
+        while inner := inner.container:
+            bounds = inner.get_matrix().on_rect(*bounds)
+        covered += (bounds[2] - bounds[0]) * (bounds[3] - bounds[1])
+    width, height = page.get_size()
+    return covered / max(width * height, 1), paths
 
 
 def bookmarks(file: Path) -> list[Bookmark]:
@@ -42,74 +136,3 @@ def _title(item: pypdfium2.PdfBookmark) -> str:
         return one_line(item.get_title())
     except UnicodeDecodeError:
         return ""
-
-
-def _page(document: pypdfium2.PdfDocument, number: int) -> Page:
-    try:
-        page = document[number - 1]
-        text_page = page.get_textpage()
-    except pypdfium2.PdfiumError:
-        return Page(number, TextSource.FAILED, "", "[]")
-    try:
-        lines = list(_lines(text_page, _placer(page)))
-        text = "\n".join(line.text for line in lines)
-        pictured = len(text) < _SCANT_TEXT and _is_pictured(page)
-    finally:
-        page.close()
-    source = TextSource.IMAGE_ONLY if pictured else TextSource.TEXT_LAYER
-    return Page(number, source, text, json.dumps([line[1:] for line in lines], separators=(",", ":")))
-
-
-def _lines(text_page: pypdfium2.PdfTextPage, place: Place) -> Iterator[Line]:
-    handle = text_page.raw
-    count = text_page.count_chars()
-    text = text_page.get_text_range(errors="replace")
-    if len(text) != count:  # Offsets in the text are then not PDFium's indexes. This is exact, but slow.
-        text = "".join(chr(min(raw.FPDFText_GetUnicode(handle, i), 0x10FFFF)) for i in range(count))
-    start, end, font = raw.FS_RECTF(), raw.FS_RECTF(), ctypes.create_string_buffer(128)
-    for match in _LINE.finditer(text):
-        words = one_line(_HYPHENS.sub("-", match[0]))
-        if not words:
-            continue
-        # Two characters give a line its box. Asking for each one's would triple the time of extraction.
-        first, last = match.start(), match.start() + len(match[0].rstrip()) - 1
-        raw.FPDFText_GetLooseCharBox(handle, first, start)
-        raw.FPDFText_GetLooseCharBox(handle, last, end)
-        font[0] = b"\0"
-        raw.FPDFText_GetFontInfo(handle, last, font, len(font), None)
-        x0, y0 = place(min(start.left, end.left), max(start.top, end.top))
-        x1, y1 = place(max(start.right, end.right), min(start.bottom, end.bottom))
-        sideways = abs(start.top - end.top) > max(abs(start.left - end.left), start.top - start.bottom)
-        size = start.right - start.left if sideways else start.top - start.bottom
-        edges = (_edge(min(x0, x1)), _edge(min(y0, y1)), _edge(max(x0, x1)), _edge(max(y0, y1)))
-        yield Line(words, *edges, round(size, 1) if 0 < size < 1000 else 0, bool(_BOLD.search(font.value)))
-
-
-def _edge(fraction: float) -> int:
-    return round(fraction * 1000) if 0 <= fraction <= 1 else 1000 if fraction > 1 else 0
-
-
-def _placer(page: pypdfium2.PdfPage) -> Place:
-    """From PDF space to fractions of the page as it is displayed: cropped, rotated, and from the top left."""
-    left, bottom, right, top = page.get_bbox()
-    width, height, turns = (right - left) or 1, (top - bottom) or 1, page.get_rotation() // 90
-
-    def place(x: float, y: float) -> tuple[float, float]:
-        across, down = (x - left) / width, (top - y) / height
-        for _ in range(turns):
-            across, down = 1 - down, across
-        return across, down
-
-    return place
-
-
-def _is_pictured(page: pypdfium2.PdfPage) -> bool:
-    """Whether images cover a good part of the page. A logo on a slip sheet does not."""
-    covered = 0.0
-    for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]):
-        bounds, inner = image.get_bounds(), image
-        while inner := inner.container:
-            bounds = inner.get_matrix().on_rect(*bounds)
-        covered += (bounds[2] - bounds[0]) * (bounds[3] - bounds[1])
-    width, height = page.get_size()
-    return bool(covered > 0.25 * width * height)

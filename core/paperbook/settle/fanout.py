@@ -122,6 +122,7 @@ class _Offer:
             generation=self._generation,
             ordinal=member.ordinal,
             label=member.label,
+            title=member.title,
             first_page=member.first_page,
             last_page=member.last_page,
             fence_key=self._bundle.sha256,

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from uuid import UUID
 
+from psycopg.types.json import Jsonb
+
 from paperbook.db.connection import Connection, every, one
 from paperbook.errors import InputError
 from paperbook.model.bundle import BundleState
@@ -23,15 +25,19 @@ class BundleRow:
     state: str
     generation: int | None
     carve_run_id: UUID | None
+    carved_by: str | None
     sha256: str
     note: str | None
+    parts: dict[str, str]
     local_only: bool
 
 
 @dataclass(frozen=True)
 class Upload:
     pages: int
-    original: Stored
+    sha256: str
+    originals: list[Stored]
+    parts: dict[int, str]
     working: Stored
     warnings: list[str]
 
@@ -44,8 +50,8 @@ async def lock(conn: Connection, bundle_id: UUID) -> None:
 async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
     row = await one(
         conn,
-        """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id, sha256, note,
-                  (SELECT local_only FROM matters WHERE id = matter_id)
+        """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id, carved_by,
+                  sha256, note, parts, (SELECT local_only FROM matters WHERE id = matter_id)
            FROM bundles WHERE id = %s""",
         [bundle_id],
     )
@@ -81,11 +87,15 @@ async def insert(conn: Connection, bundle_id: UUID, matter_id: UUID, name: str, 
     """A bundle that is there already keeps its row, and gets the working PDF that was stored anew."""
     await conn.execute(
         """INSERT INTO bundles
-               (id, firm_id, matter_id, name, pages, original_key, sha256, working_key, working_sha256, warnings)
-           SELECT %s, firm_id, id, %s, %s, %s, %s, %s, %s, %s FROM matters WHERE id = %s
+               (id, firm_id, matter_id, name, pages, sha256, original_keys, working_key, working_sha256,
+                warnings, parts)
+           SELECT %s, firm_id, id, %s, %s, %s, %s, %s, %s, %s, %s FROM matters WHERE id = %s
            ON CONFLICT (id) DO UPDATE
            SET working_key = excluded.working_key, working_sha256 = excluded.working_sha256""",
-        [bundle_id, name, upload.pages, *upload.original, *upload.working, upload.warnings, matter_id],
+        [
+            *(bundle_id, name, upload.pages, upload.sha256, [original.key for original in upload.originals]),
+            *(*upload.working, upload.warnings, Jsonb(upload.parts), matter_id),
+        ],
     )
 
 

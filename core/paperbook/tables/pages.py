@@ -1,37 +1,59 @@
 """The `pages` table: a bundle's extracted text. A member's text is a slice of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from uuid import UUID
 
 from paperbook.db.connection import Connection, every
-from paperbook.model.pages import Page, TextSource
+from paperbook.model.pages import Page, Printed, TextSource
 
 
 async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequence[Page]) -> None:
-    await conn.execute(
-        """INSERT INTO pages (firm_id, bundle_id, number, source, text, layout)
-           SELECT %s, %s, * FROM unnest(%b::integer[], %b::text[], %b::text[], %b::text[])
-           ON CONFLICT DO NOTHING""",
-        [
-            firm_id,
-            bundle_id,
-            [page.number for page in pages],
-            [page.source.value for page in pages],
-            [page.text for page in pages],
-            [page.layout for page in pages],
-        ],
-    )
+    """A page that is there already is replaced: one that could not be read is tried again by the next carve."""
+    if pages:
+        columns = zip(
+            *((p.number, p.source.value, p.text, p.layout, p.width, p.height, p.turns) for p in pages), strict=True
+        )
+        await conn.execute(
+            """INSERT INTO pages (firm_id, bundle_id, number, source, text, layout, width, height, turns)
+               SELECT %s, %s, *
+               FROM unnest(%b::int[], %b::text[], %b::text[], %b::text[], %b::int[], %b::int[], %b::int[])
+               ON CONFLICT (bundle_id, number) DO UPDATE
+               SET source = excluded.source, text = excluded.text, layout = excluded.layout, turns = excluded.turns""",
+            [firm_id, bundle_id, *map(list, columns)],
+        )
 
 
-async def extracted(conn: Connection, bundle_id: UUID) -> set[int]:
-    return {row.number for row in await every(conn, "SELECT number FROM pages WHERE bundle_id = %s", [bundle_id])}
+async def extracted(conn: Connection, bundle_id: UUID) -> dict[int, TextSource]:
+    rows = await every(conn, "SELECT number, source FROM pages WHERE bundle_id = %s", [bundle_id])
+    return {row.number: TextSource(row.source) for row in rows}
 
 
-async def between(conn: Connection, bundle_id: UUID, first: int, last: int) -> list[Page]:
+async def between(conn: Connection, bundle_id: UUID, first: int, last: int, *, only_ocr: bool = False) -> list[Page]:
     rows = await every(
         conn,
-        """SELECT number, source, text, layout FROM pages
-           WHERE bundle_id = %s AND number BETWEEN %s AND %s ORDER BY number""",
-        [bundle_id, first, last],
+        """SELECT number, source, text, layout, width, height, turns FROM pages
+           WHERE bundle_id = %s AND number BETWEEN %s AND %s AND NOT (%s AND source = 'text_layer') ORDER BY number""",
+        [bundle_id, first, last, only_ocr],
     )
-    return [Page(row.number, TextSource(row.source), row.text, row.layout) for row in rows]
+    return [Page(row.number, TextSource(row.source), *row[2:]) for row in rows]
+
+
+async def set_printed(conn: Connection, firm_id: UUID, bundle_id: UUID, printed: Mapping[int, Printed]) -> None:
+    async with conn.transaction():
+        await conn.execute("DELETE FROM printed_numbers WHERE bundle_id = %s", [bundle_id])
+        await conn.execute(
+            """INSERT INTO printed_numbers SELECT %s, %s, * FROM unnest(%s::int[], %s::text[], %s::boolean[])
+               ON CONFLICT DO NOTHING""",
+            [
+                firm_id,
+                bundle_id,
+                list(printed),
+                [p.text for p in printed.values()],
+                [p.inferred for p in printed.values()],
+            ],
+        )
+
+
+async def printed(conn: Connection, bundle_id: UUID) -> dict[int, Printed]:
+    rows = await every(conn, "SELECT page, text, inferred FROM printed_numbers WHERE bundle_id = %s", [bundle_id])
+    return {row.page: Printed(row.text, row.inferred) for row in rows}

@@ -8,6 +8,7 @@ from paperbook.db.connection import Connection, every
 from paperbook.errors import InputError
 from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Row
 from paperbook.model.drops import Outcome
+from paperbook.model.pages import Printed
 
 _STATE_BY_CARD = {Outcome.APPLIED: MemberState.READ, Outcome.REFUSED: MemberState.UNREAD}
 
@@ -20,9 +21,13 @@ SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure, b.waiting_on
        (SELECT name FROM matters WHERE id = b.matter_id) AS matter,
        b.carve_run_id IS NOT NULL AS carving,
        m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
+       m.why, m.unreadable_pages, p1.text AS first_printed, p1.inferred AS first_inferred,
+       p2.text AS last_printed, p2.inferred AS last_inferred,
        r.context, card.outcome, card.reason, card.title, card.date, card.read_by, segment.settled AS done
 FROM bundles b
 LEFT JOIN members m ON m.bundle_id = b.id AND m.generation = b.generation
+LEFT JOIN printed_numbers p1 ON p1.bundle_id = b.id AND p1.page = m.first_page
+LEFT JOIN printed_numbers p2 ON p2.bundle_id = b.id AND p2.page = m.last_page
 LEFT JOIN claims c ON (c.bundle_id, c.generation, c.ordinal) = (m.bundle_id, m.generation, m.ordinal)
 LEFT JOIN runs r ON r.id = c.run_id
 LEFT JOIN drops card ON card.run_id = c.run_id AND card.step = 'card'
@@ -82,4 +87,8 @@ def _row(row: Any) -> Row:
         unread_reason=row.reason,
         review_reason=row.review_reason,
         context=row.context,
+        why=row.why,
+        first_printed=Printed(row.first_printed, row.first_inferred) if row.first_printed else None,
+        last_printed=Printed(row.last_printed, row.last_inferred) if row.last_printed else None,
+        unreadable_pages=tuple(row.unreadable_pages),
     )

@@ -15,6 +15,7 @@ class Standing(NamedTuple):
 
     ordinal: int
     label: str | None
+    title: str | None
     first_page: int
     last_page: int
     run_id: UUID | None
@@ -30,7 +31,7 @@ async def start_carve(conn: Connection, firm_id: UUID, bundle_id: UUID) -> UUID:
 async def standings(conn: Connection, bundle_id: UUID, generation: int) -> list[Standing]:
     rows = await every(
         conn,
-        """SELECT m.ordinal, m.label, m.first_page, m.last_page, c.run_id, r.context
+        """SELECT m.ordinal, m.label, m.carve_title, m.first_page, m.last_page, c.run_id, r.context
            FROM members m
            LEFT JOIN claims c USING (bundle_id, generation, ordinal)
            LEFT JOIN runs r ON r.id = c.run_id

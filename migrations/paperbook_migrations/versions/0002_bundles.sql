@@ -24,10 +24,11 @@ CREATE TABLE bundles (
     matter_id uuid NOT NULL,
     name text NOT NULL,
     sha256 text NOT NULL,
-    original_key text NOT NULL,
-    working_key text NOT NULL,  -- the original's, unless it had to be decrypted or repaired
+    original_keys text[] NOT NULL,  -- one for each volume
+    working_key text NOT NULL,  -- the original's, unless it had to be decrypted, repaired, joined or unpacked
     working_sha256 text NOT NULL,
     pages integer NOT NULL CONSTRAINT a_bundle_has_pages CHECK (pages > 0),
+    parts jsonb NOT NULL,  -- for a portfolio, the name of each inner file by its first page
     note text,  -- counsel's, for the clerks
     warnings text[] NOT NULL,  -- what intake found, which whoever cites from the bundle should know
     state text NOT NULL DEFAULT 'queued'
@@ -53,10 +54,25 @@ CREATE TABLE pages (
     firm_id uuid NOT NULL,
     bundle_id uuid NOT NULL,
     number integer NOT NULL,
-    source text NOT NULL CONSTRAINT known_source CHECK (source IN ('text_layer', 'image_only', 'failed')),
+    source text NOT NULL  -- how its text was got
+        CONSTRAINT known_source CHECK (source IN ('text_layer', 'ocr', 'both', 'illegible', 'no_language', 'failed')),
     text text NOT NULL,
     layout text NOT NULL,  -- JSON that SQL never looks into: a box for each line of text
+    width integer NOT NULL,
+    height integer NOT NULL,
+    turns smallint NOT NULL,
     PRIMARY KEY (bundle_id, number),
+    FOREIGN KEY (bundle_id, firm_id) REFERENCES bundles (id, firm_id) ON DELETE CASCADE
+);
+
+-- The numbers that pages bear. They are known only once all pages are read, since neighbours vouch for them.
+CREATE TABLE printed_numbers (
+    firm_id uuid NOT NULL,
+    bundle_id uuid NOT NULL,
+    page integer NOT NULL,
+    text text NOT NULL,
+    inferred boolean NOT NULL,
+    PRIMARY KEY (bundle_id, page),
     FOREIGN KEY (bundle_id, firm_id) REFERENCES bundles (id, firm_id) ON DELETE CASCADE
 );
 
@@ -72,6 +88,7 @@ CREATE TABLE members (
     carve_title text,
     why text NOT NULL,
     review_reason text,
+    unreadable_pages integer[] NOT NULL,
     approved_name text,
     file_key text NOT NULL,
     sha256 text NOT NULL,

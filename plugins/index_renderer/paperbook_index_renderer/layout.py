@@ -8,7 +8,7 @@ from paperbook_index_renderer.shaping import MISSING, drawable, width, wrap
 from paperbook_index_renderer.sheet import Entry, Sheet
 
 INK, GREY, HAIRLINE, ALERT = (20, 20, 20), (95, 95, 95), (200, 200, 200), (150, 45, 20)
-LEFT, RIGHT, TOP, BOTTOM = 48.0, WIDTH - 48, 58.0, HEIGHT - 68
+LEFT, RIGHT, TOP, BOTTOM = 48.0, WIDTH - 48, 58.0, HEIGHT - 74
 SIZE, LEADING = 9.5, 13.5
 NOTE_SIZE, NOTE_LEADING = 8.0, 11.0
 PADDING = 6.5
@@ -22,11 +22,12 @@ class Column(NamedTuple):
 
 
 NUMBER = Column("No.", LEFT, 22)
-LABEL = Column("Label", LEFT + 28, 78)
-TITLE = Column("Particulars", LEFT + 114, 214)
-DATE = Column("Date", LEFT + 338, 60)
-PAGES = Column("PDF pages", LEFT + 396, 56, flush_right=True)
-STATE = Column("State", LEFT + 464, RIGHT - LEFT - 464)
+LABEL = Column("Label", LEFT + 24, 76)
+TITLE = Column("Particulars", LEFT + 104, 186)
+DATE = Column("Date", LEFT + 298, 58)
+PRINTED = Column("Printed", LEFT + 358, 50, flush_right=True)
+PAGES = Column("PDF", LEFT + 412, 46, flush_right=True)
+STATE = Column("State", LEFT + 466, RIGHT - LEFT - 466)
 
 
 def render(sheet: Sheet) -> bytes:
@@ -65,7 +66,10 @@ def _head(sheet: Sheet, name: list[str], first_row: float, page: int, pages: int
         Words(LEFT, facts_y, f"Generation {sheet.generation} · {sheet.counts}", 9, GREY),
         _cell(across, facts_y, f"page {page} of {pages}", 9, GREY),
         Box(LEFT, first_row - 23, RIGHT - LEFT, 1, INK),
-        *(_cell(c, first_row - 8, c.heading, 8.5, bold=True) for c in (NUMBER, LABEL, TITLE, DATE, PAGES, STATE)),
+        *(
+            _cell(c, first_row - 8, c.heading, 8.5, bold=True)
+            for c in (NUMBER, LABEL, TITLE, DATE, PRINTED, PAGES, STATE)
+        ),
         Box(LEFT, first_row - 0.5, RIGHT - LEFT, 0.5, INK),
     ]
 
@@ -84,7 +88,10 @@ def _row(entry: Entry, top: float) -> tuple[list[Mark], float]:
         *(_cell(LABEL, y + LEADING * index, line) for index, line in enumerate(label)),
         *(_cell(TITLE, y + LEADING * index, line, bold=entry.approved) for index, line in enumerate(title)),
         _cell(DATE, y, entry.date),
-        _cell(PAGES, y, entry.pages, min(SIZE, PAGES.room / width(entry.pages, 1))),
+        *(
+            _cell(c, y, text, min(SIZE, c.room / width(text, 1)))
+            for c, text in ((PRINTED, entry.printed or "—"), (PAGES, entry.pages))
+        ),
         _cell(STATE, y, entry.state.value, 8.5, ALERT if unread else GREY, bold=unread),
         *(_cell(TITLE, notes_y + NOTE_LEADING * i, line, NOTE_SIZE, ALERT) for i, line in enumerate(notes)),
         Box(LEFT, top + height - 0.4, RIGHT - LEFT, 0.4, HAIRLINE),
@@ -96,6 +103,9 @@ def _foot(sheet: Sheet) -> list[Mark]:
     lines = []
     if any(entry.approved for entry in sheet.entries):
         lines.append("A title in bold was approved by a person.")
+    lines.append(
+        "Printed: the numbers that the pages bear ([12] is inferred, ? is not known). PDF: their place in the file."
+    )
     lines.append("Dates and unapproved titles were read by machine. Check them against the pages before citing.")
     if MISSING in drawable(sheet.name + "".join(entry.label + entry.title for entry in sheet.entries)):
         lines.append(f"{MISSING} stands for a character in a script that this index cannot print.")

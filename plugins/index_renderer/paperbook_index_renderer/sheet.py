@@ -18,6 +18,7 @@ class Entry:
     approved: bool
     date: str
     pages: str
+    printed: str | None
     state: api.MemberState
     notes: tuple[str, ...]
 
@@ -45,13 +46,6 @@ class Sheet:
 
 
 def _entry(row: api.Row) -> Entry:
-    notes = []
-    if row.unread_reason:
-        notes.append(f"Unread: {row.unread_reason}.")
-    if row.review_reason:
-        notes.append(f"Check the cut: {row.review_reason}.")
-    if row.context == "partial" and row.state is api.MemberState.READ:
-        notes.append("Read on partial context: the main document was not fully read.")
     return Entry(
         ordinal=row.ordinal,
         label=api.shorten(row.label or ("Main document" if row.ordinal == 0 else "—"), 80),
@@ -59,8 +53,9 @@ def _entry(row: api.Row) -> Entry:
         approved=row.approved,
         date=_date(row.date),
         pages=api.page_range(row.first_page, row.last_page),
+        printed=row.printed_pages,
         state=row.state,
-        notes=tuple(api.shorten(note, _LONGEST_NOTE) for note in notes),
+        notes=tuple(api.shorten(note, _LONGEST_NOTE) for note in row.notes),
     )
 
 

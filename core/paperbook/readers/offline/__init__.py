@@ -36,8 +36,9 @@ class OfflineReader(Reader):
                 possibly_privileged=nature.privilege_mark(pages),
             )
         return Card(
-            title=title,
-            date=own_date(front.page, pages, self._dates),
+            # "Letter" or "Order" alone says less than the bundle's index does.
+            title=None if title and request.envelope.title and len(title.value.split()) < 2 else title,
+            date=own_date(front.page, pages, self._dates, main=request.envelope.ordinal == 0),
             parties=parties(front.page) if front.page else [],
             amounts=facts.amounts(pages),
             events=facts.events(pages, self._dates),

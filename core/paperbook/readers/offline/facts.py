@@ -58,7 +58,7 @@ def opening_words(pages: Sequence[Page]) -> str | None:
     for page in pages[:_OPENING_PAGES]:
         for sentence in _sentences(page):
             if len(sentence) >= _SHORTEST_OPENING:
-                return f"Opens (p. {page.number}): “{shorten(sentence, 400)}”"
+                return f"Opens (PDF {page.number}): “{shorten(sentence, 400)}”"
     return None
 
 

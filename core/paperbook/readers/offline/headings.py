@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from statistics import median
 
-from paperbook.carve.labels import label_line
+from paperbook.carve.labels import label_line, readings
 from paperbook.carve.wording import is_capitals, is_prose
 from paperbook.model.pages import Line, Page
 
@@ -13,7 +13,8 @@ _CAPTION = re.compile(
     r"""^\W*(?: (?:and\ )?in\ the\ matter | in\ re\b | (?:in|before)\ the\b | between\b | versus\b | vs?\b\.?$ | and$
               | government\ of | via\b | by\ (?:hand|speed|registered|e-?mail|courier) | without\ prejudice
               | (?:civil|criminal)\b.*jurisdiction | (?:court\ file|case|docket|ref)\b | no\b | dated?\b | to\W*$
-              | (?:certified\ )?true\ copy | annexures$ | sub(?:ject)?\b | re: | privileged | confidential )
+              | (?:certified\ )?true\ copy | annexures$ | sub(?:ject)?\b | re:
+              | privileged | confidential | return\ receipt | certified\ mail )
        | (?:\.\.|…|^)\s*(?:petitioner|respondent|appellant|applicant|plaintiff|defendant)s?(?:\ no\.?\ ?\d+)?[.,]?$
        | \bno\b\.?[\s._…]*[\d_….] .* (?:of\ |/)(?:19|20)\d\d | @ | www\. | https?:""",
     re.IGNORECASE | re.VERBOSE,
@@ -47,7 +48,8 @@ def stands_out(line: Line, body: float) -> bool:
     letters = sum(map(str.isalpha, line.text))
     if letters < 3 or letters < 0.4 * len(line.text) or len(line.text) > 110:
         return False
-    return is_capitals(line.text) or line.size > 1.15 * body or (line.bold and not is_prose(line.text))
+    larger = 1.45 if line.confidence else 1.15  # OCR only guesses at a size.
+    return is_capitals(line.text) or line.size > larger * body or (line.bold and not is_prose(line.text))
 
 
 def opening_headings(page: Page, names_a_kind: re.Pattern[str]) -> list[Heading]:
@@ -55,17 +57,17 @@ def opening_headings(page: Page, names_a_kind: re.Pattern[str]) -> list[Heading]
     body, prose = body_size(page), 0
     headings: list[Heading] = []
     captions: list[Heading] = []
-    for line in page.lines:
+    for line in map(_right_of_bracket, page.lines):
         prominent = stands_out(line, body)
         if not prominent and (is_prose(line.text) or (prose and line.text.endswith("."))):
             prose += 1
         elif len(line.text) > 3:  # A shorter one is a line number in the margin.
             prose = 0
-        if prose >= 2 or re.match(r"1\. .{50}", line.text):
+        if (prose >= 2 and not _in_caption(line, page)) or re.match(r"1\. .{50}", line.text):
             break
-        if label_line(line.text):
+        if label_line(line.text) or (line.confidence and readings(line.text, sure=False)):
             continue
-        above = next((h for h in (*headings[-2:], *captions[-2:]) if _continues(h, line)), None)
+        above = next((h for h in (*headings[:-5:-1], *captions[:-3:-1]) if _continues(h, line)), None)
         apart = _is_caption(line.text, names_a_kind)
         if above is None:
             joins = False
@@ -79,6 +81,19 @@ def opening_headings(page: Page, names_a_kind: re.Pattern[str]) -> list[Heading]
         elif prominent:
             (captions if apart else headings).append(Heading([line]))
     return headings
+
+
+def _in_caption(line: Line, page: Page) -> bool:
+    """Addresses and descriptions of parties read like prose, but keep to half of the page."""
+    return line.right - line.left < 430 and any(
+        other.right - other.left > 500 or other.left > 500 for other in page.lines
+    )
+
+
+def _right_of_bracket(line: Line) -> Line:
+    """An American caption has the parties left of a column of brackets, and the title right of it."""
+    found = re.fullmatch(r"(?:[^()]* )?\) +(.*)", line.text)
+    return line._replace(text=found[1], left=max(line.left, 500)) if found else line
 
 
 def _is_caption(text: str, names_a_kind: re.Pattern[str]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from paperbook.carve.signs.counters import counts
 from paperbook.carve.wording import is_prose
 from paperbook.dates import Dates
 from paperbook.model.pages import Page
@@ -11,11 +12,12 @@ from paperbook.model.steps import DateFact
 _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,?\s*)?(?:the\s*)?"
 # "dated" in small letters is left out: at the start of a line it is wrapped prose about another paper.
 _DATE_LINE = re.compile(
-    rf"""(?: (?:(?i:no|ref|place)\b.{{0,70}})? (?:Dated?|DATED?|Dt|Sent)\b
+    rf"""(?:\d{{1,2}}\ )?(?: (?:(?i:no|ref|place)\b.{{0,70}})? (?:Dated?|DATED?|Dt|Sent)\b
                (?i:\ of\ (?:order|judgment|decision|issue|report|filing))? [\s:.,-]* (?:[A-Z]\w+,?\s){{0,2}}
-           | (?i:(?:decided|pronounced|delivered|issued|filed)\ on) [\s:]*
+           | Executed\ (?:on|this) [\s:]* | (?i:(?:decided|pronounced|delivered|issued|filed)\ on) [\s:]*
            | DATED\ (?i:at\ .{{3,40}})? | Dated\ at\ .{{3,40}}
-         ) (?i:(?:this\s*)?{_WEEKDAY})""",
+         ) (?i:(?:this\s*)?{_WEEKDAY})
+         (?:\S{{1,5}}\s*(?i:day\ of\ )?)?  # A handwritten day that OCR could not read leaves the month.""",
     re.VERBOSE,
 )
 _ALONE = re.compile(rf"(?:[A-Z][a-z]+(?: [A-Z][a-z]+)?,\s*)?(?i:{_WEEKDAY})")
@@ -23,18 +25,30 @@ _MADE_ON = re.compile(
     r"\bthis\b[^.]{0,60}\bis (?:made|executed|entered into)\b[^.]{0,50}$|\bmeeting\b[^.]{0,120}\bheld\b[^.]{0,60}$",
     re.IGNORECASE,
 )
-_LAST_PAGES = 2
+# An order's caption may set its date over two lines, with the judge's name between them.
+_SPLIT = re.compile(r"(?i)day,? the (\d{1,2})\S{0,2}(?:\s.{0,60}?)?\sday of ([a-z]+,? \d{4})")
+_FILED = re.compile(r"(?i)filed:?\s*(\S+)")
+_LAST_PAGES = 3
 
 
-def own_date(first: Page | None, pages: Sequence[Page], dates: Dates) -> DateFact | None:
-    """The date in its heading; else the one that it says it was made on; else the one that it is signed with."""
+def own_date(first: Page | None, pages: Sequence[Page], dates: Dates, *, main: bool) -> DateFact | None:
+    """The date in its heading; else the one that it was made on; else signed on; else filed on."""
     if first is None:
         return None
-    closing = (fact for page in reversed(pages[-_LAST_PAGES:]) for fact in _date_lines(page, dates, alone=False))
-    for facts in (_date_lines(first, dates, alone=True), _made_on(first, dates), closing):
+    last = [page for page in pages if page.lines][-_LAST_PAGES:]
+    closing = (fact for page in last for fact in _date_lines(page, dates, alone=False))
+    for facts in (_date_lines(first, dates, alone=True), _made_on(first, dates), closing, _filed(first, main)):
         if fact := next(facts, None):
             return fact
     return None
+
+
+def _filed(page: Page, main: bool) -> Iterator[DateFact]:
+    """On an exhibit, the stamp is that of the filing that it is attached to, unless its count starts there."""
+    if main or any(count.stamped and count.page == 1 for count in counts(page)):
+        for stamp in page.stamps:
+            for found in Dates(day_first=False).find_loosely(filed[1] if (filed := _FILED.search(stamp)) else ""):
+                yield DateFact(value=found.date, page=page.number, quote=stamp)
 
 
 def _date_lines(page: Page, dates: Dates, *, alone: bool) -> Iterator[DateFact]:
@@ -42,18 +56,34 @@ def _date_lines(page: Page, dates: Dates, *, alone: bool) -> Iterator[DateFact]:
     column = sum(found.start == 0 for _, found in dated) > 2  # A table's dates are not the document's.
     for index, found in dated:
         text = page.lines[index].text
-        before, after = text[: found.start], text[found.end :].strip(" .,")
+        line = page.lines[index]
+        # A date in a form or a table has its caption beside it.
+        beside = any(
+            abs(other.top - line.top) < 6 and 0 < line.left - other.right < 150
+            for other in page.lines
+            if len(other.text) > 3
+        )
+        upper = (line.top < 600 or len(page.lines) < 25) and not beside
+        before, after = text[: found.start], text[found.end :].strip(" .,|")
         above = page.lines[index - 1].text if index else ""
         runs_on = is_prose(above) or re.search(r"(?i)(?::|\b(?:on|to|from|at|of|dated|end(?:ed|ing)))$", above)
-        stands_alone = alone and not column and not after and not runs_on and _ALONE.fullmatch(before)
+        stands_alone = alone and upper and not column and not after and not runs_on and _ALONE.fullmatch(before)
         if any(line.text.startswith("Time:") for line in page.lines[index + 1 : index + 4]):
             continue  # It is the date of a hearing.
-        if stands_alone or (_DATE_LINE.fullmatch(before) and len(after) < 30):
+        if stands_alone or (_DATE_LINE.fullmatch(before) and len(after) < 30 and _fits(before, found.date)):
             yield DateFact(value=found.date, page=page.number, quote=text)
+
+
+def _fits(before: str, date: str) -> bool:
+    """Something may stand before a month, where the day should be. Before a full date it makes it another's."""
+    return len(date) == 7 or not re.search(r"(?i)\b(?:of|to|from|by|due|till)\W*$", before)
 
 
 def _made_on(page: Page, dates: Dates) -> Iterator[DateFact]:
     text = page.text.replace("\n", " ")[:900]
+    if split := _SPLIT.search(text):
+        for found in dates.find(f"{split[1]} {split[2]}"):
+            yield DateFact(value=found.date, page=page.number, quote=split[0])
     for found in dates.find(text):
         if cue := _MADE_ON.search(text[: found.start]):
             yield DateFact(value=found.date, page=page.number, quote=text[cue.start() : found.end])

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from paperbook.carve import sightings
 from paperbook.carve.labels import label_line
+from paperbook.carve.signs import sightings
 from paperbook.carve.wording import is_prose, title_case
 from paperbook.model.pages import Line, Page
 from paperbook.model.steps import Fact
@@ -36,18 +36,16 @@ class Front:
         """The first page of the document itself. None where it is a scan: a later page could mislead."""
 
     def title(self) -> Fact | None:
-        sighting = sightings.on_page(self._first) if self._labelled else None
+        sighting = next((s for s in sightings.on_page(self._first) if s.title), None) if self._labelled else None
         if sighting and sighting.title:
             printed = [line for line in self._first.lines if line.text.lower() in sighting.title.lower()]
             return self._fact(sighting.title, self._first, printed or self._first.lines[:1])
         if self.page is None:
             return None
-        headings = [
-            h for h in opening_headings(self.page, self._names_a_kind) if not h.unfinished and len(h.lines) <= 7
-        ]
+        headings = [h for h in opening_headings(self.page, self._names_a_kind) if _is_whole(h)]
         named = next((h for h in headings if self._names_a_kind.search(h.text)), None)
         subject, form = _subject(self.page), self._form()
-        if subject and (len(named.text.split()) <= 2 if named else form):
+        if subject and all(line.sure for line in subject) and (len(named.text.split()) <= 2 if named else form):
             lead = title_case(named.text) if named else form.value.capitalize() if form else ""
             about = title_case(_SUBJECT.sub("", " ".join(line.text for line in subject), 1), self._nearby)
             return self._fact(f"{lead}: {about}", self.page, subject)
@@ -85,12 +83,13 @@ class Front:
         if not headings or _CONTENTS.fullmatch(headings[0].text) or len(headings[0].text.split()) < 3:
             return None
         first = headings[0].lines[0]
-        above = page.lines[: page.lines.index(first)]
+        above = [line for line in page.lines if line.top < first.top]
         under_label = bool(above) and label_line(above[-1].text) is not None
         largest = first.size >= max(line.size for line in page.lines) > 1.3 * body_size(page)
-        sentence = headings[0].text.endswith(".") and is_prose(headings[0].text)
-        plain = _PLAIN.fullmatch(headings[0].text) and not sentence
-        return headings[0] if plain and (under_label or (largest and len(above) <= 1)) else None
+        text = headings[0].text
+        sentence = re.match(r"\(?\d", text) or (text.endswith(".") and is_prose(text))
+        alone = largest and len(above) <= 1 and len(text.split()) <= 8
+        return headings[0] if _PLAIN.fullmatch(text) and not sentence and (under_label or alone) else None
 
     @staticmethod
     def _fact(value: str, page: Page, lines: Sequence[Line]) -> Fact:
@@ -98,6 +97,17 @@ class Front:
         if quote not in page.text.replace("\n", " "):  # The PDF holds them apart, as it does columns.
             quote = lines[0].text
         return Fact(value=shorten(value.rstrip(" .:,"), _LONGEST), page=page.number, quote=quote)
+
+
+def _is_whole(heading: Heading) -> bool:
+    """It does not break off, and OCR is sure of every word."""
+    lone_word = len(heading.text.split()) == 1 and heading.lines[0].confidence and not heading.text.isupper()
+    return (
+        not heading.unfinished
+        and len(heading.lines) <= 7
+        and all(line.sure for line in heading.lines)
+        and not lone_word
+    )
 
 
 def _subject(page: Page) -> list[Line]:

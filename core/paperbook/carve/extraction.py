@@ -1,0 +1,76 @@
+"""Getting every page's text into the database. What is stored is never extracted twice, so a job can resume."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from paperbook.errors import ChildError
+from paperbook.model.pages import Page, TextSource
+from paperbook.pdf import calls
+from paperbook.services import Services
+from paperbook.tables import pages
+from paperbook.tables.bundles import BundleRow
+from paperbook.together import all_or_none
+
+log = logging.getLogger(__name__)
+
+PAGES_AT_ONCE = 64
+"""Text is extracted, stored and looked at in ranges of this many pages, so memory does not grow with a file."""
+TEXT_DEADLINE = 120
+OCR_DEADLINE = 240
+MOST_FAILURES = 5
+"""Pages that may crash or hang the library before the whole file is given up."""
+
+
+class Extraction:
+    def __init__(self, services: Services, bundle: BundleRow, working: Path) -> None:
+        self._services = services
+        self._bundle = bundle
+        self._working = working
+        self._for_ocr: list[int] = []
+        self._failures = 0
+
+    async def run(self) -> None:
+        async with self._services.pool.connection() as conn:
+            stored = await pages.extracted(conn, self._bundle.id)
+        again = (None, TextSource.FAILED, TextSource.NO_LANGUAGE)
+        wanted = [number for number in range(1, self._bundle.pages + 1) if stored.get(number) in again]
+        ranges = (wanted[start : start + PAGES_AT_ONCE] for start in range(0, len(wanted), PAGES_AT_ONCE))
+        # One more than there are children, so that none is idle while a result is being stored.
+        hands = range(self._services.pdf.size + 1)
+        await all_or_none(self._extract(ranges) for _ in hands)
+        scans = iter(sorted(self._for_ocr))
+        await all_or_none(self._recognise(scans) for _ in hands)
+
+    async def _extract(self, ranges: Iterator[Sequence[int]]) -> None:
+        for numbers in ranges:
+            try:
+                found, left = await self._services.pdf.call(
+                    calls.extract, self._working, numbers, deadline=TEXT_DEADLINE
+                )
+            except ChildError as error:
+                if len(numbers) > 1:  # Find the page at fault, and keep the others.
+                    await self._extract([number] for number in numbers)
+                    continue
+                found, left = [self._failed(numbers[0], error)], []
+            self._for_ocr += left
+            await self._store(found)
+
+    async def _recognise(self, numbers: Iterator[int]) -> None:
+        for number in numbers:
+            try:
+                page = await self._services.pdf.call(calls.recognise, self._working, number, deadline=OCR_DEADLINE)
+            except ChildError as error:
+                page = self._failed(number, error)
+            await self._store([page])
+
+    def _failed(self, number: int, error: ChildError) -> Page:
+        self._failures += 1
+        if self._failures > MOST_FAILURES:
+            raise error
+        log.warning("page %s of bundle %s cannot be read", number, self._bundle.id)
+        return Page(number, TextSource.FAILED, "")
+
+    async def _store(self, found: Sequence[Page]) -> None:
+        async with self._services.pool.connection() as conn:
+            await pages.insert(conn, self._bundle.firm_id, self._bundle.id, found)

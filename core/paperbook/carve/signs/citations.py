@@ -1,0 +1,58 @@
+"""Mentions of annexures in running text: "a copy of the lease is annexed hereto as Annexure P-1"."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from paperbook.carve.labels import LABEL, WORDS, Label, label_of
+from paperbook.carve.wording import title_case
+from paperbook.model.pages import Page
+from paperbook.text import shorten
+
+_ANY_LABEL = re.compile(WORDS, re.IGNORECASE)
+_VERB = r"(?:annexed|attached|enclosed|appended|filed|marked|produced|exhibited)"
+_ATTACHED = re.compile(rf"(?i)\b{_VERB}\b(?:\W+\w+){{0,6}}\W*$")
+_ELSEWHERE = re.compile(r"(?i)\W*(?:to|of) (?!this|the present|my\b)")  # "Exhibit B to the Plaintiffs' motion"
+_COPY_OF = (
+    r"(?:an? |the )?(?:(?:true|and|correct|certified|typed|translated|accurate|photo|xerox),? ?)*cop(?:y|ies) of "
+)
+_BEFORE = re.compile(
+    rf"(?i).*\b{_COPY_OF}(?P<what>.{{4,220}}?),? (?:is|are) (?:being |also |hereby )?{_VERB}\b[^.]{{0,60}}$"
+)
+_AFTER = re.compile(
+    r"(?i)\W{0,3}(?:hereto,? )?(?:is|are) (?P<what>.{4,260}?)(?:(?<=[a-z0-9]{3})\.\s|, (?:which|\w+ing)\b|;)"
+)
+_LEAD = re.compile(rf"(?i)[\s:.,|–—-]*(?:{_COPY_OF})?(?:(?:the|an?) )?(?:(?:said|aforesaid) )?")
+_LINE_NUMBER = re.compile(r"^\d{1,2}(?: |$)", re.MULTILINE)
+
+
+class Citation(NamedTuple):
+    page: int
+    label: Label
+    attached: bool
+    """The sentence says that it is attached to this paper."""
+    description: str | None
+
+
+def citations(page: Page) -> Iterator[Citation]:
+    if not _ANY_LABEL.search(page.text):
+        return
+    numbered = len(_LINE_NUMBER.findall(page.text)) > 14  # Pleading paper.
+    lines = [line for line in (_LINE_NUMBER.sub("", page.text) if numbered else page.text).split("\n") if line]
+    text = re.sub(r"(?i)(exhibit|annexure) [|l](?=\W)", r"\1 1", " ".join(lines))
+    for match in LABEL.finditer(text):
+        before, after = text[max(0, match.start() - 320) : match.start()], text[match.end() : match.end() + 300]
+        attached = bool(_ATTACHED.search(before[-80:]))
+        if _ELSEWHERE.match(after) or not (attached or re.search(r"(?:[a-z][,:]? |\()$", before)):
+            continue
+        what = (_BEFORE.match(before) or _AFTER.match(after)) if attached else None
+        yield Citation(page.number, label_of(match), attached, described(what["what"]) if what else None)
+
+
+def described(text: str) -> str | None:
+    """A description as a title: without "a true copy of the", and with a capital."""
+    text = " ".join(text.split())
+    title = text[lead.end() if (lead := _LEAD.match(text)) else 0 :].strip(" .,:;|–—-")
+    if not re.search(r"[^\W\d]{3}", title) or re.fullmatch(r"(?i)same|\(?colly\.?\)?|above\w*", title):
+        return None
+    return shorten(title_case(title[0].upper() + title[1:]), 200)

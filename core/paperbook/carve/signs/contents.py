@@ -1,0 +1,78 @@
+"""The bundle's own index: each entry's label, description and first page, as printed."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from paperbook.carve.labels import LABEL, Label, label_of, opening
+from paperbook.carve.signs.citations import described
+from paperbook.model.pages import Line, Page
+
+_HEADING = re.compile(
+    r"(?i)\W*(?:(?:master |running )?i ?n ?d ?e ?x(?: (?:of|to) .{3,30})?|(?:table of )?contents"
+    r"|(?:list|table) of (?:annexures|exhibits|documents|appendices|enclosures)|exhibit (?:list|index))\W*"
+)
+_PAGE = r"(?:\d{1,5}[A-Z]?|[A-Z]\d?)"
+_PAGES = re.compile(rf"(?:^|[\s.…|])(?P<first>{_PAGE})(?:\s*(?:[-–—]|to)\s*{_PAGE})?[\s|]*$")
+_SERIAL = re.compile(r"\W{0,2}\d{1,3}[.,)]?(?:[\s|]+|$)")
+_SHORT_LABEL = re.compile(r"(?<![\w-])([PRA])[-/] ?(\d{1,3})(?![\w/-])")
+_LAST_COLUMN = 690
+
+
+class Entry(NamedTuple):
+    label: Label | None
+    description: str | None
+    printed: str | None
+
+
+def has_heading(page: Page) -> bool:
+    return any(_HEADING.fullmatch(line.text) for line in page.lines if len(line.text) < 45)
+
+
+def entries(page: Page) -> list[Entry]:
+    found: list[tuple[list[str], list[str]]] = []
+    for row in _rows(page):
+        if len(row) == 1 and row[0].top > 880 and len(row[0].text) < 5:
+            continue  # The page's own number.
+        text, printed = " ".join(line.text for line in row), []
+        pages = _PAGES.search(text)
+        if pages and row[-1].right > _LAST_COLUMN and not _ends_in_label(text, pages.start("first")):
+            text, printed = text[: pages.start("first")].rstrip(" .…|"), [pages["first"]]
+        serial = _SERIAL.match(text) if row[0].left < 300 else None
+        if (
+            serial
+            or (opening(text) and not (found and not found[-1][1] and len(found[-1][0]) == 0))
+            or (printed and found and found[-1][1])
+        ):
+            found.append(([], []))
+        if found and row[0].top < 930:
+            found[-1][0].extend(filter(None, [text[serial.end() :] if serial else text]))
+            found[-1][1].extend(printed)
+    return [_entry(" ".join(words), printed[0] if printed else None) for words, printed in found if words]
+
+
+def _ends_in_label(text: str, at: int) -> bool:
+    return any(
+        match.end() > at for match in (*LABEL.finditer(text), *_SHORT_LABEL.finditer(text)) if match.start() < at
+    )
+
+
+def _rows(page: Page) -> Iterator[list[Line]]:
+    row: list[Line] = []
+    for line in page.lines:
+        if row and (line.top + line.bottom) / 2 > row[0].bottom + 1:
+            yield sorted(row, key=lambda line: line.left)
+            row = []
+        row.append(line)
+    if row:
+        yield sorted(row, key=lambda line: line.left)
+
+
+def _entry(text: str, printed: str | None) -> Entry:
+    if match := LABEL.search(text):
+        return Entry(label_of(match), described(f"{text[: match.start()]} {text[match.end() :]}"), printed)
+    if match := _SHORT_LABEL.search(text):
+        return Entry(
+            Label("Annexure", match[1], match[2]), described(text[: match.start()] + text[match.end() :]), printed
+        )
+    return Entry(None, described(text), printed)

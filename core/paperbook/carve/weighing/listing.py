@@ -1,0 +1,80 @@
+"""What the main document says of its annexures, in its index and its sentences, placed on the bundle's pages."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from paperbook.carve.evidence import Evidence
+from paperbook.carve.labels import Label
+from paperbook.carve.signs.contents import Entry
+
+
+class Placed(NamedTuple):
+    entry: Entry
+    page: int | None
+
+
+class Listing:
+    def __init__(self, evidence: Evidence, main_ends: int) -> None:
+        self._evidence = evidence
+        front = evidence.pages[:main_ends]
+        citations = [citation for page in front for citation in page.citations]
+        self.index_pages = _index_pages(evidence, main_ends)
+        entries = [entry for number in self.index_pages for entry in evidence[number].entries]
+        self.placed = self._place(entries)
+        self.listed = {placed.entry.label.key: placed for placed in reversed(self.placed) if placed.entry.label}
+        self.cited = {citation.label.key for citation in citations}
+        promised = [e.label for e in entries if e.label] + [c.label for c in citations if c.attached]
+        self.promised = list({label.key: label for label in promised}.values())
+        """The labels that it says are attached."""
+        self._described = {c.label.key: c.description for c in reversed(citations) if c.description}
+
+    def knows(self, label: Label) -> bool:
+        return label.key in self.listed or label.key in self.cited
+
+    def entry_on(self, page: int) -> Entry | None:
+        return next((placed.entry for placed in self.placed if placed.page == page), None)
+
+    def title(self, label: Label | None, page: int) -> str | None:
+        if label is None or not label.number:
+            entry = self.entry_on(page)
+            return entry.description if entry and entry.label is None else None
+        listed = self.listed.get(label.key)
+        return (listed.entry.description if listed else None) or self._described.get(label.key)
+
+    def _place(self, entries: list[Entry]) -> list[Placed]:
+        """Through the printed numbers; or, where pages bear none, at the distance that the labels agree on."""
+        seen: dict[object, list[int]] = {}
+        for page in self._evidence.pages[max(self.index_pages, default=0) :]:
+            for label in (label for sighting in page.labels for label in sighting.readings):
+                seen.setdefault(label.key, []).append(page.number)
+        pages_of: dict[str, list[int]] = {}
+        for number, printed in sorted(self._evidence.printed.items()):
+            pages_of.setdefault(printed.text, []).append(number)
+        checkable = [(e.printed, seen[e.label.key]) for e in entries if e.label and e.printed and e.label.key in seen]
+        offsets = Counter(pages[0] - int(printed) for printed, pages in checkable if printed.isdigit())
+        offset = next((offset for offset, votes in offsets.most_common(1) if votes >= max(2, len(checkable) / 2)), None)
+
+        placed, reached = [], max(self.index_pages, default=0)
+        for entry in entries:
+            pages = [page for page in pages_of.get(entry.printed or "", ()) if page > reached]
+            if not pages and offset is not None and (entry.printed or "").isdigit():
+                pages = [
+                    page for page in [int(entry.printed or 0) + offset] if reached < page <= len(self._evidence.pages)
+                ]
+            placed.append(Placed(entry, pages[0] if pages else None))
+            reached = pages[0] if pages and entry.label and pages[0] in seen.get(entry.label.key, ()) else reached
+        checks = [
+            p.page in seen[p.entry.label.key] for p in placed if p.page and p.entry.label and p.entry.label.key in seen
+        ]
+        # An index whose pages the labels contradict was made for some other pagination.
+        return placed if 2 * sum(checks) >= len(checks) else [Placed(entry, None) for entry in entries]
+
+
+def _index_pages(evidence: Evidence, main_ends: int) -> list[int]:
+    numbers: list[int] = []
+    for page in evidence.pages[:main_ends]:
+        paged = sum(bool(entry.printed or entry.label) for entry in page.entries)
+        goes_on = numbers and numbers[-1] == page.number - 1 and paged >= max(1, 0.7 * len(page.entries))
+        if (page.heads_index and paged) or goes_on:
+            numbers.append(page.number)
+    return numbers

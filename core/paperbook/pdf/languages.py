@@ -1,0 +1,12 @@
+"""Finding OCR data. English comes with Paperbook; Hindi is the system's."""
+
+import os
+from pathlib import Path
+
+_SYSTEM_FOLDERS = ("usr/share/tesseract-ocr/*/tessdata", "usr/share/tessdata", "usr/share/tesseract/tessdata")
+
+
+def hindi_data() -> Path | None:
+    chosen = os.environ.get("TESSDATA_PREFIX")
+    folders = [Path(chosen)] if chosen else [f for pattern in _SYSTEM_FOLDERS for f in Path("/").glob(pattern)]
+    return next((folder / "hin" for folder in folders if (folder / "hin.traineddata").is_file()), None)

@@ -1,0 +1,83 @@
+"""Laying what OCR read over a page as invisible text, so that it can be searched and copied."""
+
+from collections.abc import Mapping
+
+import pikepdf
+from pikepdf import Array, Dictionary, Name
+
+from paperbook.model.pages import Page
+
+_WIDTH = 0.5  # of every character, in ems. Each line is then stretched to its box.
+_RANGES = " ".join(f"<{high:02X}00> <{high:02X}FF> <{high:02X}00>" for high in (*range(0x0A), 0x1E, 0x20, 0x21, 0x22))
+_TO_UNICODE = f"""/CIDInit /ProcSet findresource begin 12 dict begin begincmap
+/CMapName /Adobe-Identity-UCS def /CMapType 2 def 1 begincodespacerange <0000> <FFFF> endcodespacerange
+14 beginbfrange {_RANGES} endbfrange endcmap CMapName currentdict /CMap defineresource pop end end"""
+
+
+def add(pdf: pikepdf.Pdf, recognised: Mapping[int, Page]) -> None:
+    """`recognised` is by index in this PDF."""
+    font = None
+    for index, text in recognised.items():
+        if any(line.confidence for line in text.all_lines):
+            font = font or _font(pdf)
+            page = pdf.pages[index]
+            name = page.add_resource(font, Name.Font, Name("/PaperbookOCR"))
+            page.contents_add(b"q\n", prepend=True)  # The page may leave its coordinates changed.
+            page.contents_add(f"\nQ\n{_operators(page, text, str(name))}".encode())
+
+
+def _operators(page: pikepdf.Page, text: Page, font: str) -> str:
+    media, crop = (pikepdf.Rectangle(Array(box)) for box in (page.mediabox, page.cropbox))
+    x0, y0, x1, y1 = (
+        max(media.llx, crop.llx),
+        max(media.lly, crop.lly),
+        min(media.urx, crop.urx),
+        min(media.ury, crop.ury),
+    )
+    turns = (int(page.obj.get("/Rotate", 0)) // 90 + text.turns) % 4
+    # From the upright page, with its origin at the bottom left, to the PDF's own space.
+    matrix = (f"1 0 0 1 {x0} {y0}", f"0 1 -1 0 {x1} {y0}", f"-1 0 0 -1 {x1} {y1}", f"0 -1 1 0 {x0} {y1}")[turns]
+    width, height = (y1 - y0, x1 - x0) if turns % 2 else (x1 - x0, y1 - y0)
+    operators = [f"q {matrix} cm BT 3 Tr"]
+    for line in text.all_lines:
+        if line.confidence:
+            size = max(1.0, (line.bottom - line.top) * height / 1000)
+            stretch = max(1.0, (line.right - line.left) * width / 1000) / (len(line.text) * size * _WIDTH)
+            x, y = line.left * width / 1000, height * (1 - line.bottom / 1000) + 0.2 * size
+            shown = f"{line.text} ".encode("utf-16-be").hex()
+            operators.append(f"{font} {size:.1f} Tf {100 * stretch:.1f} Tz 1 0 0 1 {x:.1f} {y:.1f} Tm <{shown}> Tj")
+    return "\n".join([*operators, "ET Q"])
+
+
+def _font(pdf: pikepdf.Pdf) -> pikepdf.Object:
+    """It has no glyphs, since nothing is drawn. A character's code is its own Unicode number."""
+    descriptor = Dictionary(
+        Type=Name.FontDescriptor,
+        FontName=Name.PaperbookOCR,
+        Flags=5,
+        FontBBox=[0, -200, 500, 800],
+        Ascent=800,
+        Descent=-200,
+        CapHeight=700,
+        ItalicAngle=0,
+        StemV=80,
+    )
+    glyphs = Dictionary(
+        Type=Name.Font,
+        Subtype=Name.CIDFontType2,
+        BaseFont=Name.PaperbookOCR,
+        CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
+        FontDescriptor=pdf.make_indirect(descriptor),
+        CIDToGIDMap=Name.Identity,
+        DW=round(1000 * _WIDTH),
+    )
+    return pdf.make_indirect(
+        Dictionary(
+            Type=Name.Font,
+            Subtype=Name.Type0,
+            BaseFont=Name.PaperbookOCR,
+            Encoding=Name("/Identity-H"),
+            DescendantFonts=[pdf.make_indirect(glyphs)],
+            ToUnicode=pdf.make_stream(_TO_UNICODE.encode()),
+        )
+    )
