@@ -28,6 +28,8 @@ def title_case(heading: str, nearby: str = "") -> str:
 
     def recase(match: re.Match[str]) -> str:
         word, before = match[0], heading[: match.start()].rstrip()
+        if word == "S" and before.endswith(("'", "’")):
+            return "s"
         initial = len(word) == 1 and (word != "A" or not re.match(r" \w", heading[match.end() :]))
         if not word.isupper() or (initial and word != "V"):
             return word

@@ -63,7 +63,7 @@ def opening_headings(page: Page, names_a_kind: re.Pattern[str]) -> list[Heading]
             prose += 1
         elif len(line.text) > 3:  # A shorter one is a line number in the margin.
             prose = 0
-        if (prose >= 2 and not _in_caption(line, page)) or re.match(r"1\. .{50}", line.text):
+        if (prose >= 2 and not _in_caption(line, page)) or re.match(r"1\. .{25}", line.text):
             break
         if label_line(line.text) or (line.confidence and readings(line.text, sure=False)):
             continue
@@ -91,9 +91,14 @@ def _in_caption(line: Line, page: Page) -> bool:
 
 
 def _right_of_bracket(line: Line) -> Line:
-    """An American caption has the parties left of a column of brackets, and the title right of it."""
+    """An American caption has the parties left of a column of brackets, and the title right of it.
+
+    Its margin's line numbers go too.
+    """
     found = re.fullmatch(r"(?:[^()]* )?\) +(.*)", line.text)
-    return line._replace(text=found[1], left=max(line.left, 500)) if found else line
+    if found:
+        return line._replace(text=found[1], left=max(line.left, 500))
+    return line._replace(text=re.sub(r"^\d{1,2} (?=[A-Z]{2})", "", line.text)) if line.left < 140 else line
 
 
 def _is_caption(text: str, names_a_kind: re.Pattern[str]) -> bool:
@@ -107,8 +112,12 @@ def _continues(heading: Heading, line: Line) -> bool:
     height = max(last.bottom - last.top, 1)
     gap = line.top - last.bottom
     return (
-        -height / 2 < gap < (1.5 if heading.unfinished else 0.65) * height
+        -height * (0.9 if line.confidence else 0.5) < gap < (1.5 if heading.unfinished else 0.65) * height
         and min(last.right, line.right) > max(last.left, line.left)
-        and abs(last.size - line.size) <= 0.12 * last.size
-        and (is_capitals(last.text) == is_capitals(line.text) or not any(map(str.isalpha, line.text)))
+        and (line.confidence > 0 or abs(last.size - line.size) <= 0.12 * last.size)
+        and (
+            heading.unfinished
+            or is_capitals(last.text) == is_capitals(line.text)
+            or not any(map(str.isalpha, line.text))
+        )
     )

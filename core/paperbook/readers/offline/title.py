@@ -12,12 +12,15 @@ from paperbook.model.steps import Fact
 from paperbook.readers.offline.headings import Heading, body_size, opening_headings
 from paperbook.text import shorten
 
-_SUBJECT = re.compile(r"(?:Sub(?:ject)?|SUB(?:JECT)?|Re|RE)\s*[:.][\s:-]*(?=\S)")
+_SUBJECT = re.compile(r"(?:Sub(?:ject)?|SUB(?:JECT)?|Re|RE)\s*[:.;][\s:-]*(?=\S)")
+_SUBJECT_ALONE = re.compile(r"(?i)(?:sub(?:ject)?\W{0,3}|re ?:)")
 _SALUTATION = re.compile(r"(?i)(?:dear\b.{1,40}|(?:respected )?(?:sirs?|madam)\b.{0,10}|to whom it may concern.?)$")
 _EMAIL_HEADER = re.compile(r"(?i)from:.*@|sent:")
 _CASE_NUMBER = re.compile(r"(?i)[a-z (.)]*\b(?:petition|appeal|suit|application)\b[a-z (.)]*\bno\b.*\d{4}$")
 _CONTENTS = re.compile(r"(?i)(?:master )?index|(?:table of )?contents")
 _PLAIN = re.compile(r"[A-Za-z0-9 .,:;&/()'‘’\"“”*%₹–—-]+")  # A font that extracts as gibberish fails this.
+_NAMES_A_TABLE = re.compile(r"(?i)(?:form|proforma|list|map|table|details|summary|schedule|extract) .{8,100}(?<![,.])$")
+_JOINING = frozenset({"of", "for", "to", "and", "in", "on", "the", "by", "under", "from", "with"})
 _LONGEST = 240
 
 
@@ -48,7 +51,13 @@ class Front:
         if subject and all(line.sure for line in subject) and (len(named.text.split()) <= 2 if named else form):
             lead = title_case(named.text) if named else form.value.capitalize() if form else ""
             about = title_case(_SUBJECT.sub("", " ".join(line.text for line in subject), 1), self._nearby)
+            about += "…" * Heading(subject).unfinished
             return self._fact(f"{lead}: {about}", self.page, subject)
+        if named and len(named.text.split()) == 1:  # "ORDER", and under it what it is about.
+            below = [h for h in headings[headings.index(named) + 1 :][:1] if len(h.text.split()) > 4]
+            if below:
+                value = f"{title_case(named.text)}: {title_case(below[0].text, self._nearby)}"
+                return self._fact(value, self.page, named.lines + below[0].lines)
         if heading := named or (None if form else self._unnamed(self.page, headings)):
             return self._fact(title_case(heading.text, self._nearby), self.page, heading.lines)
         if form:
@@ -73,13 +82,17 @@ class Front:
     def _form(self) -> Fact | None:
         """A letter or an email, known by its shape."""
         for kind, pattern in (("email", _EMAIL_HEADER), ("letter", _SALUTATION)):
-            for line in self.page.lines[:30] if self.page else ():
+            for line in self.page.lines[:60] if self.page else ():
                 if self.page and pattern.match(line.text):
                     return Fact(value=kind, page=self.page.number, quote=line.text)
         return None
 
     def _unnamed(self, page: Page, headings: list[Heading]) -> Heading | None:
         """A heading that names no kind of document counts only where it is plainly the page's own."""
+        labels = [index for index, line in enumerate(page.lines[:6]) if label_line(line.text)]
+        below = page.lines[labels[0] + 1 :][:2] if labels and self._labelled else []
+        if len(below) == 2 and _NAMES_A_TABLE.match(below[0].text) and below[0].sure and not below[1].text[0].islower():
+            return Heading(below[:1])
         if not headings or _CONTENTS.fullmatch(headings[0].text) or len(headings[0].text.split()) < 3:
             return None
         first = headings[0].lines[0]
@@ -95,16 +108,19 @@ class Front:
     def _fact(value: str, page: Page, lines: Sequence[Line]) -> Fact:
         quote = " ".join(line.text for line in lines)
         if quote not in page.text.replace("\n", " "):  # The PDF holds them apart, as it does columns.
-            quote = lines[0].text
+            quote = _SUBJECT.sub("", lines[0].text, 1)
         return Fact(value=shorten(value.rstrip(" .:,"), _LONGEST), page=page.number, quote=quote)
 
 
 def _is_whole(heading: Heading) -> bool:
     """It does not break off, and OCR is sure of every word."""
+    words = heading.text.lower().split()
+    if re.match(r"\(\w{1,3}\) |\d+\. ", heading.text) or (len(words) > 9 and not _JOINING & set(words)):
+        return False  # A numbered paragraph, or a row of separate things such as a web page's menu.
     lone_word = len(heading.text.split()) == 1 and heading.lines[0].confidence and not heading.text.isupper()
     return (
         not heading.unfinished
-        and len(heading.lines) <= 7
+        and len(heading.lines) <= 10
         and all(line.sure for line in heading.lines)
         and not lone_word
     )
@@ -112,7 +128,15 @@ def _is_whole(heading: Heading) -> bool:
 
 def _subject(page: Page) -> list[Line]:
     """The subject line of a letter or a notice, with the lines that it wraps onto."""
-    lines = page.lines[:30]
+    lines = [line for line in page.lines if line.top < 600]
+    if lead := next((line for line in lines if _SUBJECT_ALONE.fullmatch(line.text)), None):  # It is set in a column.
+        lines = [
+            line._replace(text=f"Subject: {line.text}")
+            if line.left > lead.right and abs(line.top - lead.top) < 11
+            else line
+            for line in lines
+            if line is not lead
+        ]
     start = next((index for index, line in enumerate(lines) if _SUBJECT.match(line.text)), None)
     if start is None:
         return []
