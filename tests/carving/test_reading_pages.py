@@ -53,6 +53,13 @@ def test_a_scan_with_only_a_stamp_or_a_label_is_read_and_keeps_that_once(tmp_pat
     assert "NOTICE TO QUIT" in page.text
 
 
+def test_a_long_notice_in_the_margins_does_not_pass_for_a_scans_text(tmp_path):
+    file = scanned(tmp_path)
+    for y in (10, 22, 34, 815):
+        typed_over(file, PROSE, x=40, y=y)
+    assert "NOTICE TO QUIT" in pdfs.pages_of(file)[0].text
+
+
 @pytest.mark.parametrize("turn", range(4))
 def test_a_scan_is_read_whichever_way_up_and_its_text_lies_over_its_words(tmp_path, turn):
     file = scanned(tmp_path, turn=turn)

@@ -54,6 +54,15 @@ def cuts(starts):
         ("Exhibit No. 12", "Exhibit 12"),
         ("Exhibit A, Page 1 of 2", "Exhibit A"),
         ("उपाबंध IV", "उपाबंध IV"),
+        ("Exhibit R1(a)", "Exhibit R-1(a)"),
+        ("ANNEXURE R-2/1", "Annexure R-2/1"),
+        ("Ext. P1", "Ext. P-1"),
+        ("TAB 1", "Tab 1"),
+        ("A N N E X U R E - A", "Annexure A"),
+        ("EXHIBIT 1001", "Exhibit 1001"),
+        ("Exhibit A to Complaint", "Exhibit A"),
+        ("ANNEXURE P-2 (TYPED COPY)", "Annexure P-2"),
+        ("23 ANNEXURE P-1", "Annexure P-1"),
         ("Annexure P-1 is a copy of the deed", None),
         ("Schedule of tariff", None),
         ("Annexures", None),
@@ -180,3 +189,22 @@ def test_printed_numbers_are_read_where_they_count_along_and_inferred_between(tm
     printed = Evidence(signs_of(pdfs.pages_of(file)), []).printed
     assert [str(printed.get(page)) for page in range(1, 9)] == ["B", "C", "412", "[413]", "414", "414A", "415", "None"]
     assert cite(5, printed[5]) == "p. 414 (PDF 5)"
+
+
+def test_parts_of_an_annexure_follow_it_with_no_gap(carve):
+    starts = carve(MAIN, *map(headed, ("Exhibit P1", "Exhibit P1(a)", "Exhibit P1(b)", "Exhibit P2")))
+    assert [(start.first_page, start.doubt) for start in starts] == [(page, None) for page in range(1, 6)]
+
+
+def test_a_plaints_own_schedules_stay_inside_it(carve):
+    pages = ("The deed is annexed as Annexure P-1.", headed("SCHEDULE A"), headed("SCHEDULE B"), headed("ANNEXURE P-1"))
+    assert cuts(carve(*pages)) == [(4, "Annexure P-1")]
+
+
+def test_an_old_sticker_behind_a_slip_sheet_starts_nothing(carve):
+    starts = carve(MAIN, slip("EXHIBIT 1"), PROSE, slip("EXHIBIT 2"), headed("EXHIBIT 3"))
+    assert cuts(starts) == [(2, "Exhibit 1"), (4, "Exhibit 2")]
+
+
+def test_a_notice_on_a_slip_sheet_is_no_title(carve):
+    assert carve(MAIN, slip("EXHIBIT A", "FILED UNDER SEAL"), PROSE)[1].title is None

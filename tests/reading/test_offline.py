@@ -120,6 +120,8 @@ async def test_every_fact_in_the_demo_is_quoted_from_its_page(tmp_path):
         ("| Dated Amrapur, the Qt February, 2021.", "2021-02"),
         ("THE CHIEF JUSTICE >> MONDAY, THE 31ST\nPRESIDING >> DAY OF MAY, 2021", "2021-05-31"),
         ("| Case 1:20-cv-1 Document 4 Filed 01/02/20 Page 1 of 1", "2020-01-02"),
+        ("| Date of filing: 01.03.2019\n| Date of order: 10.05.2023", "2023-05-10"),
+        ("| Ref: Your letter No. 45 Dated 01.03.2023\n| Date: 09.03.2023", "2023-03-09"),
         ("| Date of birth: 3 March 1970", None),
     ],
 )

@@ -8,18 +8,26 @@ from itertools import islice, product
 
 WORDS = "annexure|annex|exhibit|appendix|schedule|attachment|enclosure|उपाबंध|अनुलग्नक|संलग्नक|परिशिष्ट"
 _DASH = r"\-–—‐‑"
+_SHORT_WORDS = r"(?:Ext?|EXT?|Exh|EXH|Annx|ANNX)\b\.?|Tab\b|TAB\b|(?i:document(?=\ no))"
+_KIN = {"Annex": "Annexure", "Annx": "Annexure", "Ex": "Exhibit", "Ext": "Exhibit", "Exh": "Exhibit"}
+MAY_HOLD_LABEL = re.compile(rf"(?i:{WORDS})|\b(?:{_SHORT_WORDS})|A N N E X|E X H I")
 _NUMBER = rf"""["“”'‘’(]?
-    (?: (?P<series>[A-Z]{{1,3}}) \s*[/.{_DASH}]?\s* (?P<serial>[0-9]{{1,3}}[A-Z]?)
-      | (?P<number>[0-9]{{1,3}}[A-Z]? | [IVXL]{{1,7}} | (?P<letter>[A-Z])(?P=letter)?) )
-    (?!\w|[.,/-][0-9]) ["“”'‘’)\]]? (?:\s*\(?(?i:colly)\b\.?\)?)?"""
+    (?: (?P<series>[A-Z]{{1,3}}|[A-Z]\.[A-Z]\.)
+        (?: \s*[/.{_DASH}]?\s* (?P<serial>[0-9]{{1,3}}[A-Z]?) | [/{_DASH}](?P<roman>[IVX]{{1,5}}) )
+        (?: /(?P<part>[0-9]{{1,3}}|[A-Z]) | \ ?\((?P<small>[a-z])\) )?
+      | (?P<number>[0-9]{{1,3}}[A-Z]? | [1-9]0[0-9]{{2}} | [IVXL]{{1,7}} | A[A-Z] | (?P<letter>[A-Z])(?P=letter)?) )
+    (?!\w|[.,/-][0-9]) ["“”'‘’)\]]? (?:[\s{_DASH}]*\(?(?i:colly|series)\b\.?\)?)?"""
 LABEL = re.compile(
-    rf"""[(\[]?(?<![A-Za-z])(?P<word>(?i:{WORDS}))(?![a-z]) [\s:.{_DASH}]* (?i:no\.?\s*)? {_NUMBER}""", re.VERBOSE
+    rf"""[(\[]?(?<![A-Za-z])(?P<word>(?i:{WORDS})|{_SHORT_WORDS})(?![a-z]) [\s:.\#{_DASH}]* (?i:no\.?\s*)? {_NUMBER}""",
+    re.VERBOSE,
 )
-# What may follow a label on its line without being a title: a full stop, or a page number.
+# What may follow a label on its line without being a title: a full stop, a page number, or what it is attached to.
 _NOTHING_MORE = re.compile(
-    rf"[\s.:,{_DASH}]*(?:(?i:page)\s*\d+(?:\s*of\s*\d+)?|\s\d{{1,4}}|\(?(?i:contd|continued).*)?"
+    rf"[\s.:,{_DASH}]*(?:(?i:page)\s*\d+(?:\s*of\s*\d+)?|\s\d{{1,4}}|\(?(?i:contd|continued).*|\([^()]{{1,30}}\)"
+    r"|(?:TO|to) (?:(?i:the) )?[A-Z][^.,]{3,40})?"
 )
-_TITLE = re.compile(rf"\s*[:{_DASH}]\s*(?P<title>\w.{{2,}})")
+_TITLE = re.compile(rf"(?:\s*[:{_DASH}]\s*| (?=[A-Z ]+$))(?P<title>\w.{{2,}})")
+_SPACED = re.compile(r"^(?:[A-Z] ){6,7}[A-Z](?= |$)(?<=[ETX])")
 _DAMAGED = re.compile(
     rf"\W{{0,3}}(?P<word>(?i:{WORDS})(?![A-Za-z]{{3}}|[sS]\b)|[A-Za-z]{{6,9}}(?![a-z]))[\s:.,{_DASH}~]*(?P<rest>.{{0,12}}?)"
     rf"(?i:\W*colly\W*|,?\s*page.{{1,10}})?[\s.,:'\"“”‘’{_DASH}]*"
@@ -56,15 +64,17 @@ _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50}
 class Label:
     word: str
     series: str
-    """The `P` of `P-3`, or nothing."""
+    """The `P` of `P-3`, the `R-2/` of `R-2/1`, the `P-2(` of `P-2(a)`, or nothing."""
     number: str
 
     def __str__(self) -> str:
+        if self.series.endswith(("/", "(")):
+            return f"{self.word} {self.series}{self.number.lower() + ')' if self.series[-1] == '(' else self.number}"
         return f"{self.word} {self.series}-{self.number}" if self.series else f"{self.word} {self.number}".strip()
 
     @property
     def kin(self) -> str:
-        return "Annexure" if self.word == "Annex" else self.word
+        return _KIN.get(self.word.rstrip("."), self.word)
 
     @cached_property
     def key(self) -> tuple[str, str, int | str]:
@@ -77,14 +87,19 @@ class Label:
         if self.kin != other.kin or self.key == other.key:
             return None
         if self.series != other.series:  # F-1 and F-2 are parts of F, so G follows them, and they follow E.
-            whole, before = (Label(self.word, "", label.series or label.number) for label in (self, other))
-            parts = bool(self.series) != bool(other.series) and (not self.series or self.opens_series)
-            return (whole.steps_after(before) or (1 if whole == before and self.series else None)) if parts else None
+            if self._whole and self._whole.series == other.series and self.opens_series:
+                return 1 if self._whole.key == other.key else self._whole.steps_after(other)
+            return self.steps_after(other._whole) if other._whole and other._whole.series == self.series else None
         mine, theirs = self._places, other._places
         steps = [mine[way] - theirs[way] for way in mine.keys() & theirs.keys()]
         if steps == [0] and self.number > other.number and self.number[:1].isdigit():
             return 1  # 3A after 3
         return min((step for step in steps if step > 0), default=None)
+
+    @cached_property
+    def _whole(self) -> "Label | None":
+        series, _, number = self.series.rstrip("/(").rpartition("-")
+        return Label(self.word, series, number) if number else None
 
     def next(self) -> "Label | None":
         """None where it is not plain how the series counts."""
@@ -95,7 +110,7 @@ class Label:
 
     @property
     def opens_series(self) -> bool:
-        return not self.number or 1 in self._places.values()
+        return not self.number or 1 in self._places.values() or self.number in ("101", "1001", "2001")
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -105,6 +120,8 @@ class Label:
         places = {}
         if len(set(self.number)) == 1 and len(self.number) <= 2:
             places["letter"] = ord(self.number[0]) - ord("A") + 1 + 26 * (len(self.number) - 1)
+        if len(self.number) == 2 and self.number[0] == "A":  # AA, AB, AC
+            places["pair"] = ord(self.number[1]) - ord("A") + 27
         if self.number and set(self.number) <= _ROMAN.keys():
             values = [_ROMAN[digit] for digit in self.number]
             places["number"] = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
@@ -112,7 +129,11 @@ class Label:
 
 
 def label_of(match: re.Match[str]) -> Label:
-    return Label(match["word"].capitalize(), match["series"] or "", match["serial"] or match["number"])
+    word, series = match["word"].capitalize(), (match["series"] or "").replace(".", "")
+    number = match["serial"] or match["roman"] or match["number"]
+    if part := match["part"] or match["small"]:
+        return Label(word, f"{series}-{number}{'/' if match['part'] else '('}", part.upper())
+    return Label(word, series, number)
 
 
 def opening(text: str) -> tuple[Label, str] | None:
@@ -146,6 +167,7 @@ def readings(text: str, *, sure: bool) -> dict[Label, int]:
 
 def label_line(text: str) -> tuple[Label, str | None] | None:
     """A line that is only a label, or a label and a title set off from it."""
+    text = _SPACED.sub(lambda spaced: spaced[0].replace(" ", ""), re.sub(r"^\d{1,4} (?=[A-Z]{5})", "", text))
     if found := opening(text):
         label, rest = found
         if _NOTHING_MORE.fullmatch(rest):

@@ -98,7 +98,11 @@ def _typed(page: pypdfium2.PdfPage) -> _Typed:
             patches.append(box)
 
     body = "\n".join(line.text for line in lines if not COURT_STAMP.match(line.text))
-    junk, scant = gibberish(body), len(body) < _SCANT_TEXT
+    # What a court stamps in the margins, at whatever length, does not make a scan a typed page.
+    junk, scant = (
+        gibberish(body),
+        sum(len(line.text) for line in lines if 90 < line.top < 890 and line.right > 80) < _SCANT_TEXT,
+    )
     covered, paths = _pictures(page) if scant or junk > _POOR_SCAN else (0, 0)
     hindi = not body.isascii() and is_broken_hindi(body)
     garbled = hindi or junk > (_POOR_SCAN if covered > 0.5 else _GIBBERISH)

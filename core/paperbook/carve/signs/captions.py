@@ -12,11 +12,13 @@ _A_CASE = re.compile(
     r"(?i)\b(?:versus|vs?\.|petitioners?|plaintiffs?|applicants?|appellants?|in re|in the matter of)(?!\w)"
 )
 _OWN_PAPER = re.compile(
-    r"(?i)\W*(?:an? )?(?:(?:interlocutory|interim|miscellaneous) )?"
-    r"(?:application (?:for|under|seeking|on behalf)\b|vakalat ?nama|memo of appearance|filing (?:memo|index))"
+    r"(?i)\W*(?:an? )?(?:(?:\w+ ){0,2}application\b(?! no)|i\.? ?a\.? for\b|vakalat ?nama|memo of appearance"
+    r"|filing (?:memo|index)|(?:affidavit|certificate|proof) of service|proposed\W+order|civil cover sheet)"
 )
 _GREETING = re.compile(r"(?i)(?:dear\b.{1,40}|(?:respected )?(?:sirs?|madam)\b.{0,10})$|sub(?:ject)?\s*:")
-_TRUE_COPY = re.compile(r"(?i)\W*(?:certified )?true (?:typed |translated )?copy\W*")
+_TRUE_COPY = re.compile(
+    r"(?i)\W*(?:this is the )?(?:certified )?true (?:typed |translated )?copy(?: of the (?:document|original).*)?\W*"
+)
 
 
 class Opening(NamedTuple):

@@ -4,23 +4,24 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from paperbook.carve.labels import LABEL, WORDS, Label, label_of
+from paperbook.carve.labels import LABEL, MAY_HOLD_LABEL, Label, label_of
 from paperbook.carve.wording import title_case
 from paperbook.model.pages import Page
 from paperbook.text import shorten
 
-_ANY_LABEL = re.compile(WORDS, re.IGNORECASE)
 _VERB = r"(?:annexed|attached|enclosed|appended|filed|marked|produced|exhibited)"
 _ATTACHED = re.compile(rf"(?i)\b{_VERB}\b(?:\W+\w+){{0,6}}\W*$")
 _ELSEWHERE = re.compile(r"(?i)\W*(?:to|of) (?!this|the present|my\b)")  # "Exhibit B to the Plaintiffs' motion"
 _COPY_OF = (
     r"(?:an? |the )?(?:(?:true|and|correct|certified|typed|translated|accurate|photo|xerox),? ?)*cop(?:y|ies) of "
 )
+_SHORTENED = "mrs|smt|ltd|pvt|inc|jan|feb|mar|apr|aug|sep|oct|nov|dec"
+_STOP = rf"(?<=[a-z0-9]{{3}})(?<!\b(?:{_SHORTENED}))(?<!sept)\.\s"
 _BEFORE = re.compile(
-    rf"(?i).*\b{_COPY_OF}(?P<what>.{{4,220}}?),? (?:is|are) (?:being |also |hereby )?{_VERB}\b[^.]{{0,60}}$"
+    rf"(?i).*\b{_COPY_OF}(?P<what>(?:(?!{_STOP}).){{4,220}}?),? (?:is|are) (?:being |also |hereby )?{_VERB}\b[^.]{{0,60}}$"
 )
 _AFTER = re.compile(
-    r"(?i)\W{0,3}(?:hereto,? )?(?:is|are) (?P<what>.{4,260}?)(?:(?<=[a-z0-9]{3})\.\s|, (?:which|\w+ing)\b|;)"
+    rf"(?i)\W{{0,3}}(?:hereto,? )?(?:is|are) (?P<what>.{{4,260}}?)(?:{_STOP}|\.$|, (?:which|\w+ing)\b|;)"
 )
 _LEAD = re.compile(rf"(?i)[\s:.,|–—-]*(?:{_COPY_OF})?(?:(?:the|an?) )?(?:(?:said|aforesaid) )?")
 _LINE_NUMBER = re.compile(r"^\d{1,2}(?: |$)", re.MULTILINE)
@@ -35,7 +36,7 @@ class Citation(NamedTuple):
 
 
 def citations(page: Page) -> Iterator[Citation]:
-    if not _ANY_LABEL.search(page.text):
+    if not MAY_HOLD_LABEL.search(page.text):
         return
     numbered = len(_LINE_NUMBER.findall(page.text)) > 14  # Pleading paper.
     lines = [line for line in (_LINE_NUMBER.sub("", page.text) if numbered else page.text).split("\n") if line]

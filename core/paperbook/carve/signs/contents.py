@@ -13,7 +13,7 @@ _HEADING = re.compile(
     r"|(?:list|table) of (?:annexures|exhibits|documents|appendices|enclosures)|exhibit (?:list|index))\W*"
 )
 _PAGE = r"(?:\d{1,5}[A-Z]?|[A-Z]\d?)"
-_PAGES = re.compile(rf"(?:^|[\s.…|])(?P<first>{_PAGE})(?:\s*(?:[-–—]|to)\s*{_PAGE})?[\s|]*$")
+_PAGES = re.compile(rf"(?:^|[\s.…|])(?P<first>{_PAGE})(?:\s*(?:[-–—]|to)\s*(?P<last>{_PAGE}))?[\s|]*$")
 _SERIAL = re.compile(r"\W{0,2}\d{1,3}[.,)]?(?:[\s|]+|$)")
 _SHORT_LABEL = re.compile(r"(?<![\w-])([PRA])[-/] ?(\d{1,3})(?![\w/-])")
 _LAST_COLUMN = 690
@@ -23,6 +23,7 @@ class Entry(NamedTuple):
     label: Label | None
     description: str | None
     printed: str | None
+    length: int = 1
 
 
 def has_heading(page: Page) -> bool:
@@ -37,7 +38,7 @@ def entries(page: Page) -> list[Entry]:
         text, printed = " ".join(line.text for line in row), []
         pages = _PAGES.search(text)
         if pages and row[-1].right > _LAST_COLUMN and not _ends_in_label(text, pages.start("first")):
-            text, printed = text[: pages.start("first")].rstrip(" .…|"), [pages["first"]]
+            text, printed = text[: pages.start("first")].rstrip(" .…|"), [pages["first"], pages["last"] or ""]
         serial = _SERIAL.match(text) if row[0].left < 300 else None
         if (
             serial
@@ -48,7 +49,15 @@ def entries(page: Page) -> list[Entry]:
         if found and row[0].top < 930:
             found[-1][0].extend(filter(None, [text[serial.end() :] if serial else text]))
             found[-1][1].extend(printed)
-    return [_entry(" ".join(words), printed[0] if printed else None) for words, printed in found if words]
+    return [
+        _entry(" ".join(words), printed[0] if printed else None)._replace(length=_length(*printed[:2]))
+        for words, printed in found
+        if words
+    ]
+
+
+def _length(first: str = "", last: str = "") -> int:
+    return max(1, int(last) - int(first) + 1) if first.isdigit() and last.isdigit() else 1
 
 
 def _ends_in_label(text: str, at: int) -> bool:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from paperbook.carve.labels import LABEL, WORDS, Label, label_line, label_of, opening, readings
+from paperbook.carve.labels import LABEL, MAY_HOLD_LABEL, WORDS, Label, label_line, label_of, opening, readings
 from paperbook.carve.wording import is_prose, title_case
 from paperbook.model.pages import Bookmark, Line, Page, TextSource
 
-_ANY_LABEL = re.compile(WORDS, re.IGNORECASE)
 _BARE = re.compile(r"(?i)\W?(annexure|appendix|annex)\W?")
 _PAGE_NUMBER = re.compile(r"(?i:page\s*)?[-–\s]*\d{1,4}[A-Z]?[-–\s]*(?:of \d+)?")
 _PAGE_OF = re.compile(r"(?i)page\s*(\d{1,3})\s*of\s*\d")
@@ -19,6 +18,7 @@ _JURAT = re.compile(r"(?i)this is (?:the )?(?=exhibit|annexure)")
 _NOT_A_TITLE = re.compile(
     rf"(?:of|to|this is|see|true copy$|intentionally|this page)\b|\W|.*(?:{WORDS})", re.IGNORECASE
 )
+_NOTICE = re.compile(r"(?i).*\b(?:confidential|under seal|redacted|sworn|affirmed|commissioner|notary|colly)\b")
 _SLIP_LINES, _SLIP_CHARACTERS = 6, 260
 _HEAD, _FOOT = 250, 820
 
@@ -47,7 +47,7 @@ class Sighting:
 
 
 def on_page(page: Page) -> list[Sighting]:
-    if page.source is TextSource.TEXT_LAYER and not _ANY_LABEL.search(page.text):
+    if page.source is TextSource.TEXT_LAYER and not MAY_HOLD_LABEL.search(page.text):
         return []
     lines = _content(page)
     labelled = list(_labels(lines))
@@ -132,13 +132,16 @@ def _place(lines: list[Line], index: int, *, titled: bool) -> Seen | None:
     if _runs_on(lines, index):
         return None
     prose = sum(is_prose(other.text) for other in above)
+    if titled and prose:
+        return None  # The caption of a chart, or a heading in an argument.
     if line.top <= _HEAD and prose < 2 and (index < 8 or line.top < 130):
         return Seen.HEAD
     below = [other for other in lines[index + 1 :] if other.top > line.bottom and is_prose(other.text)]
     sideways = line.bottom - line.top > line.right - line.left and (line.left > 850 or line.right < 150)
     if not titled and (sideways or (line.top >= _FOOT and len(below) < 2 and (line.left > 300 or line.top > 900))):
         return Seen.FOOT
-    return Seen.LOW if line.top < 500 and index <= 3 and prose == 0 else None
+    cover = line.text.isupper() and not titled and not any(is_prose(other.text) for other in lines) and len(lines) < 45
+    return Seen.LOW if cover or (line.top < 500 and index <= 3 and prose == 0) else None
 
 
 def _runs_on(lines: list[Line], index: int) -> bool:
@@ -158,4 +161,8 @@ def _runs_on(lines: list[Line], index: int) -> bool:
 
 def _title(parts: list[str | None]) -> str | None:
     title = " ".join(part for part in parts if part)
-    return title_case(title) if re.search(r"[^\W\d]{3}", title) and not _NOT_A_TITLE.match(title) else None
+    return (
+        title_case(title)
+        if re.search(r"[^\W\d]{3}", title) and not (_NOT_A_TITLE.match(title) or _NOTICE.match(title))
+        else None
+    )

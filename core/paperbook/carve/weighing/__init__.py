@@ -18,6 +18,9 @@ from paperbook.model.steps import Start
 from paperbook.text import plural
 
 _NAMES_AN_ANNEXURE = re.compile(rf"(?i)(?:\w+ )?(?:{WORDS})\b")
+_NAMES_A_PAPER = re.compile(
+    r"(?i)(?!.*impugned)(?:.* dated |(?:\w+ ){0,2}(?:deed|legal notice|letter|agreement|reply|invoice)\b)"
+)
 _NO_LABEL = "no label was found on it"
 
 
@@ -112,6 +115,17 @@ def _labelled(evidence: Evidence, listing: Listing, chosen: Sequence[Choice]) ->
             s.readings.keys() & {label} for s in evidence[min(page + 1, len(evidence.pages))].labels
         ):
             member.doubts.append(f"{_NO_LABEL}, and only {sighting.seen} shows that it starts here")
+        after_inner = choice.before is not None and choice.before.inner and label.steps_after(choice.before.label) == 1
+        promised = any(label.key == other.key for other in listing.promised)
+        beyond = listing.promised and not any(other.steps_after(label) for other in listing.promised)
+        if (
+            not listing.knows(label)
+            and label.number
+            and (after_inner or (beyond and sighting.seen is not Seen.SLIP_SHEET))
+        ):
+            member.doubts.append(f"it may be one of the annexures of {current.label or 'the main document'}")
+        elif not promised and sighting.title and sighting.seen is not Seen.SLIP_SHEET and printed:
+            member.doubts.append("its label may be only a heading in the document before it")
         members.append(member)
     return members
 
@@ -136,7 +150,9 @@ def _promised(evidence: Evidence, listing: Listing, members: list[_Member], foun
             member.label, after.label if after else None, [x for x in listing.promised if x.key not in present]
         )
         first = member.page + 1 + (member.why == Seen.SLIP_SHEET)
-        inside = sorted((b for b in found if first <= b.page <= end), key=lambda b: -b.score)
+        inside = sorted(
+            (b for b in found if first <= b.page <= end and b.score >= weights.BREAK), key=lambda b: -b.score
+        )
         clear = len(inside) == len(missing) or (
             0 < len(missing) < len(inside) and inside[len(missing) - 1].score >= inside[len(missing)].score + 1
         )
@@ -171,18 +187,19 @@ def _unlabelled(
         annexed = bool(labelled) and index >= labelled[0] - 2 and _NAMES_AN_ANNEXURE.match(entry.description or "")
         if page and not entry.label and (trailing or annexed):
             added.append(_Member(page, Seen.INDEX.value, title=entry.description))
+        elif page and index and not labelled and len(members) == 1 and _NAMES_A_PAPER.match(entry.description or ""):
+            doubt = f"{_NO_LABEL}, and only {Seen.INDEX} shows that it starts here"
+            added.append(_Member(page, Seen.INDEX.value, title=entry.description, doubts=[doubt]))
     after = last_start + (members[-1].why == Seen.SLIP_SHEET) if len(members) > 1 else len(evidence.pages) * 2 // 3
     for page_signs in evidence.pages[after:]:
         opening = page_signs.opening
-        if (
-            opening.paper
-            and forum
-            and page_signs.number > 1
-            and (same_forum(opening.forum, forum) or not opening.forum)
-        ):
-            doubts = (
-                [] if len(members) > 1 and opening.forum else ["only its heading shows that it is a separate paper"]
-            )
+        closes_filing = len(members) == 1 and "service" in (opening.paper or "").lower()
+        same_court = forum and (same_forum(opening.forum, forum) or not opening.forum)
+        if opening.paper and same_court and page_signs.number > 1 and not closes_filing:
+            # If the annexure has yet to close as a true copy, the paper may be one of its own.
+            closed = [page.true_copy for page in evidence.pages[page_signs.number - 2 :]]
+            plain = len(members) > 1 and opening.forum and (closed[0] or not any(closed))
+            doubts = [] if plain else ["only its heading shows that it is a separate paper"]
             if not any(abs(other.page - page_signs.number) == 1 and other.title == opening.paper for other in added):
                 added.append(
                     _Member(page_signs.number, "a new caption in the same court", title=opening.paper, doubts=doubts)
@@ -206,7 +223,9 @@ def _doubt_the_series(members: list[_Member], listing: Listing, found: list[Brea
     last, last_label = labelled[-1] if labelled else (members[0], None)
     present = {label.key for _, label in labelled}
     lost = _between(last_label, None, [label for label in listing.promised if label.key not in present])
-    if lost and (labelled or found):
+    if lost:
         last.doubts.append(f"the main document says that {lost[0]} is attached, and it was not found")
+    elif at := next((b for b in found if b.page > members[-1].page + 1 and labelled and b.own_caption), None):
+        members[-1].doubts.append(f"page {at.page} has the main document's caption, and may start another paper")
     elif len(members) == 1 and (at := next((b for b in found if b.score > weights.BREAK + 1), None)):
         last.doubts.append(f"another document may start on page {at.page}, which shows {at.why}")

@@ -12,6 +12,7 @@ class Break(NamedTuple):
     page: int
     score: float
     why: str
+    own_caption: bool
     joined_file: bool
     """A bookmark names a file here, as a tool that joins PDFs leaves."""
 
@@ -42,12 +43,13 @@ def breaks(evidence: Evidence, forum: str | None) -> list[Break]:
             "the end of a running label": w.RUNNING_LABEL_STOPS * bool(ran and not page.labels),
             "the opening of a letter": w.LETTER_OPENS * page.opening.letter,
         }
-        if (score := sum(signs.values())) >= w.BREAK and not page.blank:
+        if (score := sum(signs.values())) >= (w.OWN_CAPTION if own else w.BREAK) and not page.blank:
             found.append(
                 Break(
                     page.number,
                     score,
                     ", ".join(sign for sign, weight in signs.items() if weight > 0),
+                    own,
                     marks.get(page.number, False),
                 )
             )

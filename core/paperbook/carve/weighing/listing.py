@@ -27,6 +27,22 @@ class Listing:
         self.promised = list({label.key: label for label in promised}.values())
         """The labels that it says are attached."""
         self._described = {c.label.key: c.description for c in reversed(citations) if c.description}
+        self._kins = {label.kin for label in self.promised}
+        promised_keys = {label.key for label in self.promised}
+        later = evidence.pages[main_ends:]
+        self._first_promised = next(
+            (p.number for p in later for s in p.labels if any(x.key in promised_keys for x in s.readings)), 0
+        )
+        self._cited_later = {c.label.key: c.page for page in reversed(later) for c in page.citations}
+
+    def is_anothers(self, label: Label, page: int) -> bool:
+        """The main document names its annexures and not this: it is its own schedule, or an annexure cites it."""
+        if not self.promised or label.key in self.listed:
+            return False
+        if label.kin not in self._kins and page < self._first_promised:
+            return True
+        beyond = not any(other.steps_after(label) for other in self.promised)
+        return beyond and not self.knows(label) and self._cited_later.get(label.key, page) < page
 
     def knows(self, label: Label) -> bool:
         return label.key in self.listed or label.key in self.cited

@@ -83,9 +83,12 @@ def _said(label: Label, page: int, listing: Listing) -> float:
     entry = listing.entry_on(page)
     if entry and not entry.label:
         return cited + w.LISTED_HERE
-    last_listed = max((placed.page or 0 for placed in listing.listed.values()), default=0)
-    between = any(label.steps_after(other) == 1 for other in listing.promised)  # OCR may have lost its entry.
-    return cited + w.UNLISTED * (page < last_listed and not between)
+    last_listed = max((p.page + p.entry.length for p in listing.listed.values() if p.page), default=0)
+    lost_entry = any(label.steps_after(other) == 1 for other in listing.promised) and any(
+        other.steps_after(label) for other in listing.promised
+    )
+    unlisted = page < last_listed and not lost_entry and label.key not in listing.cited
+    return cited + w.UNLISTED * (unlisted or listing.is_anothers(label, page))
 
 
 def _steps(path: _Path, page: int, options: list[_Option], listing: Listing) -> Iterator[_Path]:
@@ -119,6 +122,11 @@ def _steps(path: _Path, page: int, options: list[_Option], listing: Listing) -> 
             and sighting.seen not in (Seen.SLIP_SHEET, Seen.INDEX)
         ):
             gain += w.OUT_OF_ORDER  # One running label cannot be both an inner annexure and the bundle's next.
+        behind_slip = (
+            path.outer and path.outer.sighting.seen is Seen.SLIP_SHEET and path.outer.sighting.page == page - 1
+        )
+        if behind_slip and sighting.seen in (Seen.HEAD, Seen.FOOT, Seen.LOW):
+            gain += w.BEHIND_SLIP
         choice = Choice(sighting, label, False, path.last)
         yield _Path(path.score + gain, choice, None, choice)
 

@@ -10,7 +10,8 @@ UNSURE, UNSURE_AND_UNKNOWN = -1.0, -2.5  # OCR doubts it; and the main document 
 CITED = 1.5
 LISTED_HERE = 5.0
 LISTED_ELSEWHERE = -3.0
-UNLISTED = -7.0  # where the index lists the annexures, and places another paper on this page
+UNLISTED = -9.0  # The index places another paper on this page, or the label is plainly another paper's own.
+BEHIND_SLIP = -9.0  # The page behind a slip sheet is that annexure's, whatever old sticker it bears.
 LOOKS_ALIKE = 1.0
 
 # How it follows the label before.

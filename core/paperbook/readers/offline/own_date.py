@@ -12,9 +12,13 @@ from paperbook.model.steps import DateFact
 _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,?\s*)?(?:the\s*)?"
 # "dated" in small letters is left out: at the start of a line it is wrapped prose about another paper.
 _DATE_LINE = re.compile(
-    rf"""(?:\d{{1,2}}\ )?(?: (?:(?i:no|ref|place)\b.{{0,70}})? (?:Dated?|DATED?|Dt|Sent)\b
-               (?i:\ of\ (?:order|judgment|decision|issue|report|filing))? [\s:.,-]* (?:[A-Z]\w+,?\s){{0,2}}
-           | Executed\ (?:on|this) [\s:]* | (?i:(?:decided|pronounced|delivered|issued|filed)\ on) [\s:]*
+    rf"""(?:\d{{1,2}}\ )?
+         (?: (?:(?i:no|ref|place|g\.?o)\b(?!(?i:.*\b(?:your|our|my)\ letter)).{{0,70}})?
+             (?:Dated?|DATED?|Dt|Sent)\b (?i:\ of\ (?:order|judgment|decision|issue|report|pronouncement))?
+             [\s:.,-]* (?:[A-Z]\w+,?\s){{0,2}}
+           | Executed\ (?:on|this) [\s:]*
+           | (?i:(?:(?:judgment|order)\ )?(?:decided|pronounced|delivered|issued)\ on) [\s:]*
+           | (?i:(?:sworn|affirmed|verified)\ (?:before\ me|at)\b.{{0,60}}\bon)\s
            | DATED\ (?i:at\ .{{3,40}})? | Dated\ at\ .{{3,40}}
          ) (?i:(?:this\s*)?{_WEEKDAY})
          (?:\S{{1,5}}\s*(?i:day\ of\ )?)?  # A handwritten day that OCR could not read leaves the month.""",
@@ -22,7 +26,8 @@ _DATE_LINE = re.compile(
 )
 _ALONE = re.compile(rf"(?:[A-Z][a-z]+(?: [A-Z][a-z]+)?,\s*)?(?i:{_WEEKDAY})")
 _MADE_ON = re.compile(
-    r"\bthis\b[^.]{0,60}\bis (?:made|executed|entered into)\b[^.]{0,50}$|\bmeeting\b[^.]{0,120}\bheld\b[^.]{0,60}$",
+    r"\bthis\b[^.]{0,60}\b(?:is (?:made|executed|entered into)\b[^.]{0,50}|dated as of )$|"
+    r"\bmeeting\b[^.]{0,120}\bheld\b[^.]{0,60}$",
     re.IGNORECASE,
 )
 # An order's caption may set its date over two lines, with the judge's name between them.
@@ -35,7 +40,7 @@ def own_date(first: Page | None, pages: Sequence[Page], dates: Dates, *, main: b
     """The date in its heading; else the one that it was made on; else signed on; else filed on."""
     if first is None:
         return None
-    last = [page for page in pages if page.lines][-_LAST_PAGES:]
+    last = [page for page in pages if page.lines and page.number >= first.number][-_LAST_PAGES:]
     closing = (fact for page in last for fact in _date_lines(page, dates, alone=False))
     for facts in (_date_lines(first, dates, alone=True), _made_on(first, dates), closing, _filed(first, main)):
         if fact := next(facts, None):
