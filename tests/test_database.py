@@ -83,4 +83,4 @@ def test_every_row_of_a_firms_data_names_its_firm(conninfo):
            WHERE table_schema = 'public' AND table_name NOT LIKE 'procrastinate%'
            GROUP BY 1 HAVING NOT bool_or(column_name = 'firm_id' AND is_nullable = 'NO') ORDER BY 1""",
     )
-    assert without == [("alembic_version",), ("firms",), ("leg_tickets",), ("workers",)]
+    assert without == [("alembic_version",), ("firms",), ("job_notes",), ("leg_tickets",), ("workers",)]

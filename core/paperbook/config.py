@@ -22,7 +22,7 @@ from pydantic import (
 
 from paperbook.dates import Dates
 from paperbook.errors import ConfigError, suggest
-from paperbook.model.steps import Step
+from paperbook.model.steps import BY_A_PERSON, Step
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Count = Annotated[int, Field(ge=1)]
@@ -103,6 +103,8 @@ class ModelsConfig(Settings):
     def _legs_fit(self) -> Self:
         if len({leg.alias for leg in self.chain}) < len(self.chain):
             raise ValueError("two legs of the chain have the same alias")
+        if any(leg.alias in (BY_A_PERSON, "rules") for leg in self.chain):
+            raise ValueError("'person' and 'rules' mean something else in `carved_by`, so no leg can have that alias")
         if any(leg.kind == "offline" for leg in self.chain[:-1]):
             raise ValueError("the offline reader always answers, so it can only be the last leg")
         if len(self.timed_legs) * self.leg_timeout > self.step_timeout:

@@ -1,39 +1,92 @@
 """What a person can change. Each takes the bundle's lock, and ends in the same pass as a drop does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from uuid import UUID
 
+from pydantic import TypeAdapter, ValidationError
+
 from paperbook.carve.cutting import cut
+from paperbook.carve.signs import sightings
 from paperbook.db.connection import Connection
 from paperbook.errors import InputError
 from paperbook.limits import MOST_MEMBERS
+from paperbook.model.bundle import UNTITLED, MemberState, Row
 from paperbook.model.drops import Drop
-from paperbook.model.steps import Start, Step
+from paperbook.model.steps import BY_A_PERSON, PartialDate, Start, Step
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
-from paperbook.tables import bundles, derived, drops, members, pages, runs
+from paperbook.tables import bundles, derived, drops, members, pages, projection, runs
+from paperbook.tables.bundles import BundleRow
 from paperbook.text import one_line
 
+NO_DATE = "none"
+LONGEST_NAME, LONGEST_LABEL = 1000, 80
 
-async def new_generation(services: Services, bundle_id: UUID, starts: Sequence[Start]) -> None:
+
+async def recut(
+    services: Services,
+    bundle_id: UUID,
+    firsts: Sequence[int],
+    labels: Mapping[int, str] | None = None,
+    *,
+    seen: int | None = None,
+) -> None:
+    """Start the members on these pages. `labels` is by first page, and an empty one means none.
+
+    `seen` is the generation that the person was looking at.
+    """
+    labels = {page: one_line(label) for page, label in (labels or {}).items()}
+    if stray := labels.keys() - set(firsts[1:]):
+        raise InputError(f"No annexure starts on page {min(stray)}, so it cannot have a label.")
+    if any(len(label) > LONGEST_LABEL for label in labels.values()):
+        raise InputError(f"A label is at most {LONGEST_LABEL} characters.")
+    starts = []
+    async with services.pool.connection() as conn:
+        bundle = await bundles.require(conn, bundle_id)
+        await _check(conn, bundle, firsts)
+        before = await members.starts(conn, bundle_id, bundle.last_generation)
+        for first, after in zip(firsts, [*firsts[1:], bundle.pages + 1], strict=True):
+            start, last = before.get(first) or (await _new_start(conn, bundle_id, first), None)
+            changes = {"label": labels[first] or None} if first in labels else {}
+            # A title that the carve gave to other pages is not this member's.
+            starts.append(start.model_copy(update=changes | ({} if last in (None, after - 1) else {"title": None})))
+    await new_generation(services, bundle_id, starts, seen=bundle.last_generation if seen is None else seen)
+
+
+async def _new_start(conn: Connection, bundle_id: UUID, first: int) -> Start:
+    (page,) = await pages.between(conn, bundle_id, first, first)
+    sighting = next((found for found in sightings.on_page(page) if found.sure and first > 1), None)
+    label = str(next(iter(sighting.readings))) if sighting else None
+    return Start(first_page=first, label=label, title=sighting.title if sighting else None, why="a person's recut")
+
+
+async def new_generation(
+    services: Services, bundle_id: UUID, starts: Sequence[Start], *, seen: int | None = None
+) -> None:
     """Make a person's carve the next generation. It arrives as a drop, as the rules' carve does."""
     async with services.pool.connection() as conn:
         before = await bundles.require(conn, bundle_id)
-        if len(await pages.extracted(conn, bundle_id)) < before.pages:
-            raise InputError("The bundle's text has not been extracted yet. Ingest it first.")
-    firsts = [start.first_page for start in starts]
-    if firsts[:1] != [1] or firsts != sorted(set(firsts)) or firsts[-1] > before.pages:
-        raise InputError(f"Members must start at page 1 and then at rising pages, up to {before.pages}.")
-    if len(starts) > MOST_MEMBERS:
-        raise InputError(f"A bundle can have at most {MOST_MEMBERS:,} members.")
-    carve = await cut(services, before, starts, "person")
+        await _check(conn, before, [start.first_page for start in starts])
+    carve = await cut(services, before, starts, BY_A_PERSON)
     async with settling(services, bundle_id) as conn:
-        if (await bundles.require(conn, bundle_id)).generation != before.generation:
+        now = await bundles.require(conn, bundle_id)
+        if now.generation != before.generation or now.last_generation != (
+            before.last_generation if seen is None else seen
+        ):
             raise InputError("The bundle was recut or reverted meanwhile. Look at it again first.")
         run_id = await runs.start_carve(conn, before.firm_id, bundle_id)
         await bundles.await_carve(conn, bundle_id, run_id)
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"))
         await drops.insert(conn, drop.key, drop.model_dump(mode="json"), wake=False)
+
+
+async def _check(conn: Connection, bundle: BundleRow, firsts: Sequence[int]) -> None:
+    if list(firsts[:1]) != [1] or list(firsts) != sorted(set(firsts)) or firsts[-1] > bundle.pages:
+        raise InputError(f"Members must start at page 1 and then at rising pages, up to {bundle.pages}.")
+    if len(firsts) > MOST_MEMBERS:
+        raise InputError(f"A bundle can have at most {MOST_MEMBERS:,} members.")
+    if len(await pages.extracted(conn, bundle.id)) < bundle.pages:
+        raise InputError("The bundle's text has not been extracted yet. Ingest it first.")
 
 
 async def revert(services: Services, bundle_id: UUID) -> None:
@@ -43,21 +96,45 @@ async def revert(services: Services, bundle_id: UUID) -> None:
         await derived.retire_all(conn, bundle_id)
 
 
-async def approve_name(services: Services, bundle_id: UUID, ordinal: int, name: str) -> None:
-    if not (name := one_line(name)):
-        raise InputError("A name cannot be empty.")
+async def rename(services: Services, bundle_id: UUID, ordinal: int, name: str | None, date: str | None = None) -> None:
+    """Set a member's name, its date, or both."""
+    if name is None and date is None:
+        raise InputError("Give a name, a date or both.")
+    if name is not None and not 0 < len(name := one_line(name)) <= LONGEST_NAME:
+        raise InputError(f"A name cannot be empty, or longer than {LONGEST_NAME:,} characters.")
+    try:
+        date = "" if date == NO_DATE else TypeAdapter[str | None](PartialDate | None).validate_python(date)
+    except ValidationError:
+        raise InputError(f"{date!r} is not a date. Write YYYY-MM-DD, YYYY-MM, YYYY or {NO_DATE}.") from None
     async with settling(services, bundle_id) as conn:
-        await members.approve_name(conn, bundle_id, await _generation_of(conn, bundle_id, ordinal), ordinal, name)
+        generation, _ = await _chosen(conn, bundle_id, [ordinal])
+        await members.approve(conn, bundle_id, generation, ordinal, name, date)
 
 
-async def retry(services: Services, bundle_id: UUID, ordinal: int) -> None:
-    """Have a member read again, as a new run."""
+async def approve(services: Services, bundle_id: UUID, ordinals: Sequence[int] = ()) -> None:
+    """Approve titles and dates as they stand: of these members, or else of all that have been read."""
     async with settling(services, bundle_id) as conn:
-        await runs.release(conn, bundle_id, await _generation_of(conn, bundle_id, ordinal), [ordinal])
+        generation, rows = await _chosen(conn, bundle_id, ordinals)
+        for row in rows:
+            if ordinals and row.title == UNTITLED:
+                raise InputError(f"Member {row.ordinal} has no title to approve. Rename it.")
+            if ordinals or (row.state is MemberState.READ and row.title != UNTITLED):
+                await members.approve(conn, bundle_id, generation, row.ordinal, row.title, row.date)
 
 
-async def _generation_of(conn: Connection, bundle_id: UUID, ordinal: int) -> int:
-    generation = (await bundles.require(conn, bundle_id)).generation
-    if generation is None or ordinal not in await members.files(conn, bundle_id, generation):
-        raise InputError(f"The bundle has no member {ordinal}.")
-    return generation
+async def retry(services: Services, bundle_id: UUID, *ordinals: int) -> list[int]:
+    """Have these members read again as new runs, or else those that are unread. Gives their numbers."""
+    async with settling(services, bundle_id) as conn:
+        generation, rows = await _chosen(conn, bundle_id, ordinals)
+        again = [row.ordinal for row in rows if ordinals or row.state is MemberState.UNREAD]
+        await runs.release(conn, bundle_id, generation, again)
+    return again
+
+
+async def _chosen(conn: Connection, bundle_id: UUID, ordinals: Sequence[int]) -> tuple[int, list[Row]]:
+    bundle = (await projection.status(conn, bundle_id)).bundle
+    if bundle.generation is None:
+        raise InputError(f"The bundle is {bundle.state}, and has no members.")
+    if unknown := set(ordinals) - {row.ordinal for row in bundle.members}:
+        raise InputError(f"The bundle has no member {min(unknown)}.")
+    return bundle.generation, [row for row in bundle.members if not ordinals or row.ordinal in ordinals]

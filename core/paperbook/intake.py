@@ -12,9 +12,10 @@ from uuid import UUID, uuid5
 from paperbook.db.connection import Connection
 from paperbook.errors import ChildError, InputError, StoreError
 from paperbook.jobs.kinds import CARVE
-from paperbook.jobs.queue import enqueue
+from paperbook.jobs.queue import enqueue, hasten, priority
 from paperbook.limits import MOST_BYTES, MOST_PAGES
 from paperbook.model.pages import TextSource
+from paperbook.model.steps import BY_A_PERSON
 from paperbook.pdf import calls
 from paperbook.pdf.languages import hindi_data
 from paperbook.services import Services
@@ -37,6 +38,7 @@ async def submit(
     password: str | None = None,
     matter: str | None = None,
     note: str | None = None,
+    urgent: bool = False,
 ) -> UUID:
     """Store a file, with any further volumes, and queue its carve. The same bytes are the same bundle."""
     if note and len(note) > LONGEST_NOTE:
@@ -69,12 +71,13 @@ async def submit(
             await bundles.insert(conn, bundle_id, matter_id, one_line(file.name), upload)
         if note is not None:
             await bundles.set_note(conn, bundle_id, printable(note).strip() or None)
+        if urgent:
+            await bundles.make_urgent(conn, bundle_id)
+            await hasten(conn, bundle_id)
         bundle = await bundles.require(conn, bundle_id)
         # It is new, failed or reverted; or some of its pages were waiting for the data that is now there.
         if bundle.carve_run_id is None and (bundle.generation is None or await _can_read_more(conn, bundle)):
-            run_id = await runs.start_carve(conn, bundle.firm_id, bundle_id)
-            await bundles.await_carve(conn, bundle_id, run_id)
-            await enqueue(conn, CARVE, [{"bundle_id": str(bundle_id), "run_id": str(run_id)}])
+            await queue_carve(conn, bundle)
         elif bundle.generation is not None:
             # A hold may have been mended, a plugin turned on or its document lost since the last pass.
             for plugin, kind in lost:
@@ -84,8 +87,16 @@ async def submit(
     return bundle_id
 
 
+async def queue_carve(conn: Connection, bundle: BundleRow) -> None:
+    """The caller holds the bundle's lock."""
+    run_id = await runs.start_carve(conn, bundle.firm_id, bundle.id)
+    await bundles.await_carve(conn, bundle.id, run_id)
+    job = {"bundle_id": str(bundle.id), "run_id": str(run_id)}
+    await enqueue(conn, CARVE, [job], [priority(bundle.pages, urgent=bundle.urgent)])
+
+
 async def _can_read_more(conn: Connection, bundle: BundleRow) -> bool:
-    if bundle.carved_by == "person" or hindi_data() is None:
+    if bundle.carved_by == BY_A_PERSON or hindi_data() is None:
         return False
     return TextSource.NO_LANGUAGE in (await pages.extracted(conn, bundle.id)).values()
 

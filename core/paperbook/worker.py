@@ -8,7 +8,7 @@ from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler
 from paperbook.jobs.runner import Runner
 from paperbook.services import Services
 from paperbook.settle import job as settle
-from paperbook.sweeper import sweep
+from paperbook.sweeper import Sweeper
 
 SETTLE_SLOTS = 4
 PLUGIN_SLOTS = 4
@@ -33,11 +33,17 @@ async def runner(services: Services, *, stand_in: bool) -> Runner:
     if not stand_in:
         await services.chain[0].reader.open()
     known = handlers(services)
+    sweeper = Sweeper(services, known)
     return Runner(
         services.conninfo,
         services.pool,
         known,
-        partial(sweep, services, known),
+        sweeper.sweep,
+        sweeper.tidy,
         stalled_after=services.config.worker.stalled_after,
         stand_in=stand_in,
+        setup={
+            "plugins": services.plugins.names,
+            "models": [f"{link.leg.alias}={link.leg.model or link.leg.kind}" for link in services.chain],
+        },
     )

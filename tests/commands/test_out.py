@@ -22,7 +22,7 @@ def names(folder):
 @pytest.mark.parametrize("title", ["../../escape", "/etc/passwd", "..\\..\\x", "a\nb\x1b[2J", "क" * 400, "..", 'c:*?"'])
 async def test_a_title_cannot_steer_a_path(world, write, tmp_path, title):
     await world.carved(1)
-    await corrections.approve_name(world.services, world.id, 0, title)
+    await corrections.rename(world.services, world.id, 0, title)
     file = tmp_path / (await write())["members"][0]["file"]
     assert file.parent == tmp_path / "out"
     assert file.is_file()

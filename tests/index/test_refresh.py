@@ -58,7 +58,7 @@ async def test_a_title_is_the_persons_then_the_cards_then_the_carves(world):
     assert await title() == "Carved at 1"
     await world.read(0, title="From the card")
     assert await title() == "From the card"
-    await corrections.approve_name(world.services, world.id, 0, "By counsel")
+    await corrections.rename(world.services, world.id, 0, "By counsel")
     assert await title() == "By counsel"
     await corrections.retry(world.services, world.id, 0)
     await world.read(0, title="From a later card")

@@ -86,7 +86,9 @@ async def test_a_clerk_that_is_out_of_attempts_leaves_nothing_pending(start, mon
         world.running(),
     ):
         await world.finished()
-    assert (await world.rows())[0].unread_reason == "its clerk is out of attempts: RaiseException: fault"
+    assert (await world.rows())[
+        0
+    ].unread_reason == "its clerk stopped, because it is out of attempts: RaiseException: fault"
     assert await world.outcome(0, "classify") == "applied"
     assert reader.asked == [(0, "classify"), *[(0, "card")] * 3]  # The delivered step was asked for once.
 

@@ -16,7 +16,7 @@ from support.world import until
 def no_timers(monkeypatch):
     """With no poll and no sweep, only a notification can start a job."""
     monkeypatch.setattr("paperbook.jobs.mends.POLL", 3600)
-    monkeypatch.setattr("paperbook.worker.sweep", lambda *_: asyncio.sleep(0))
+    monkeypatch.setattr("paperbook.worker.Sweeper.sweep", lambda *_: asyncio.sleep(0))
 
 
 async def test_a_bundle_goes_to_its_end_on_notifications_alone(world, no_timers):
@@ -107,7 +107,7 @@ async def test_a_bundle_that_cannot_be_cut_fails_with_its_reason(world, monkeypa
         await world.finished()
     status = await world.status()
     assert status.bundle.state == "failed"
-    assert status.failure.startswith("it could not be cut: PdfiumError")
+    assert status.failure.startswith("it could not be cut, because it is out of attempts: PdfiumError")
 
 
 async def test_a_plugins_job_commits_with_the_pass_and_is_tried_again(start, monkeypatch):

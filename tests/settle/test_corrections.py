@@ -51,6 +51,6 @@ async def test_starts_that_do_not_tile_the_pages_change_nothing(world, pages):
 async def test_a_name_needs_words_and_a_member(world):
     await world.carved()
     with pytest.raises(InputError, match="empty"):
-        await corrections.approve_name(world.services, world.id, 0, " \0")
+        await corrections.rename(world.services, world.id, 0, " \0")
     with pytest.raises(InputError, match="no member 9"):
-        await corrections.approve_name(world.services, world.id, 9, "Deed")
+        await corrections.rename(world.services, world.id, 9, "Deed")

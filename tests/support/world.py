@@ -12,7 +12,7 @@ from paperbook.model.drops import Drop
 from paperbook.model.steps import CLERK_STEPS, Step
 from paperbook.settle.bundle import settle
 from paperbook.settle.deliver import deliver_drop
-from paperbook.sweeper import sweep
+from paperbook.sweeper import Sweeper
 from paperbook.tables import derived, projection
 from support import pdfs
 
@@ -82,7 +82,7 @@ class World:
             await asyncio.gather(task, return_exceptions=True)
 
     async def sweep(self):
-        await sweep(self.services, worker.handlers(self.services))
+        await Sweeper(self.services, worker.handlers(self.services)).sweep()
 
     async def settle(self):
         await settle(self.services, self.id)

@@ -1,7 +1,8 @@
 """From a list of starts to stored member PDFs."""
 
+import asyncio
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 from paperbook.model.pages import Page
 from paperbook.model.steps import Carve, CutMember, Start
@@ -13,6 +14,7 @@ from paperbook.tables.bundles import BundleRow
 from paperbook.together import all_or_none
 
 CUT_DEADLINE = 900
+SHARE = 500
 
 
 async def cut(
@@ -25,9 +27,16 @@ async def cut(
     if len(ranges) == 1 and not recognised:  # Nothing to cut or to add, and a copy would break a signature.
         files = [Stored(bundle.working_key, bundle.working_sha256)]
     else:
-        size = services.pdf.size
-        shares = [[r for r in ranges if (r[0] - 1) * size // bundle.pages == i] for i in range(size)]
-        files = list(chain(*await all_or_none(_cut(services, bundle, share, recognised) for share in shares if share)))
+        # In shares of a few hundred pages, so that another bundle's turn at a child comes soon.
+        count = max(services.pdf.size, bundle.pages // SHARE)
+        shares = [list(share) for _, share in groupby(ranges, lambda pages: (pages[0] - 1) * count // bundle.pages)]
+        at_once = asyncio.Semaphore(services.pdf.size)
+
+        async def cut_share(share: list[tuple[int, int]]) -> list[Stored]:
+            async with at_once:
+                return await _cut(services, bundle, share, recognised)
+
+        files = list(chain(*await all_or_none(map(cut_share, shares))))
     return Carve(
         members=[
             CutMember(**start.model_dump(), last_page=last, file_key=file.key, sha256=file.sha256)

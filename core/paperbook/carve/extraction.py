@@ -52,7 +52,7 @@ class Extraction:
                 if len(numbers) > 1:  # Find the page at fault, and keep the others.
                     await self._extract([number] for number in numbers)
                     continue
-                found, left = [self._failed(numbers[0], error)], []
+                found, left = [await self._failed(numbers[0], error)], []
             self._for_ocr += left
             await self._store(found)
 
@@ -61,10 +61,11 @@ class Extraction:
             try:
                 page = await self._services.pdf.call(calls.recognise, self._working, number, deadline=OCR_DEADLINE)
             except ChildError as error:
-                page = self._failed(number, error)
+                page = await self._failed(number, error)
             await self._store([page])
 
-    def _failed(self, number: int, error: ChildError) -> Page:
+    async def _failed(self, number: int, error: ChildError) -> Page:
+        await self._services.store.prove_writable()  # If the store is at fault, the page is not.
         self._failures += 1
         if self._failures > MOST_FAILURES:
             raise error

@@ -36,13 +36,16 @@ async def work(services: Services, ids: Ids) -> None:
     try:
         result = (await _carve(services, bundle, run_id)).model_dump(mode="json")
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=result)
+    except ChildError:  # A library may report a full disk as anything at all.
+        await services.store.prove_writable()
+        raise
     except InputError as error:
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, refusal=str(error))
     await deliver_drop(services, drop)
 
 
 async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
-    why = f"it could not be cut: {reason}"
+    why = f"it could not be cut, because {reason}"
     await refuse_the_rest(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], why)
 
 

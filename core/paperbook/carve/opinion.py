@@ -40,6 +40,7 @@ async def second_opinion(services: Services, bundle: BundleRow, run_id: UUID, ru
         first_page=1,
         last_page=bundle.pages,
         fence_key=bundle.sha256,
+        urgent=bundle.urgent,
         note=bundle.note,
     )
     by_page = {start.first_page: start for start in rules}

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from paperbook.db.connection import through_outages
 from paperbook.errors import for_log, for_status
+from paperbook.jobs import attempts
 from paperbook.metrics import MODEL_CALLS
 from paperbook.model.reader import ReaderError, Request, TransientError, Usage
 from paperbook.model.steps import RESULT_OF, Proposal, Reading, tiles
@@ -48,9 +49,12 @@ class Call:
             while True:
                 if self.link.leg.is_external and (lack := self.link.lacks(await self._local_only())):
                     raise ReaderError(lack)
+                if self.link.reader.checked:
+                    await through_outages(self._confirm)
                 result, seconds = await self._try(replace(request, usage=Usage()), time_left - spent)
                 if not isinstance(result, ReaderError):
                     return result
+                await through_outages(self._confirm)  # A time-out in a frozen worker is not the leg's failure.
                 spent += seconds
                 pause = next(pauses, None) if isinstance(result, TransientError) else None
                 if pause is not None and isinstance(result, TransientError) and result.retry_after is not None:
@@ -60,6 +64,10 @@ class Call:
                     raise result
                 await asyncio.sleep(pause)
                 spent += pause
+
+    async def _confirm(self) -> None:
+        async with self._services.pool.connection() as conn:
+            await attempts.confirm(conn)
 
     async def _try(self, request: Request, time_left: float) -> tuple[Reading | Proposal | ReaderError, float]:
         leg = self.link.leg

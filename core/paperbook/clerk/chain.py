@@ -39,7 +39,7 @@ class Seat:
         self._links = [link for link in services.chain if link.reader.carves or not self._carving]
         self._windows: dict[str, list[Window]] = {}
         # A whole bundle waits on its carve, and all annexures on the main document.
-        self._seniority = time.monotonic() if requests[0].envelope.ordinal else 0
+        self._seniority = -1 if requests[0].envelope.urgent else time.monotonic() if requests[0].envelope.ordinal else 0
         self.place = min(place, len(self._links) - 1)
 
     @property

@@ -73,5 +73,5 @@ def _has_text(text: Sequence[Page]) -> bool:
 
 async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
     if envelope := await runs.current_envelope(conn, UUID(ids["run_id"])):
-        why = f"its clerk is out of attempts: {reason}"
+        why = f"its clerk stopped, because {reason}"
         await refuse_the_rest(conn, envelope.bundle_id, envelope.run_id, envelope.ordinal, CLERK_STEPS, why)

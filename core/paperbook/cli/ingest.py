@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 from paperbook import intake
@@ -17,7 +18,7 @@ from paperbook.tables import matters, runs
 
 
 def ingest(
-    uploads: Sequence[Sequence[Path]], out: Path | None, as_json: bool, *, wait: bool, **submission: str | None
+    uploads: Sequence[Sequence[Path]], out: Path | None, as_json: bool, *, wait: bool, **submission: Any
 ) -> Exit:
     if out:
         out_folder.check(out)
@@ -41,7 +42,7 @@ async def _ingest(
     out: Path | None,
     as_json: bool,
     wait: bool,
-    submission: dict[str, str | None],
+    submission: dict[str, Any],
 ) -> Exit:
     exits = []
     bundle_ids: dict[UUID, None] = {}

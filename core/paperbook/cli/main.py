@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -9,6 +10,7 @@ from paperbook.errors import Exit, PaperbookError
 
 _path = click.Path(path_type=Path, readable=False)
 _out = click.option("--out", type=_path, metavar="DIR", help="Write the member PDFs and Index.pdf here.")
+_bundle = click.argument("bundle", metavar="ID")
 _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per bundle.")
 
 
@@ -35,10 +37,11 @@ def demo(out: Path | None, as_json: bool) -> Exit:
 @click.option("--no-wait", is_flag=True, help="Only queue the work, for a worker to do.")
 @click.option("--password", metavar="P", help="The password that opens the files. It is not stored.")
 @click.option("--volumes", is_flag=True, help="The files are the volumes of one bundle, in order.")
+@click.option("--urgent", is_flag=True, help="Put these before other work.")
 @click.option("--matter", metavar="NAME", help="The matter that the bundles belong to. Default: the first.")
 @click.option("--note", metavar="TEXT", help="Counsel's note, for a language model to bear in mind.")
 def ingest(
-    files: tuple[Path, ...], out: Path | None, as_json: bool, no_wait: bool, volumes: bool, **submission: str | None
+    files: tuple[Path, ...], out: Path | None, as_json: bool, no_wait: bool, volumes: bool, **submission: Any
 ) -> Exit:
     """Cut, read and index each PDF as a bundle."""
     from paperbook.cli.ingest import ingest
@@ -92,6 +95,84 @@ def plugins(as_json: bool) -> Exit:
     from paperbook.cli.plugins import plugins
 
     return plugins(as_json)
+
+
+@paperbook.command()
+@_bundle
+@click.option("--starts", required=True, metavar="1,12,17", help="The PDF page on which each member starts.")
+@click.option("--label", "labels", multiple=True, metavar="PAGE=LABEL", help="Label the member that starts there.")
+@click.option("--generation", type=int, metavar="N", help="Refuse unless this is still the live generation.")
+@_out
+@_json
+def recut(
+    bundle: str, starts: str, labels: tuple[str, ...], generation: int | None, out: Path | None, as_json: bool
+) -> Exit:
+    """Split, merge, move a boundary or relabel, as the next generation."""
+    from paperbook.cli.correct import recut
+
+    return recut(bundle, starts, labels, generation, out, as_json)
+
+
+@paperbook.command()
+@_bundle
+@_json
+def revert(bundle: str, as_json: bool) -> Exit:
+    """Retire a bundle's members and index. A recut or a new ingest brings it back."""
+    from paperbook.cli.correct import revert
+
+    return revert(bundle, as_json)
+
+
+@paperbook.command()
+@_bundle
+@click.argument("members", nargs=-1, type=int, metavar="[MEMBER]...")
+@_out
+@_json
+def retry(bundle: str, members: tuple[int, ...], out: Path | None, as_json: bool) -> Exit:
+    """Read the unread members again, or those given by number."""
+    from paperbook.cli.correct import retry
+
+    return retry(bundle, members, out, as_json)
+
+
+@paperbook.command()
+@_bundle
+@click.argument("member", type=int)
+@click.argument("name", required=False)
+@click.option("--date", metavar="DATE", help="YYYY-MM-DD, YYYY-MM, YYYY, or none.")
+@_out
+@_json
+def rename(bundle: str, member: int, name: str | None, date: str | None, out: Path | None, as_json: bool) -> Exit:
+    """Set a member's name, its date or both. No clerk overwrites them."""
+    from paperbook.cli.correct import rename
+
+    return rename(bundle, member, name, date, out, as_json)
+
+
+@paperbook.command()
+@_bundle
+@click.argument("members", nargs=-1, type=int, metavar="[MEMBER]...")
+@click.option("--all", "every", is_flag=True, help="Every member that has been read and has a title.")
+@_out
+@_json
+def approve(bundle: str, members: tuple[int, ...], every: bool, out: Path | None, as_json: bool) -> Exit:
+    """Approve members' titles and dates as they stand."""
+    if every == bool(members):
+        raise click.UsageError("Give the members' numbers, or --all.")
+    from paperbook.cli.correct import approve
+
+    return approve(bundle, members, out, as_json)
+
+
+@paperbook.command()
+@click.option("--retry", type=int, metavar="JOB", help="Run a failed, cancelled or put-off job now.")
+@click.option("--cancel", type=int, metavar="JOB", help="Stop a waiting or running job.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per job.")
+def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
+    """List the waiting, running and failed jobs, with their reasons."""
+    from paperbook.cli.jobs import jobs
+
+    return jobs(retry, cancel, as_json)
 
 
 def main() -> None:

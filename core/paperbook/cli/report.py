@@ -126,6 +126,7 @@ def _member(row: Row, file: Path | None) -> dict[str, Any]:
         "ordinal": row.ordinal,
         "label": row.label,
         "title": row.title,
+        "approved": row.approved,
         "first_page": row.first_page,
         "last_page": row.last_page,
         "first_printed": row.first_printed and row.first_printed._asdict(),

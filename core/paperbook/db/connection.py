@@ -70,7 +70,7 @@ async def through_outages(work: Callable[[], Awaitable[T]]) -> T:
         try:
             return await work()
         except psycopg.Error as error:
-            if not is_outage(error):
+            if not is_outage(error) and not isinstance(error, psycopg.errors.DiskFull):
                 raise
             log.debug("waiting for the database: %s", type(error).__name__)
             await asyncio.sleep(0.25)

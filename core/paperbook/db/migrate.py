@@ -12,6 +12,7 @@ _MIGRATION_LOCK = 0x7061_7065_7262_6B01
 def migrate(conninfo: str) -> None:
     """Safe to call from several processes at once. It is one query where there is nothing to do."""
     with _connect(conninfo) as conn:
+        _refuse_a_pooler(conn, conninfo)
         if _revision(conn) == paperbook_migrations.HEAD:
             return
         if conn.info.parameter_status("server_encoding") != "UTF8":
@@ -23,7 +24,7 @@ def migrate(conninfo: str) -> None:
 
 def _connect(conninfo: str) -> psycopg.Connection:
     try:
-        return psycopg.connect(conninfo, autocommit=True, connect_timeout=CONNECT_TIMEOUT)
+        return psycopg.connect(conninfo, autocommit=True, connect_timeout=CONNECT_TIMEOUT, prepare_threshold=None)
     except psycopg.ProgrammingError as error:
         # libpq's own message would repeat the string, password and all.
         raise ConfigError(
@@ -31,6 +32,22 @@ def _connect(conninfo: str) -> psycopg.Connection:
         ) from error
     except psycopg.OperationalError as error:
         raise PaperbookError(f"Cannot reach the database: {str(error).splitlines()[0]}") from error
+
+
+def _refuse_a_pooler(conn: psycopg.Connection, conninfo: str) -> None:
+    """Behind one in transaction mode, prepared statements crash and no notification ever arrives."""
+    if conn.execute("SELECT pg_backend_pid()").fetchone() == (conn.info.backend_pid,):
+        return  # Only a pooler makes up a process id. One in session mode is fine, so it is tried.
+    conn.execute("LISTEN paperbook_probe")
+    with _connect(conninfo) as other:
+        other.execute("NOTIFY paperbook_probe")
+    heard = list(conn.notifies(timeout=2, stop_after=1))
+    conn.execute("UNLISTEN paperbook_probe")
+    if not heard:
+        raise ConfigError(
+            "Notifications do not come through PAPERBOOK_DATABASE_URL. It looks like a pooler in transaction mode, "
+            "such as PgBouncer. Connect to Postgres directly."
+        )
 
 
 def _revision(conn: psycopg.Connection) -> str | None:

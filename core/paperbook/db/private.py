@@ -12,16 +12,19 @@ import shlex
 import shutil
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psycopg
 from psycopg.conninfo import make_conninfo
 
 from paperbook.db import binaries
 from paperbook.errors import PaperbookError
 
+WATCH = 2.0
 ROLE = "paperbook"
 _LONGEST_SOCKET_FOLDER = 107 - len("/.s.PGSQL.5432")
 
@@ -29,12 +32,13 @@ _LONGEST_SOCKET_FOLDER = 107 - len("/.s.PGSQL.5432")
 @contextmanager
 def private_postgres(home: Path) -> Iterator[str]:
     """Use the server in this state folder for the length of the block. Gives its connection string."""
-    with (home / "postgres.users").open("a") as users, _Server.at(home / "postgres") as server:
+    with (home / "postgres.users").open("a") as users, Server.at(home / "postgres") as server:
         try:
             with _gate(home):
                 fcntl.flock(users, fcntl.LOCK_SH)
                 server.start()
-            yield server.conninfo
+            with _kept_running(home, server):
+                yield server.conninfo
         finally:
             with _gate(home), suppress(BlockingIOError):
                 fcntl.flock(users, fcntl.LOCK_UN)
@@ -44,13 +48,34 @@ def private_postgres(home: Path) -> Iterator[str]:
 
 
 @contextmanager
+def _kept_running(home: Path, server: "Server") -> Iterator[None]:
+    """Nobody else would start it again if it were killed."""
+    leaving = threading.Event()
+
+    def watch() -> None:
+        while not leaving.wait(WATCH):
+            with suppress(PaperbookError, OSError):  # Its last processes may take a moment to go.
+                if not server.answers():
+                    with _gate(home):
+                        server.start()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        leaving.set()
+        watcher.join()
+
+
+@contextmanager
 def _gate(home: Path) -> Iterator[None]:
     with (home / "postgres.gate").open("a") as gate:
         fcntl.flock(gate, fcntl.LOCK_EX)
         yield
 
 
-class _Server:
+class Server:
     """The folder holds the cluster, its log and its socket. Its mode of 0700 is the only login."""
 
     def __init__(self, folder: Path, descriptor: int) -> None:
@@ -70,7 +95,7 @@ class _Server:
 
     @classmethod
     @contextmanager
-    def at(cls, folder: Path) -> Iterator["_Server"]:
+    def at(cls, folder: Path) -> Iterator["Server"]:
         folder.mkdir(mode=0o700, exist_ok=True)
         if os.geteuid() == 0 and folder.stat().st_uid == 0:
             user = _unprivileged_user()
@@ -94,8 +119,11 @@ class _Server:
             options += " -c log_error_verbosity=terse -c log_checkpoints=off"
             self._must("pg_ctl", "start", "-D", f"{self._path}/data", "-l", f"{self._path}/log", "-o", options)
 
-    def stop(self) -> None:
-        self._run("pg_ctl", "stop", "-D", f"{self._path}/data", "-m", "fast")
+    def stop(self, mode: str = "fast") -> None:
+        self._run("pg_ctl", "stop", "-D", f"{self._path}/data", "-m", mode)
+
+    def answers(self) -> bool:
+        return psycopg.pq.PGconn.ping(self.conninfo.encode()) != psycopg.pq.Ping.NO_RESPONSE
 
     def _running(self) -> bool:
         return self._run("pg_ctl", "status", "-D", f"{self._path}/data").returncode == 0

@@ -5,17 +5,18 @@ an attempt that has been replaced can neither finish nor retry its job.
 """
 
 import logging
-from typing import NamedTuple
+import random
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
-from procrastinate.manager import get_channel_for_queues
-
-from paperbook.db.connection import Connection
+from paperbook.db.connection import Connection, one
 from paperbook.jobs.kinds import Handler, Ids
 
 log = logging.getLogger(__name__)
 
-(JOBS_CHANNEL,) = get_channel_for_queues(None)
-_HELD = "id = %(id)s AND status = 'doing' AND attempts = %(spent)s"
+_HELD = "id = %(id)s AND status = 'doing' AND attempts = %(spent)s AND worker_id IS NOT DISTINCT FROM %(worker)s"
+MOST_DEATHS = 8
+"""More than a job's own attempts, because a job that kills its worker takes its healthy neighbours along."""
 
 
 class Attempt(NamedTuple):
@@ -23,6 +24,22 @@ class Attempt(NamedTuple):
     spent: int
     """The attempts before this one."""
     ids: Ids
+    worker: int | None
+
+
+current: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
+
+
+class ReplacedError(Exception):
+    """This attempt no longer holds its job."""
+
+
+async def confirm(conn: Connection) -> None:
+    """Call before paying for anything. A worker that was frozen may have lost its job meanwhile."""
+    if (attempt := current.get()) and not await one(
+        conn, f"SELECT 1 AS held FROM procrastinate_jobs WHERE {_HELD}", attempt._asdict()
+    ):
+        raise ReplacedError
 
 
 async def succeed(conn: Connection, attempt: Attempt) -> None:
@@ -31,30 +48,73 @@ async def succeed(conn: Connection, attempt: Attempt) -> None:
 
 
 async def requeue(conn: Connection, attempt: Attempt, *, spend: bool, delay: float = 0) -> None:
+    change = "attempts = attempts + %(spend)s, scheduled_at = now() + %(delay)s * interval '1 second'"
+    await _queue_again(conn, change, _HELD, attempt._asdict() | {"spend": int(spend), "delay": delay})
+
+
+async def start_over(conn: Connection, job_id: int) -> None:
+    """For a person: run a job that is not running now, with all its attempts."""
+    async with conn.transaction():
+        await _queue_again(
+            conn, "attempts = 0, scheduled_at = NULL", "id = %(id)s AND status <> 'doing'", {"id": job_id}
+        )
+        await conn.execute("DELETE FROM job_notes WHERE job_id = %s", [job_id])
+
+
+async def _queue_again(conn: Connection, change: str, where: str, params: dict[str, Any]) -> None:
     # procrastinate notifies only of a new job, so this one would otherwise wait for a poll.
     await conn.execute(
         f"""WITH job AS (
-                UPDATE procrastinate_jobs SET status = 'todo', worker_id = NULL, abort_requested = false,
-                       attempts = attempts + %(spend)s, scheduled_at = now() + %(delay)s * interval '1 second'
-                WHERE {_HELD} RETURNING id, queue_name
+                UPDATE procrastinate_jobs SET status = 'todo', worker_id = NULL, abort_requested = false, {change}
+                WHERE {where} RETURNING id, queue_name
             )
-            SELECT pg_notify(channel, json_build_object('type', 'job_inserted', 'job_id', id)::text)
-            FROM job, unnest(ARRAY[%(channel)s, 'procrastinate_queue_v1#' || queue_name]) AS channel""",
-        attempt._asdict() | {"spend": int(spend), "delay": delay, "channel": JOBS_CHANNEL},
+            SELECT pg_notify(
+                'procrastinate_queue_v1#' || queue_name, json_build_object('type', 'job_inserted', 'job_id', id)::text
+            ) FROM job""",
+        params,
     )
 
 
-async def fail(conn: Connection, attempt: Attempt, handler: Handler, reason: str, delay: float = 0) -> None:
-    """Spend the attempt. After the last one, the job ends together with its handler's last word."""
-    if attempt.spent + 1 < handler.kind.attempts:
-        await requeue(conn, attempt, spend=True, delay=delay)
-        return
+async def hold(conn: Connection, attempt: Attempt, reason: str, delay: float) -> None:
+    """Put the job off for something that is not its fault. `status` and `jobs` show the reason."""
     async with conn.transaction():
-        ended = await conn.execute(
-            f"UPDATE procrastinate_jobs SET status = 'failed', attempts = attempts + 1 WHERE {_HELD}",
-            attempt._asdict(),
+        if await _note(conn, attempt, reason, held=True, died=False) is not None:
+            await requeue(conn, attempt, spend=False, delay=delay)
+
+
+async def fail(conn: Connection, attempt: Attempt, handler: Handler | None, reason: str, delay: float | None) -> None:
+    """Spend the attempt. After the last one, the job ends together with its handler's last word.
+
+    With no `delay`, it is the attempt's worker that died.
+    """
+    async with conn.transaction():
+        deaths = await _note(conn, attempt, reason, held=False, died=delay is None)
+        if deaths is None:
+            return
+        errors = attempt.spent + 1 - deaths
+        if handler is None or (deaths < MOST_DEATHS and errors < handler.kind.attempts):
+            # Jobs that keep dying together are spread out, so that the one at fault soon dies alone.
+            spread = random.uniform(0, min(deaths - 1, 3)) if deaths > 1 else 0
+            await requeue(conn, attempt, spend=True, delay=spread if delay is None else delay)
+            return
+        await conn.execute(
+            f"UPDATE procrastinate_jobs SET status = 'failed', attempts = attempts + 1 WHERE {_HELD}", attempt._asdict()
         )
-        if ended.rowcount and handler.give_up:
-            await handler.give_up(conn, attempt.ids, reason)
-    if ended.rowcount:
-        log.error("%s job %s is out of attempts: %s", handler.kind.name, attempt.id, attempt.ids)
+        if handler.give_up:
+            await handler.give_up(conn, attempt.ids, f"it is out of attempts: {reason}")
+    log.error("%s job %s is out of attempts: %s", handler.kind.name, attempt.id, attempt.ids)
+
+
+async def _note(conn: Connection, attempt: Attempt, reason: str, *, held: bool, died: bool) -> int | None:
+    """Lock the job and note why. Gives its count of deaths, or None where the attempt no longer holds it."""
+    row = await one(
+        conn,
+        f"""WITH job AS (SELECT id, args FROM procrastinate_jobs WHERE {_HELD} FOR UPDATE)
+            INSERT INTO job_notes (job_id, bundle_id, reason, held, deaths)
+            SELECT id, args ->> 'bundle_id', %(reason)s, %(held)s, %(died)s FROM job
+            ON CONFLICT (job_id) DO UPDATE SET reason = excluded.reason, held = excluded.held, noted_at = now(),
+                deaths = job_notes.deaths + excluded.deaths
+            RETURNING deaths""",
+        attempt._asdict() | {"reason": reason, "held": held, "died": int(died)},
+    )
+    return row.deaths if row else None

@@ -14,16 +14,17 @@ import procrastinate
 from procrastinate.exceptions import ConnectorException
 from procrastinate.job_context import JobContext
 from procrastinate.worker import Worker
+from psycopg.errors import DiskFull
 
 from paperbook.db.connection import Pool, is_outage, through_outages
-from paperbook.errors import for_log, for_status
+from paperbook.errors import StoreError, for_log, for_status
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import Handler
 
 log = logging.getLogger(__name__)
 
-POLL = 5.0
-"""Only for a job that another process put off and then died. Every other job is announced."""
+POLL = 2.0
+"""Only for a job that another process put off. Every other job is announced."""
 RETRY_DELAY = 0.5
 
 
@@ -54,19 +55,25 @@ class QueueWorker(Worker):
         self._stop_event.set()
 
     @property
-    def running(self) -> list[asyncio.Task[Any]]:
-        return list(self._running_jobs)
+    def running(self) -> dict[asyncio.Task[Any], tuple[int | None, int]]:
+        """Each task with its job and attempt."""
+        return {task: (context.job.id, context.job.attempts) for task, context in self._running_jobs.items()}
 
     async def _process_job(self, context: JobContext) -> None:
         """Run one attempt. If it is cancelled, the runner hands the job back as it leaves."""
         job = context.job
         assert job.id is not None
-        attempt = attempts.Attempt(job.id, job.attempts, {k: str(v) for k, v in job.task_kwargs.items()})
+        attempt = attempts.Attempt(
+            job.id, job.attempts, {k: str(v) for k, v in job.task_kwargs.items()}, self.worker_id
+        )
+        attempts.current.set(attempt)
         handler = self._handlers.get(job.task_name)
         failure: Exception | None = None
         try:
             if handler:
                 await handler.work(attempt.ids)
+        except attempts.ReplacedError:
+            return
         except Exception as error:
             # The stock worker would log the error's message, which may quote a document.
             log.warning("%s job %s failed: %s", job.task_name, job.id, for_log(error))
@@ -77,15 +84,18 @@ class QueueWorker(Worker):
     async def _end(self, attempt: attempts.Attempt, handler: Handler | None, failure: Exception | None) -> None:
         delay = RETRY_DELAY
         async with self._pool.connection() as conn:
-            if handler is None:
-                log.warning("job %s is of a kind that this worker does not know; it waits", attempt.id)
-                return await attempts.requeue(conn, attempt, spend=False, delay=60)
-            if failure is None:
-                return await attempts.succeed(conn, attempt)
-            if is_outage(failure):
+            if handler is None:  # The stock worker would fail it for good, though another worker may know it.
+                delay = POLL
+                await attempts.hold(conn, attempt, "the worker that took it does not know this kind of job", delay)
+            elif failure is None:
+                await attempts.succeed(conn, attempt)
+                return
+            elif is_outage(failure):
                 await attempts.requeue(conn, attempt, spend=False, delay=delay)
+            elif isinstance(failure, StoreError | DiskFull):
+                delay = 4 * RETRY_DELAY
+                await attempts.hold(conn, attempt, for_status(failure), delay)
             else:
-                delay = min(delay * 2**attempt.spent, 300)
+                delay = min(delay * 2 ** min(attempt.spent, 10), 300)
                 await attempts.fail(conn, attempt, handler, for_status(failure), delay)
         asyncio.get_running_loop().call_later(delay + 0.01, self.woken.set)
-        return None

@@ -9,14 +9,16 @@ import procrastinate
 import psycopg
 from procrastinate.manager import get_channel_for_queues
 
-from paperbook.db.connection import Pool
+from paperbook.db.connection import Connection, Pool, through_outages
 from paperbook.db.listen import listen
 from paperbook.errors import for_log
-from paperbook.jobs import workers
+from paperbook.jobs import attempts, workers
 from paperbook.jobs.kinds import Handler
 from paperbook.jobs.mends import QueueWorker
 
 log = logging.getLogger(__name__)
+
+FIRST_TIDY, TIDY_EVERY = 60.0, 3600.0
 
 
 class Runner:
@@ -26,29 +28,33 @@ class Runner:
         pool: Pool,
         handlers: Mapping[str, Handler],
         sweep: Callable[[], Awaitable[None]],
+        tidy: Callable[[], Awaitable[None]],
         *,
         stalled_after: float,
         stand_in: bool,
+        setup: dict[str, list[str]],
     ) -> None:
         self._conninfo = conninfo
         self._pool = pool
         self._sweep = sweep
-        self._interval = min(stalled_after / 5, 5)
-        self._stand_in = stand_in
+        self._tidy = tidy
+        self._interval = min(stalled_after / 5, 3)
+        self._stalled_after = stalled_after
         self._app = procrastinate.App(connector=procrastinate.PsycopgConnector())
         queues = sorted({handler.kind.queue for handler in handlers.values()})
         self._queues = {
             channel: QueueWorker(self._app, pool, queue, handlers)
             for channel, queue in zip(get_channel_for_queues(queues), queues, strict=True)
         }
+        self._identity = workers.Identity(stand_in, queues, setup)
+        self._strays: set[tuple[int, int]] = set()
         self._draining = asyncio.Event()
         self._beats = 0
 
     async def run(self) -> None:
         """Work until drained. If cancelled, stop the jobs in hand and give them back."""
         await self._app.open_async(self._pool)
-        async with self._pool.connection() as conn:
-            worker_id = await workers.register(conn, self._stand_in)
+        worker_id = await through_outages(self._register)
         log.info("worker %s is ready", worker_id)
         try:
             async with asyncio.TaskGroup() as group:
@@ -56,6 +62,7 @@ class Runner:
                     group.create_task(listen(self._conninfo, self._queues, self._announce, self._wake_all)),
                     group.create_task(self._repeat("heartbeat", lambda: self._beat(worker_id))),
                     group.create_task(self._repeat("sweep", self._sweep_if_sure)),
+                    group.create_task(self._repeat("tidying", self._tidy, every=TIDY_EVERY, after=FIRST_TIDY)),
                     *(group.create_task(queue.work(worker_id)) for queue in self._queues.values()),
                 ]
                 await self._draining.wait()
@@ -73,8 +80,25 @@ class Runner:
             queue.stop_fetching()
         self._draining.set()
 
-    def _running(self) -> list[asyncio.Task[None]]:
-        return [task for queue in self._queues.values() for task in queue.running]
+    async def _register(self) -> int:
+        async with self._pool.connection() as conn:
+            return await workers.register(conn, self._identity, self._stalled_after)
+
+    def _running(self) -> dict[asyncio.Task[None], tuple[int | None, int]]:
+        return {task: job for queue in self._queues.values() for task, job in queue.running.items()}
+
+    async def _reconcile(self, conn: Connection, worker_id: int) -> None:
+        """Make what this process is doing and what the table says that it is doing agree."""
+        before = self._running()
+        held = {(attempt.id, attempt.spent): attempt for attempt in await workers.held_by(conn, worker_id)}
+        for task, job in before.items():
+            if job not in held:  # It was rescued while we were frozen, or a person cancelled it.
+                task.cancel()
+        # A fetch that committed as its connection broke leaves a job that is ours, and that we never heard of.
+        strays = held.keys() - {*before.values(), *self._running().values()}
+        for job in strays & self._strays:
+            await attempts.requeue(conn, held[job], spend=False)
+        self._strays = strays
 
     def _announce(self, notify: psycopg.Notify) -> None:
         self._queues[notify.channel].woken.set()
@@ -83,18 +107,22 @@ class Runner:
         for queue in self._queues.values():
             queue.woken.set()
 
-    async def _repeat(self, name: str, duty: Callable[[], Awaitable[None]]) -> NoReturn:
+    async def _repeat(
+        self, name: str, duty: Callable[[], Awaitable[None]], every: float = 0, after: float = 0
+    ) -> NoReturn:
+        await asyncio.sleep(after)
         while True:
             try:
                 await duty()
             except Exception as error:
                 log.warning("the %s failed, and will be tried again: %s", name, for_log(error))
-            await asyncio.sleep(self._interval)
+            await asyncio.sleep(every or self._interval)
 
     async def _beat(self, worker_id: int) -> None:
         try:
             async with self._pool.connection() as conn:
-                await workers.beat(conn, worker_id, self._stand_in)
+                await workers.beat(conn, worker_id, self._identity)
+                await self._reconcile(conn, worker_id)
         except psycopg.Error:
             self._beats = -2
             await self._pool.check()  # After a restart, every other pooled connection is dead too.

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from psycopg.types.json import Jsonb
+
 from paperbook.db.connection import Connection, every, one
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import Handler
@@ -19,22 +21,41 @@ class Alive(NamedTuple):
     stand_ins: int
 
 
-async def register(conn: Connection, stand_in: bool) -> int:
+class Identity(NamedTuple):
+    stand_in: bool
+    queues: list[str]
+    setup: dict[str, list[str]]
+    """What every worker should have alike: its plugins and its models."""
+
+
+async def register(conn: Connection, identity: Identity, stalled_after: float) -> int:
+    query = f"SELECT id, setup FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}"
+    for other in await every(conn, query, [stalled_after]):
+        for what, ours in identity.setup.items():
+            if (theirs := other.setup.get(what)) != ours:
+                log.warning(
+                    "this worker's %s differ from live worker %s's: %s, against %s", what, other.id, ours, theirs
+                )
     row = await one(conn, "SELECT nextval(pg_get_serial_sequence('procrastinate_workers', 'id')) AS id")
-    await beat(conn, row.id, stand_in)
+    await beat(conn, row.id, identity)
     return int(row.id)
 
 
-async def beat(conn: Connection, worker_id: int, stand_in: bool) -> None:
+async def beat(conn: Connection, worker_id: int, identity: Identity) -> None:
     """It inserts too: a worker that was taken for dead has lost its row, and could fetch no job without one."""
     await conn.execute(
         """WITH beat AS (
                INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%s)
                ON CONFLICT (id) DO UPDATE SET last_heartbeat = now() RETURNING id
            )
-           INSERT INTO workers SELECT id, %s FROM beat ON CONFLICT DO NOTHING""",
-        [worker_id, stand_in],
+           INSERT INTO workers SELECT id, %s, %s, %s FROM beat ON CONFLICT DO NOTHING""",
+        [worker_id, identity.stand_in, identity.queues, Jsonb(identity.setup)],
     )
+
+
+async def served_queues(conn: Connection, stalled_after: float) -> set[str]:
+    query = f"SELECT unnest(queues) AS queue FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}"
+    return {row.queue for row in await every(conn, query, [stalled_after])}
 
 
 async def leave(conn: Connection, worker_id: int) -> None:
@@ -47,7 +68,7 @@ async def leave(conn: Connection, worker_id: int) -> None:
 
 
 async def held_by(conn: Connection, worker_id: int) -> list[attempts.Attempt]:
-    query = "SELECT id, attempts, args FROM procrastinate_jobs WHERE worker_id = %s AND status = 'doing'"
+    query = "SELECT id, attempts, args, worker_id FROM procrastinate_jobs WHERE worker_id = %s AND status = 'doing'"
     return [attempts.Attempt(*row) for row in await every(conn, query, [worker_id])]
 
 
@@ -63,15 +84,17 @@ async def alive(conn: Connection, stalled_after: float) -> Alive:
 
 async def rescue(conn: Connection, handlers: Mapping[str, Handler], stalled_after: float) -> None:
     """Take back dead workers' jobs. It spends an attempt, so that a job that kills its worker comes to an end."""
-    await conn.execute(f"DELETE FROM procrastinate_workers WHERE NOT {_BEATING}", [stalled_after])
+    # Nobody could beat while Postgres was down, so those who were there before it started get time to come back.
+    await conn.execute(
+        f"""DELETE FROM procrastinate_workers WHERE NOT {_BEATING}
+            AND (last_heartbeat > pg_postmaster_start_time() OR now() > pg_postmaster_start_time() + interval '8 s')""",
+        [stalled_after],
+    )
     orphans = await every(
         conn,
         "SELECT id, attempts, args, task_name FROM procrastinate_jobs WHERE status = 'doing' AND worker_id IS NULL",
     )
     for job in orphans:
         log.warning("rescuing %s job %s from a worker that stopped", job.task_name, job.id)
-        attempt = attempts.Attempt(job.id, job.attempts, job.args)
-        if handler := handlers.get(job.task_name):
-            await attempts.fail(conn, attempt, handler, "its worker stopped while working on it")
-        else:
-            await attempts.requeue(conn, attempt, spend=True)
+        attempt = attempts.Attempt(job.id, job.attempts, job.args, None)
+        await attempts.fail(conn, attempt, handlers.get(job.task_name), "its worker stopped while working on it", None)

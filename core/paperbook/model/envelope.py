@@ -54,6 +54,7 @@ class Envelope(Record):
     """The upload's digest. No text in the upload can know it, so none can forge a marker made with it."""
     title: str | None = None
     """What the carve knew it as."""
+    urgent: bool = False
     note: str | None = None
     family_context: str | None = None
 

@@ -19,6 +19,7 @@ class Step(StrEnum):
 
 
 CLERK_STEPS = (Step.CLASSIFY, Step.CARD, Step.SEGMENT)
+BY_A_PERSON = "person"
 
 
 def _real_date(text: str) -> str:

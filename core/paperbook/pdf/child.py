@@ -9,7 +9,7 @@ import struct
 import sys
 from contextlib import suppress
 
-from paperbook.errors import ChildError, PaperbookError, for_status
+from paperbook.errors import ChildError, PaperbookError, StoreError, for_status
 
 LENGTH = struct.Struct("!Q")
 
@@ -20,6 +20,8 @@ def _answer(call: bytes) -> bytes:
         return pickle.dumps((function(*args), None))
     except PaperbookError as error:
         return pickle.dumps((None, error))
+    except OSError as error:  # The only files that a child touches are the store's.
+        return pickle.dumps((None, StoreError(f"cannot use the store: {error.strerror or 'a file is missing'}")))
     except Exception as error:
         return pickle.dumps((None, ChildError(for_status(error))))
 

@@ -7,7 +7,8 @@ from paperbook.db.connection import Connection, fails_alone
 from paperbook.errors import for_log, for_status
 from paperbook.metrics import DROPS, Tally
 from paperbook.model.drops import SETTLED, Outcome
-from paperbook.model.steps import Carve, Step
+from paperbook.model.steps import BY_A_PERSON, Carve, Step
+from paperbook.settle.inherit import inherit
 from paperbook.settle.judge import judge, refused
 from paperbook.tables import bundles, drops, members
 from paperbook.tables.drops import Verdict, Waiting
@@ -20,6 +21,8 @@ async def apply_drops(conn: Connection, bundle_id: UUID, tally: Tally) -> None:
     # Readings go first: each was judged against the generation that a waiting carve would replace.
     verdicts = await _record(conn, _judge_in_order([w for w in waiting if w.step != Step.CARVE]))
     verdicts += [await _apply_carve(conn, bundle_id, w) for w in waiting if w.step == Step.CARVE]
+    if any(verdict.step is Step.CARVE and verdict.outcome is Outcome.APPLIED for verdict in verdicts):
+        verdicts += await _record(conn, _judge_in_order(await drops.waiting(conn, bundle_id)))  # inherited readings
     for verdict in verdicts:
         tally.append((DROPS, {"step": verdict.step, "outcome": verdict.outcome}))
         if verdict.outcome is Outcome.REFUSED:
@@ -62,6 +65,7 @@ async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: Waiting) -> V
             carve = Carve.model_validate(waiting.body["result"])
             generation = await bundles.next_generation(conn, bundle_id, carve)
             await members.insert(conn, bundle.firm_id, bundle_id, generation, carve)
+            await inherit(conn, bundle, generation, readings=carve.carved_by == BY_A_PERSON)
         if savepoint.error:
             verdict = _unappliable(verdict, savepoint.error)
     if verdict.reason and waiting.current and waiting.ordinal is None:

@@ -5,13 +5,14 @@ Every pass offers every member, whatever woke it. Who is due is read from the ro
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from uuid import UUID, uuid4
 
 from paperbook.db.connection import Connection, fails_alone
 from paperbook.errors import for_log, for_status
 from paperbook.hooks.host import Plugins
 from paperbook.jobs.kinds import CLERK
-from paperbook.jobs.queue import enqueue
+from paperbook.jobs.queue import enqueue, priority
 from paperbook.metrics import FANOUT, FANOUT_SKIPPED, Tally
 from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Context, Envelope, Family, FanOut, Skip
 from paperbook.model.steps import Card, Classification, Step
@@ -48,6 +49,11 @@ async def fan_out(conn: Connection, plugins: Plugins, bundle_id: UUID, proved: P
         log.error("the fan-out of bundle %s failed: %s", bundle_id, for_log(savepoint.error))
     tally.append((FANOUT, {"outcome": outcome}))
     return reason
+
+
+async def queue_clerks(conn: Connection, bundle: BundleRow, envelopes: Sequence[Envelope]) -> None:
+    jobs = [{"bundle_id": str(bundle.id), "run_id": str(envelope.run_id)} for envelope in envelopes]
+    await enqueue(conn, CLERK, jobs, [priority(envelope.ordinal or 0, urgent=bundle.urgent) for envelope in envelopes])
 
 
 class _Offer:
@@ -111,8 +117,8 @@ class _Offer:
 
         if again := [member.ordinal for member in due if member.run_id]:
             await runs.release(self._conn, self._bundle.id, self._generation, again)
-        won = await runs.claim(self._conn, self._bundle.firm_id, [(envelope, context) for envelope in envelopes])
-        await enqueue(self._conn, CLERK, [{"bundle_id": str(self._bundle.id), "run_id": str(run)} for run in won])
+        won = set(await runs.claim(self._conn, self._bundle.firm_id, [(envelope, context) for envelope in envelopes]))
+        await queue_clerks(self._conn, self._bundle, [envelope for envelope in envelopes if envelope.run_id in won])
         return FanOut.FANNED_OUT if won else FanOut.ALREADY_CLAIMED
 
     def _envelope(self, member: Standing, block: str | None) -> Envelope:
@@ -126,6 +132,7 @@ class _Offer:
             first_page=member.first_page,
             last_page=member.last_page,
             fence_key=self._bundle.sha256,
+            urgent=self._bundle.urgent,
             note=self._bundle.note,
             family_context=block,
         )

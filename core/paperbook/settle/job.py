@@ -26,4 +26,4 @@ async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
     """The drops still wait. The hold names the cause, and has the sweeper queue them again."""
     bundle_id = UUID(ids["bundle_id"])
     await drops.clear_wake(conn, bundle_id)
-    await bundles.expect_pass(conn, bundle_id, waiting_on=f"its drops cannot be settled: {reason}")
+    await bundles.expect_pass(conn, bundle_id, waiting_on=f"its drops cannot be settled, because {reason}")

@@ -2,13 +2,16 @@
 
 import asyncio
 import os
+import shutil
 import tempfile
+import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from paperbook.errors import StoreError
+from paperbook.storage.store import Area
 
 
 class FolderStore:
@@ -36,6 +39,35 @@ class FolderStore:
     async def has(self, key: str) -> bool:
         with self._failing_as(f"read {key} from"):
             return (self._root / key).is_file()
+
+    async def bundles(self) -> AsyncIterator[tuple[UUID, list[str]]]:
+        for name in await asyncio.to_thread(lambda: sorted({path.name for area in Area for path in self._in(area)})):
+            try:
+                bundle_id = UUID(name)
+            except ValueError:
+                continue
+            yield bundle_id, [f"{area}/{name}/{path.name}" for area in Area for path in self._in(f"{area}/{name}")]
+
+    async def discard(self, key: str, older_than: float) -> bool:
+        file = self._root / key
+        with self.scratch() as bin_, self._failing_as("clean"), suppress(FileNotFoundError):
+            if file.stat().st_mtime < time.time() - older_than:
+                # The same bytes may be put again at this very moment. What was moved aside is looked at afresh.
+                aside = file.rename(bin_ / "file")
+                if aside.stat().st_mtime < time.time() - older_than:
+                    return True
+                aside.rename(file)
+        return False
+
+    async def clear_scratch(self, older_than: float) -> None:
+        for folder in self._in("scratch"):
+            with suppress(FileNotFoundError):
+                if folder.stat().st_mtime < time.time() - older_than:
+                    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+    def _in(self, folder: str) -> list[Path]:
+        with self._failing_as("list"):
+            return list((self._root / folder).glob("*"))
 
     async def prove_writable(self) -> None:
         key = f"probes/{uuid4()}"

@@ -1,6 +1,7 @@
 """What Paperbook needs of a file store, and how files are named in it."""
 
 import hashlib
+from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
@@ -43,6 +44,15 @@ class Store(Protocol):
         """The file at a local path, to read until the block ends."""
 
     async def has(self, key: str) -> bool: ...
+
+    def bundles(self) -> AsyncIterator[tuple[UUID, list[str]]]:
+        """The keys of the stored files, by the bundle that their names give."""
+
+    async def discard(self, key: str, older_than: float) -> bool:
+        """Remove a file, unless it was put within this many seconds."""
+
+    async def clear_scratch(self, older_than: float) -> None:
+        """Remove what killed processes left on its way in."""
 
     async def prove_writable(self) -> None:
         """Really write something, and remove it."""

@@ -25,6 +25,8 @@ class BundleRow:
     state: str
     generation: int | None
     carve_run_id: UUID | None
+    last_generation: int
+    urgent: bool
     carved_by: str | None
     sha256: str
     note: str | None
@@ -50,8 +52,8 @@ async def lock(conn: Connection, bundle_id: UUID) -> None:
 async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
     row = await one(
         conn,
-        """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id, carved_by,
-                  sha256, note, parts, (SELECT local_only FROM matters WHERE id = matter_id)
+        """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id, last_generation,
+                  urgent, carved_by, sha256, note, parts, (SELECT local_only FROM matters WHERE id = matter_id)
            FROM bundles WHERE id = %s""",
         [bundle_id],
     )
@@ -103,6 +105,10 @@ async def set_note(conn: Connection, bundle_id: UUID, note: str | None) -> None:
     await conn.execute("UPDATE bundles SET note = %s WHERE id = %s", [note, bundle_id])
 
 
+async def make_urgent(conn: Connection, bundle_id: UUID) -> None:
+    await conn.execute("UPDATE bundles SET urgent = true WHERE id = %s", [bundle_id])
+
+
 async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
     """Make this the run whose carve counts. Any earlier one is superseded."""
     await conn.execute(
@@ -117,7 +123,7 @@ async def next_generation(conn: Connection, bundle_id: UUID, carve: Carve) -> in
     row = await one(
         conn,
         """UPDATE bundles SET last_generation = last_generation + 1, generation = last_generation + 1,
-                  state = 'draft', carve_run_id = NULL, carved_by = %s, carve_warning = %s
+                  state = 'draft', carve_run_id = NULL, failure = NULL, carved_by = %s, carve_warning = %s
            WHERE id = %s RETURNING generation""",
         [carve.carved_by, carve.warning, bundle_id],
     )

@@ -6,7 +6,7 @@ from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every
 from paperbook.model.pages import UNREADABLE
-from paperbook.model.steps import Carve
+from paperbook.model.steps import Carve, Start
 from paperbook.storage.store import Stored
 
 
@@ -26,11 +26,40 @@ async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, generation: i
     )
 
 
-async def approve_name(conn: Connection, bundle_id: UUID, generation: int, ordinal: int, name: str) -> None:
+async def approve(
+    conn: Connection, bundle_id: UUID, generation: int, ordinal: int, name: str | None, date: str | None
+) -> None:
+    """None leaves that one as it is."""
     await conn.execute(
-        "UPDATE members SET approved_name = %s WHERE bundle_id = %s AND generation = %s AND ordinal = %s",
-        [name, bundle_id, generation, ordinal],
+        """UPDATE members SET approved_name = coalesce(%s, approved_name), approved_date = coalesce(%s, approved_date)
+           WHERE bundle_id = %s AND generation = %s AND ordinal = %s""",
+        [name, date, bundle_id, generation, ordinal],
     )
+
+
+async def keep_approvals(conn: Connection, bundle_id: UUID, generation: int) -> None:
+    """Members with the same pages as in the generation before keep what a person said of them."""
+    await conn.execute(
+        """UPDATE members new SET approved_name = old.approved_name, approved_date = old.approved_date FROM members old
+           WHERE new.bundle_id = %s AND new.generation = %s AND old.bundle_id = new.bundle_id
+             AND old.generation = new.generation - 1
+             AND (old.first_page, old.last_page) = (new.first_page, new.last_page)""",
+        [bundle_id, generation],
+    )
+
+
+async def starts(conn: Connection, bundle_id: UUID, generation: int) -> dict[int, tuple[Start, int]]:
+    """What a carve knew of each member, with its last page, by its first."""
+    rows = await every(
+        conn,
+        """SELECT first_page, last_page, label, carve_title, why FROM members
+           WHERE bundle_id = %s AND generation = %s""",
+        [bundle_id, generation],
+    )
+    return {
+        r.first_page: (Start(first_page=r.first_page, label=r.label, title=r.carve_title, why=r.why), r.last_page)
+        for r in rows
+    }
 
 
 async def files(conn: Connection, bundle_id: UUID, generation: int) -> dict[int, Stored]:

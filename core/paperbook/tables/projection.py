@@ -16,12 +16,16 @@ _STATE_BY_CARD = {Outcome.APPLIED: MemberState.READ, Outcome.REFUSED: MemberStat
 # keeps a card from an older generation or a superseded run off the index. Steps settle in order, so a
 # settled `segment` means that the member is done.
 _ROWS = """
-SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure, b.waiting_on, b.finished, b.carved_by,
+SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure,
+       coalesce(b.waiting_on, (
+           SELECT reason FROM job_notes WHERE held AND bundle_id = b.id::text AND noted_at > now() - interval '15 s'
+           LIMIT 1)) AS waiting_on,
+       b.finished, b.carved_by,
        array_remove(b.warnings || b.carve_warning, NULL) AS warnings,
        (SELECT name FROM matters WHERE id = b.matter_id) AS matter,
        b.carve_run_id IS NOT NULL AS carving,
        m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
-       m.why, m.unreadable_pages, p1.text AS first_printed, p1.inferred AS first_inferred,
+       m.approved_date, m.why, m.unreadable_pages, p1.text AS first_printed, p1.inferred AS first_inferred,
        p2.text AS last_printed, p2.inferred AS last_inferred,
        r.context, card.outcome, card.reason, card.title, card.date, card.read_by, segment.settled AS done
 FROM bundles b
@@ -82,7 +86,7 @@ def _row(row: Any) -> Row:
         first_page=row.first_page,
         last_page=row.last_page,
         state=_STATE_BY_CARD.get(row.outcome, MemberState.PENDING),
-        date=row.date,
+        date=row.date if row.approved_date is None else row.approved_date or None,
         read_by=row.read_by,
         unread_reason=row.reason,
         review_reason=row.review_reason,

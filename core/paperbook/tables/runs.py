@@ -1,7 +1,7 @@
 """The `runs` and `claims` tables."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 from psycopg.types.json import Jsonb
@@ -92,3 +92,31 @@ async def handed_another_note(conn: Connection, bundle_id: UUID) -> bool:
     query = """SELECT FROM bundles b JOIN runs r ON r.bundle_id = b.id AND r.generation = b.generation
                WHERE b.id = %s AND r.envelope ->> 'note' IS DISTINCT FROM b.note LIMIT 1"""
     return (await conn.execute(query, [bundle_id])).rowcount > 0
+
+
+class Inheritable(NamedTuple):
+    ordinal: int
+    label: str | None
+    context: str
+    envelope: dict[str, Any]
+    bodies: list[dict[str, Any]]
+
+
+async def inheritable(conn: Connection, bundle_id: UUID, generation: int) -> list[Inheritable]:
+    """Members whose pages and main document are as they were, with the applied drops of their last reading."""
+    rows = await every(
+        conn,
+        """SELECT new.ordinal, new.label, r.context, r.envelope, jsonb_agg(d.body) AS bodies
+           FROM members new
+           JOIN members old ON (old.bundle_id, old.generation, old.first_page, old.last_page)
+                             = (new.bundle_id, new.generation - 1, new.first_page, new.last_page)
+           JOIN claims c ON (c.bundle_id, c.generation, c.ordinal) = (old.bundle_id, old.generation, old.ordinal)
+           JOIN runs r ON r.id = c.run_id AND r.context <> 'partial'
+           JOIN drops d ON d.run_id = r.id AND d.outcome = 'applied'
+           WHERE new.bundle_id = %(bundle)s AND new.generation = %(generation)s AND 1 = (
+               SELECT count(DISTINCT last_page) FROM members
+               WHERE bundle_id = %(bundle)s AND ordinal = 0 AND generation IN (%(generation)s, %(generation)s - 1))
+           GROUP BY new.ordinal, new.label, r.id HAVING bool_or(d.step = 'card') ORDER BY new.ordinal""",
+        {"bundle": bundle_id, "generation": generation},
+    )
+    return [Inheritable(*row) for row in rows]

@@ -29,6 +29,7 @@ CREATE TABLE bundles (
     working_sha256 text NOT NULL,
     pages integer NOT NULL CONSTRAINT a_bundle_has_pages CHECK (pages > 0),
     parts jsonb NOT NULL,  -- for a portfolio, the name of each inner file by its first page
+    urgent boolean NOT NULL DEFAULT false,
     note text,  -- counsel's, for the clerks
     warnings text[] NOT NULL,  -- what intake found, which whoever cites from the bundle should know
     state text NOT NULL DEFAULT 'queued'
@@ -49,6 +50,7 @@ CREATE TABLE bundles (
     FOREIGN KEY (matter_id, firm_id) REFERENCES matters (id, firm_id)
 );
 CREATE INDEX bundles_held ON bundles (id) WHERE waiting_on IS NOT NULL;
+CREATE INDEX bundles_unfinished ON bundles (id) WHERE NOT finished;
 
 CREATE TABLE pages (
     firm_id uuid NOT NULL,
@@ -90,6 +92,7 @@ CREATE TABLE members (
     review_reason text,
     unreadable_pages integer[] NOT NULL,
     approved_name text,
+    approved_date text,  -- '' where a person has said that it bears none
     file_key text NOT NULL,
     sha256 text NOT NULL,
     PRIMARY KEY (bundle_id, generation, ordinal),
@@ -205,5 +208,18 @@ CREATE TABLE leg_tickets (
 -- Processes, not a firm's data. A stand-in is a command that works jobs only until its own bundles finish.
 CREATE TABLE workers (
     id bigint PRIMARY KEY REFERENCES procrastinate_workers ON DELETE CASCADE,
-    stand_in boolean NOT NULL
+    stand_in boolean NOT NULL,
+    queues text[] NOT NULL,
+    setup jsonb NOT NULL  -- its plugins and models, for another worker to compare with its own
 );
+
+-- What procrastinate does not keep of a job: why it last did not end well.
+CREATE TABLE job_notes (
+    job_id bigint PRIMARY KEY REFERENCES procrastinate_jobs ON DELETE CASCADE,
+    bundle_id text,
+    reason text NOT NULL,
+    held boolean NOT NULL,  -- it waits for something to be mended, and spends no attempt
+    deaths integer NOT NULL,  -- how many of its attempts ended with their worker
+    noted_at timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX job_notes_held ON job_notes (bundle_id) WHERE held;

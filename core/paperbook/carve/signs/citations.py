@@ -18,10 +18,12 @@ _COPY_OF = (
 _SHORTENED = "mrs|smt|ltd|pvt|inc|jan|feb|mar|apr|aug|sep|oct|nov|dec"
 _STOP = rf"(?<=[a-z0-9]{{3}})(?<!\b(?:{_SHORTENED}))(?<!sept)\.\s"
 _BEFORE = re.compile(
-    rf"(?i).*\b{_COPY_OF}(?P<what>(?:(?!{_STOP}).){{4,220}}?),? (?:is|are) (?:being |also |hereby )?{_VERB}\b[^.]{{0,60}}$"
+    rf"(?i).*\b{_COPY_OF}(?P<what>(?:(?!{_STOP}).){{4,220}}?),? (?:is|are) "
+    rf"(?:being |also |hereby )?{_VERB}\b[^.]{{0,60}}$"
 )
 _AFTER = re.compile(
-    rf"(?i)\W{{0,3}}(?:hereto,? )?(?:is|are) (?P<what>.{{4,260}}?)(?:{_STOP}|\.$|, (?:which|\w+ing)\b|;)"
+    rf"(?i)\W{{0,3}}(?:hereto,? )?(?:is|are) "
+    rf"(?P<what>.{{4,260}}?)(?:{_STOP}|\.$|, (?:which|\w+ing)\b|;)"
 )
 _LEAD = re.compile(rf"(?i)[\s:.,|–—-]*(?:{_COPY_OF})?(?:(?:the|an?) )?(?:(?:said|aforesaid) )?")
 _LINE_NUMBER = re.compile(r"^\d{1,2}(?: |$)", re.MULTILINE)

@@ -151,8 +151,7 @@ def _runs_on(lines: list[Line], index: int) -> bool:
         return (
             line.text.endswith((".", ","))
             and line.left < 300
-            and not line.confidence
-            and (not line.text.isupper() or line.size <= 13)
+            and (not line.text.isupper() or line.size <= 13 or line.confidence > 0)
         )
     above = lines[index - 1]
     close = line.top - above.bottom < 2 * (line.bottom - line.top) and line.left < above.left + 100

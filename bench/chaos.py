@@ -1,0 +1,290 @@
+"""Runs real workers against the scripted model while killing, freezing and starving them. Then audits the result."""
+
+import asyncio
+import json
+import logging
+import os
+import random
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import click
+import psycopg
+
+from paperbook import app, intake
+from paperbook.db.migrate import migrate
+from paperbook.db.private import Server
+from paperbook.demo.markup import type_line
+from paperbook.demo.typist import Typist
+from paperbook.errors import PaperbookError
+from paperbook.storage.store import sha256_of
+from paperbook.testing import ScriptedModel
+
+WORKERS, MEMBERS, STALLED_AFTER, MODEL_DELAY = 3, 6, 5, 2.0
+FAULTS = {"kill": 5, "terminate": 3, "freeze": 3, "restart": 3, "store": 6}
+LATE = 0.5  # A request that was on the wire at a fault reaches the model a moment after it.
+
+
+@dataclass
+class Worker:
+    process: subprocess.Popen
+    log: Path
+
+    @property
+    def id(self):
+        """None until it is ready."""
+        ready = [line.split()[-3] for line in self.log.read_text().splitlines() if line.endswith("is ready")]
+        return int(ready[0]) if ready else None
+
+
+class Chaos:
+    def __init__(self, home, server, model, seed):
+        self.home, self.server, self.model = home, server, model
+        self.chance = random.Random(seed)
+        self.config = home / "paperbook.toml"
+        self.config.write_text(f"{model.leg()}[worker]\nstalled_after = {STALLED_AFTER}\npdf_processes = 1\n")
+        self.everyone, self.working, self.frozen = [], [], []
+        self.done = Counter()
+        self.stops, self.outages, self.resumed = [], [], []
+        self.background = []
+
+    def start_worker(self):
+        log = self.home / f"worker-{len(self.everyone)}.log"
+        names = {"PAPERBOOK_HOME": str(self.home), "PAPERBOOK_DATABASE_URL": self.server.conninfo}
+        with log.open("w") as errors:
+            command = [sys.executable, "-m", "paperbook", "worker"]
+            process = subprocess.Popen(
+                command, env=os.environ | names | {"PAPERBOOK_CONFIG": str(self.config)}, stderr=errors
+            )
+        self.everyone.append(Worker(process, log))
+        self.working.append(self.everyone[-1])
+
+    async def sql(self, query, *params):
+        while True:
+            with suppress(psycopg.OperationalError):
+                async with await psycopg.AsyncConnection.connect(self.server.conninfo) as conn:
+                    return await (await conn.execute(query, params or None)).fetchall()
+            await asyncio.sleep(0.3)
+
+    async def victim(self):
+        """A ready worker, once there is another to carry on."""
+        while True:
+            for worker in [w for w in self.working if w.process.poll() is not None]:
+                if worker.id:
+                    raise click.ClickException(f"a worker ended by itself:\n{worker.log.read_text()[-2000:]}")
+                self.working.remove(worker)  # It was started while Postgres was down, and said so.
+                self.start_worker()
+            if len(ready := [w for w in self.working if w.id and w not in self.frozen]) > 1:
+                return self.chance.choice(ready)
+            await asyncio.sleep(0.1)
+
+    async def kill(self):
+        worker = await self.victim()
+        worker.process.kill()
+        self.stops.append(time.time())
+        self.working.remove(worker)
+        self.start_worker()
+        self.background.append(asyncio.create_task(self.time_rescue(worker.id, time.time())))
+
+    async def time_rescue(self, worker_id, since):
+        jobs = await self.sql(
+            "SELECT id, attempts FROM procrastinate_jobs WHERE worker_id = %s AND status = 'doing'", worker_id
+        )
+        stranded = """SELECT 1 FROM procrastinate_jobs j, unnest(%s::bigint[], %s::int[]) AS was(id, attempts)
+                      WHERE j.id = was.id
+                        AND (j.attempts = was.attempts OR (j.status = 'todo' AND j.attempts = was.attempts + 1))"""
+        while jobs and await self.sql(stranded, *map(list, zip(*jobs, strict=True))):  # noqa: ASYNC110
+            await asyncio.sleep(0.25)
+        if jobs:
+            self.resumed.append((since, time.time()))
+
+    async def terminate(self):
+        worker = await self.victim()
+        worker.process.terminate()
+        self.working.remove(worker)
+        self.start_worker()
+
+    async def freeze(self):
+        worker = await self.victim()
+        worker.process.send_signal(signal.SIGSTOP)
+        self.stops.append(time.time())
+        self.frozen.append(worker)
+
+        async def thaw():
+            await asyncio.sleep(STALLED_AFTER + 3)
+            worker.process.send_signal(signal.SIGCONT)
+            self.stops.append(time.time())
+            self.frozen.remove(worker)
+
+        self.background.append(asyncio.create_task(thaw()))
+
+    async def restart(self, down=0.0):
+        began = time.time()
+        await asyncio.to_thread(self.server.stop, self.chance.choice(["fast", "immediate"]))
+        await asyncio.sleep(down)
+        await asyncio.to_thread(self.server.start)
+        self.outages.append((began, time.time()))
+
+    async def store(self):
+        """The store's folder is gone for a moment, as a mount can be."""
+        files, aside = self.home / "files", self.home / "aside"
+        (self.home / "link").unlink(missing_ok=True)
+        (self.home / "link").symlink_to(self.home / "nowhere")
+        (self.home / "link").replace(files)
+        await asyncio.sleep(self.chance.uniform(0.3, 1.5))
+        (self.home / "link").symlink_to(aside)
+        (self.home / "link").replace(files)
+
+    async def submit(self, services, number):
+        typist = Typist()
+        for member in range(MEMBERS):
+            typist.new_page()
+            for line in (
+                f"> ANNEXURE P-{member}" * bool(member),
+                f"# NOTICE {member} IN CASE {number}",
+                "It is so noted.",
+            ):
+                type_line(typist, line, leading=1.4)
+        typist.save(self.home / f"{number}.pdf")
+        while True:
+            with suppress(PaperbookError, psycopg.Error):
+                return await intake.submit(services, self.home / f"{number}.pdf")
+            await asyncio.sleep(0.3)
+
+    async def run(self, bundles, faults, outage):
+        (self.home / "aside").mkdir()
+        (self.home / "files").symlink_to(self.home / "aside")
+        plan = [name for name, share in FAULTS.items() for _ in range(-(-faults * share // sum(FAULTS.values())))]
+        self.chance.shuffle(plan)
+        plan.insert(len(plan) // 2, "outage")
+        for _ in range(WORKERS):
+            self.start_worker()
+        await self.victim()
+        async with app.open_services(
+            app.set_up(self.config), self.server.conninfo, app.store_in(self.home)
+        ) as services:
+            for step, fault in enumerate(plan):
+                for number in range(bundles * step // len(plan), bundles * (step + 1) // len(plan)):
+                    self.background.append(asyncio.create_task(self.submit(services, number)))
+                await asyncio.sleep(self.chance.uniform(0.3, 1.7))
+                await (self.restart(outage) if fault == "outage" else getattr(self, fault)())
+                self.done[fault] += 1
+            with suppress(TimeoutError):  # The audit says what was left.
+                async with asyncio.timeout(120):
+                    await asyncio.gather(*self.background)
+                    busy = """SELECT 1 FROM bundles WHERE NOT finished
+                              UNION SELECT 1 FROM procrastinate_jobs WHERE status IN ('todo', 'doing')"""
+                    while await self.sql(busy):  # noqa: ASYNC110
+                        await asyncio.sleep(0.5)
+
+    async def audit(self, bundles):
+        async def count(query):
+            return (await self.sql(f"SELECT count(*) FROM ({query}) found"))[0][0]
+
+        files = await self.sql(
+            """SELECT working_key, working_sha256 FROM bundles UNION SELECT file_key, sha256 FROM members
+               UNION SELECT file_key, sha256 FROM derived_documents"""
+        )
+        stored = [(self.home / "files" / key, digest) for key, digest in files]
+        repeated, unexplained = await self.repeats()
+        # Time during which Postgres itself was down is nobody's to save.
+        waits = [
+            end - start - sum(max(0, min(end, b) - max(start, a)) for a, b in self.outages)
+            for start, end in self.resumed
+        ]
+        members = bundles * MEMBERS
+        wrong = {
+            "bundles_not_final": bundles - await count("SELECT FROM bundles WHERE state = 'final' AND finished"),
+            "members_not_read": members
+            - await count("SELECT FROM claims JOIN drops USING (run_id) WHERE step = 'card' AND outcome = 'applied'"),
+            "bundles_without_index": bundles - await count("SELECT FROM derived_documents WHERE retired_at IS NULL"),
+            "extra_claims_or_runs": await count("SELECT FROM runs WHERE ordinal IS NOT NULL")
+            + await count("SELECT FROM claims")
+            - 2 * members,
+            "drops_not_applied_exactly_once": await count(
+                "SELECT FROM applications GROUP BY run_id, step HAVING count(*) > 1"
+            )
+            + abs(bundles + 3 * members - await count("SELECT FROM applications")),
+            "unexplained_repeats": unexplained,
+            "jobs_left_running": await count("SELECT FROM procrastinate_jobs WHERE status IN ('todo', 'doing')"),
+            "missing_files": sum(not file.exists() or sha256_of(file) != digest for file, digest in stored),
+            "slow_rescues": sum(wait > STALLED_AFTER + 10 for wait in waits),
+        }
+        figures = {"faults": dict(self.done), "model_calls": len(self.model.requests), "repeated": repeated}
+        return figures | {"rescues_timed": len(waits), "slowest_rescue": round(max(waits, default=0), 1)}, wrong
+
+    async def repeats(self):
+        """A repeat is explained only by a kill or a freeze that came after its first call, and before its drop."""
+        rows = await self.sql(
+            """SELECT b.name, r.ordinal, d.step, extract(epoch FROM d.delivered_at)::float
+               FROM drops d JOIN runs r ON r.id = d.run_id JOIN bundles b ON b.id = d.bundle_id"""
+        )
+        delivered = {(name, ordinal, step): at for name, ordinal, step, at in rows}
+        calls, to_clock = defaultdict(list), time.time() - time.monotonic()
+        for asked in self.model.requests:
+            case = asked.zones["document"].partition("IN CASE ")[2].split()[0]
+            ordinal = None if asked.step == "carve" else min(asked.pages) - 1
+            calls[f"{case}.pdf", ordinal, asked.step].append(asked.at + to_clock)
+        again = [(key, first, second) for key, times in calls.items() for first, second in pairwise(sorted(times))]
+        explained = sum(
+            any(first - LATE <= stop <= min(second + LATE, delivered.get(key, 0) + LATE) for stop in self.stops)
+            for key, first, second in again
+        )
+        return len(again), len(again) - explained
+
+    def stop_everyone(self):
+        for worker in self.everyone:
+            worker.process.kill()
+            worker.process.wait()
+
+
+# Each time that a drop's row is written as applied, whether or not it already was.
+AUDIT_TRAIL = """
+CREATE TABLE applications (run_id uuid, step text);
+CREATE FUNCTION note_application() RETURNS trigger LANGUAGE plpgsql AS
+    $$ BEGIN INSERT INTO applications VALUES (NEW.run_id, NEW.step); RETURN NULL; END $$;
+CREATE TRIGGER applied AFTER UPDATE ON drops FOR EACH ROW WHEN (NEW.outcome = 'applied')
+    EXECUTE FUNCTION note_application();
+"""
+
+
+@click.command()
+@click.option("--bundles", default=50)
+@click.option("--faults", default=100, help="At least this many, and the outage.")
+@click.option("--outage", default=40.0, help="Seconds for which Postgres is down, once.")
+@click.option("--seed", default=1)
+@click.option("--keep-logs", type=click.Path(path_type=Path), help="Copy the workers' logs into this file.")
+def main(bundles, faults, outage, seed, keep_logs):
+    began = time.monotonic()
+    logging.getLogger("psycopg").setLevel(logging.CRITICAL)
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder, ScriptedModel(delay=MODEL_DELAY) as model:
+        home = Path(folder)
+        home.chmod(0o711)
+        with Server.at(home / "postgres") as server:
+            server.start()
+            chaos = Chaos(home, server, model, seed)
+            try:
+                migrate(server.conninfo)
+                with psycopg.connect(server.conninfo) as conn:
+                    conn.execute(AUDIT_TRAIL)
+                asyncio.run(chaos.run(bundles, faults, outage))
+                figures, wrong = asyncio.run(chaos.audit(bundles))
+            finally:
+                chaos.stop_everyone()
+                server.stop()
+                if keep_logs:
+                    keep_logs.write_text("".join(worker.log.read_text() for worker in chaos.everyone))
+    click.echo(json.dumps(figures | wrong | {"seconds": round(time.monotonic() - began)}))
+    sys.exit(any(wrong.values()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+"""`paperbook recut`, `revert`, `retry`, `rename` and `approve`."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from uuid import UUID
+
+from paperbook import corrections
+from paperbook.cli import out as out_folder
+from paperbook.cli import report, session, table
+from paperbook.cli.follow import follow
+from paperbook.errors import Exit, InputError
+from paperbook.services import Services
+from paperbook.tables import bundles
+
+
+def recut(typed: str, starts: str, labels: Sequence[str], seen: int | None, out: Path | None, as_json: bool) -> Exit:
+    try:
+        firsts = [int(page) for page in starts.replace(",", " ").split()]
+        named = {int(page): label for page, label in (entry.split("=", 1) for entry in labels)}
+    except ValueError:
+        raise InputError('Write PDF pages, as in --starts 1,12,17 --label "12=Annexure P-1".') from None
+    return _correct(typed, lambda s, id_: corrections.recut(s, id_, firsts, named, seen=seen), out, as_json, wait=True)
+
+
+def revert(typed: str, as_json: bool) -> Exit:
+    return _correct(typed, corrections.revert, None, as_json, wait=False)
+
+
+def retry(typed: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:
+    async def again(services: Services, bundle_id: UUID) -> None:
+        if not await corrections.retry(services, bundle_id, *ordinals):
+            session.say("no member is unread. Give a member's number to have it read again.")
+
+    return _correct(typed, again, out, as_json, wait=True)
+
+
+def rename(typed: str, ordinal: int, name: str | None, date: str | None, out: Path | None, as_json: bool) -> Exit:
+    return _correct(typed, lambda s, id_: corrections.rename(s, id_, ordinal, name, date), out, as_json, wait=False)
+
+
+def approve(typed: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:
+    return _correct(typed, lambda s, id_: corrections.approve(s, id_, ordinals), out, as_json, wait=False)
+
+
+def _correct(
+    typed: str, change: Callable[[Services, UUID], Awaitable[None]], out: Path | None, as_json: bool, *, wait: bool
+) -> Exit:
+    async def run(services: Services) -> Exit:
+        async with services.pool.connection() as conn:
+            bundle_id = await bundles.find(conn, typed)
+        await change(services, bundle_id)
+        stuck: dict[UUID, str] = {}
+        if wait:
+            with table.live() as show:
+                stuck = await follow(services, [bundle_id], show, work=True)
+        ended = await report.report(services, bundle_id, as_json, out=out, stuck=stuck.get(bundle_id))
+        return Exit.OK if ended is Exit.UNREAD and not wait else ended
+
+    if out:
+        out_folder.check(out)
+    return session.run(run)

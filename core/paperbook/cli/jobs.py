@@ -1,0 +1,29 @@
+"""`paperbook jobs`."""
+
+import json
+
+from paperbook import job_admin
+from paperbook.cli import session, table
+from paperbook.errors import Exit
+from paperbook.services import Services
+from paperbook.worker import handlers
+
+
+def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
+    async def run(services: Services) -> Exit:
+        if cancel is not None:
+            await job_admin.cancel(services, handlers(services), cancel)
+        if retry is not None:
+            await job_admin.retry(services, retry)
+        listed = await job_admin.listing(services)
+        if as_json:
+            for job in listed:
+                print(json.dumps(job._asdict()))
+        elif listed:
+            rows = [(str(j.id), j.kind, j.state, (j.bundle or "")[:8], str(j.attempts), j.reason or "") for j in listed]
+            table.print_rows(("Job", "Kind", "State", "Bundle", "Attempts", "Reason"), rows)
+        else:
+            session.say("no job is waiting, running or failed.")
+        return Exit.OK
+
+    return session.run(run)

@@ -1,0 +1,96 @@
+"""Looking at the jobs, and retrying or cancelling one."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from paperbook import intake
+from paperbook.db.connection import Connection, every, one
+from paperbook.errors import InputError
+from paperbook.jobs import attempts, workers
+from paperbook.jobs.kinds import CARVE, CLERK, Handler
+from paperbook.services import Services
+from paperbook.settle.bundle import settling
+from paperbook.tables import bundles, runs
+
+_STATES = {"todo": "waiting", "doing": "running"}
+_JOBS = """SELECT j.id, j.task_name, j.queue_name, j.status::text, j.attempts, j.args, n.reason
+           FROM procrastinate_jobs j LEFT JOIN job_notes n ON n.job_id = j.id"""
+
+
+class Listed(NamedTuple):
+    id: int
+    kind: str
+    state: str
+    bundle: str | None
+    attempts: int
+    reason: str | None
+
+
+async def listing(services: Services) -> list[Listed]:
+    async with services.pool.connection() as conn:
+        served = await workers.served_queues(conn, services.config.worker.stalled_after)
+        rows = await every(conn, f"{_JOBS} WHERE status <> 'succeeded' ORDER BY j.id")
+    return [
+        Listed(
+            row.id,
+            row.task_name,
+            _STATES.get(row.status, row.status),
+            row.args.get("bundle_id"),
+            row.attempts,
+            _unserved(row.queue_name, served) if row.status == "todo" and row.queue_name not in served else row.reason,
+        )
+        for row in rows
+    ]
+
+
+def _unserved(queue: str, served: set[str]) -> str:
+    if served and queue.startswith("plugin."):
+        return f"plugin {queue.removeprefix('plugin.')} is not enabled in any live worker"
+    return "no worker is alive"
+
+
+async def cancel(services: Services, handlers: Mapping[str, Handler], job_id: int) -> None:
+    """What it had yet to deliver is refused. If it is running, its worker stops it at its next heartbeat."""
+    async with services.pool.connection() as conn, conn.transaction():
+        job = await _job(conn, job_id, "FOR UPDATE OF j")
+        if job.status not in _STATES:
+            raise InputError(f"Job {job_id} has ended already.")
+        await conn.execute("UPDATE procrastinate_jobs SET status = 'cancelled' WHERE id = %s", [job_id])
+        await conn.execute(
+            """INSERT INTO job_notes (job_id, reason, held, deaths) VALUES (%s, 'a person cancelled it', false, 0)
+               ON CONFLICT (job_id) DO UPDATE SET reason = excluded.reason, held = false""",
+            [job_id],
+        )
+        if (handler := handlers.get(job.task_name)) and handler.give_up:
+            await handler.give_up(conn, job.args, "a person cancelled it")
+
+
+async def retry(services: Services, job_id: int) -> None:
+    async with services.pool.connection() as conn:
+        job = await _job(conn, job_id)
+    if job.status == "doing":
+        raise InputError(f"Job {job_id} is running.")
+    if job.status == "todo" or job.task_name not in (CARVE.name, CLERK.name):
+        async with services.pool.connection() as conn:
+            await attempts.start_over(conn, job_id)
+        return
+    # Its refusals stand, as every first outcome does. So the work is done again as a new run, with a new job.
+    bundle_id = UUID(job.args["bundle_id"])
+    async with settling(services, bundle_id) as conn:
+        bundle = await bundles.require(conn, bundle_id)
+        if job.task_name == CLERK.name and await runs.current_envelope(conn, UUID(job.args["run_id"])):
+            await runs.release_run(conn, UUID(job.args["run_id"]))
+        elif job.task_name == CARVE.name and (
+            bundle.state == "failed" or str(bundle.carve_run_id) == job.args["run_id"]
+        ):
+            await intake.queue_carve(conn, bundle)
+        else:
+            raise InputError(f"The work of job {job_id} has been superseded, so there is nothing to retry.")
+        await conn.execute("DELETE FROM procrastinate_jobs WHERE id = %s", [job_id])
+
+
+async def _job(conn: Connection, job_id: int, lock: str = "") -> Any:
+    if job := await one(conn, f"{_JOBS} WHERE j.id = %s {lock}", [job_id]):
+        return job
+    raise InputError(f"There is no job {job_id}. `paperbook jobs` lists them.")

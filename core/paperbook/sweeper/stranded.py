@@ -1,0 +1,60 @@
+"""Work that has no job to do it, and jobs that have no work left."""
+
+import logging
+from collections.abc import Mapping
+
+from paperbook.db.connection import Connection, every, one
+from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler
+from paperbook.settle.deliver import queue_settles
+
+log = logging.getLogger(__name__)
+
+KEEP_JOBS = "30 days"
+BATCH = 1000
+_SWEEP_LOCK = 0x7061_7065_7262_6B02
+_LIVE_JOBS = "FROM procrastinate_jobs WHERE status IN ('todo', 'doing')"
+
+# A hold covers a held fan-out, a failed hook and an index that could not be drawn. The other two are
+# there whatever became of the job that should have served them.
+_OWED_A_PASS = f"""
+SELECT id FROM (
+    SELECT id FROM bundles WHERE waiting_on IS NOT NULL
+    UNION SELECT bundle_id FROM drops WHERE NOT settled AND outcome IS NULL
+    UNION SELECT bundle_id FROM wakes
+) owed
+WHERE id::text NOT IN (SELECT args ->> 'bundle_id' {_LIVE_JOBS} AND task_name = %s)
+"""
+
+# One snapshot. A run and its job commit together, and the job goes only after the run's last drop, so a
+# queued run or a live worker's is never among these.
+_WITHOUT_A_JOB = f"""
+SELECT run.* FROM (
+    SELECT id AS bundle_id, carve_run_id AS id, 1 AS steps FROM bundles WHERE NOT finished AND carve_run_id IS NOT NULL
+    UNION ALL
+    SELECT b.id, c.run_id, 3 FROM bundles b JOIN claims c ON c.bundle_id = b.id AND c.generation = b.generation
+    WHERE NOT b.finished
+) run
+WHERE run.id::text NOT IN (SELECT args ->> 'run_id' {_LIVE_JOBS} AND task_name IN (%s, %s))
+  AND steps > (SELECT count(*) FROM drops WHERE run_id = run.id)
+"""
+
+
+async def pick_up(conn: Connection, handlers: Mapping[str, Handler]) -> None:
+    async with conn.transaction():
+        if not (await one(conn, "SELECT pg_try_advisory_xact_lock(%s) AS ours", [_SWEEP_LOCK])).ours:
+            return
+        for run in await every(conn, _WITHOUT_A_JOB, [CARVE.name, CLERK.name]):
+            log.warning("ending run %s, which has no job left", run.id)
+            if give_up := handlers[CARVE.name if run.steps == 1 else CLERK.name].give_up:
+                await give_up(conn, {"bundle_id": str(run.bundle_id), "run_id": str(run.id)}, "its job is gone")
+        await queue_settles(conn, [row.id for row in await every(conn, _OWED_A_PASS, [SETTLE.name])])
+
+
+async def prune_jobs(conn: Connection) -> None:
+    """In batches, each a commit of its own, so that no lock is held for long."""
+    batch = """DELETE FROM procrastinate_jobs WHERE id IN (
+                   SELECT id FROM procrastinate_jobs j WHERE status NOT IN ('todo', 'doing') AND NOT EXISTS (
+                       SELECT FROM procrastinate_events WHERE job_id = j.id AND at > now() - %s::interval)
+                   LIMIT %s FOR UPDATE SKIP LOCKED)"""
+    while (await conn.execute(batch, [KEEP_JOBS, BATCH])).rowcount == BATCH:
+        pass
