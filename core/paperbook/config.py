@@ -103,8 +103,8 @@ class ModelsConfig(Settings):
     def _legs_fit(self) -> Self:
         if len({leg.alias for leg in self.chain}) < len(self.chain):
             raise ValueError("two legs of the chain have the same alias")
-        if any(leg.alias in (BY_A_PERSON, "rules") for leg in self.chain):
-            raise ValueError("'person' and 'rules' mean something else in `carved_by`, so no leg can have that alias")
+        if any(leg.alias == BY_A_PERSON for leg in self.chain):
+            raise ValueError("'person' means something else in `carved_by`, so no leg can have that alias")
         if any(leg.kind == "offline" for leg in self.chain[:-1]):
             raise ValueError("the offline reader always answers, so it can only be the last leg")
         if len(self.timed_legs) * self.leg_timeout > self.step_timeout:

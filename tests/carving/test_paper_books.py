@@ -9,7 +9,7 @@ from paperbook.demo.scanner import scan
 from support import pdfs
 
 
-@pytest.mark.parametrize("seed", range(1, 31))
+@pytest.mark.parametrize("seed", [*range(1, 31), 115, 189])
 def test_a_typed_paper_book_is_cut_right(tmp_path, seed):
     truth = write_paper_book(tmp_path / "book.pdf", seed)
     evidence = Evidence(signs_of(pdfs.pages_of(tmp_path / "book.pdf")), [])

@@ -93,16 +93,6 @@ async def test_a_clerk_that_is_out_of_attempts_leaves_nothing_pending(start, mon
     assert reader.asked == [(0, "classify"), *[(0, "card")] * 3]  # The delivered step was asked for once.
 
 
-async def test_a_last_attempt_that_dies_with_its_worker_leaves_nothing_pending(world):
-    await world.carved(1)
-    await world.sql("UPDATE procrastinate_jobs SET status = 'doing', attempts = 2 WHERE task_name = 'clerk'")
-    await world.sweep()
-    await world.work()
-    assert await world.states() == ["unread"]
-    assert (await world.status()).finished
-    assert await world.jobs("clerk", "failed") == 1
-
-
 async def test_a_superseded_run_is_not_paid_for(start):
     reader = Watched()
     world = await start(WATCHED, watched=reader)

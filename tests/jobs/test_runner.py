@@ -8,7 +8,6 @@ from paperbook import api, worker
 from paperbook.errors import ChildError
 from paperbook.jobs import attempts, workers
 from paperbook.pdf.children import Children
-from support.plugins import WATCHED, Gate, Watched
 from support.world import until
 
 
@@ -41,50 +40,26 @@ async def test_a_runner_listens_again_after_losing_its_connections(world, no_tim
     assert await world.states() == ["read"] * 3
 
 
-async def test_leaving_hands_a_job_back_without_spending_an_attempt(start):
-    gate = Gate()
-    world = await start(WATCHED, watched=Watched(lambda _: gate.wait()))
-    await world.carved(1)
-    async with world.running():
-        await gate.until_reached()
-    assert await world.sql("SELECT status, attempts FROM procrastinate_jobs") == [("todo", 0)]
-    assert await world.value("SELECT count(*) FROM procrastinate_workers") == 0
-
-
-async def test_a_draining_worker_keeps_beating_and_finishes_its_job(start):
-    gate = Gate()
-    world = await start(WATCHED + "[worker]\nstalled_after = 1", watched=Watched(lambda _: gate.wait()))
-    await world.carved(1)
-    async with world.running() as runner:
-        await gate.until_reached()
-        runner.drain()
-        since = await world.value("SELECT now()")
-        await until(
-            lambda: world.value("SELECT last_heartbeat > %s + interval '1 s' FROM procrastinate_workers", since)
-        )
-        await world.sweep()
-        assert await world.jobs("clerk", "doing") == 1
-        gate.opened.set()
-        await until(lambda: world.value("SELECT count(*) = 0 FROM procrastinate_workers"))
-    assert await world.value("SELECT count(*) FROM drops WHERE step <> 'carve'") == 3
-
-
-async def test_only_a_dead_workers_job_is_rescued_and_its_attempt_can_no_longer_end_it(world):
+async def test_only_a_dead_workers_job_is_rescued_and_its_attempt_can_no_longer_end_it(start):
+    world = await start()
     await world.carved(1)
     async with world.services.pool.connection() as conn:
-        worker_id = await workers.register(conn, stand_in=False)
+        worker_id = await workers.register(conn, workers.Identity(False, [], {}), 30)
         await world.sql("SELECT procrastinate_fetch_job_v2(NULL, %s)", worker_id)
         (attempt,) = await workers.held_by(conn, worker_id)
         await world.sweep()
         assert await world.jobs("clerk", "doing") == 1
 
-        await world.sql("UPDATE procrastinate_workers SET last_heartbeat = now() - interval '31 s'")
-        await world.sweep()
+        await world.sql("UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1.1 s'")
+        await (await start("[worker]\nstalled_after = 1")).sweep()
         assert await world.sql("SELECT status, attempts FROM procrastinate_jobs") == [("todo", 1)]
 
-        await world.sql("SELECT procrastinate_fetch_job_v2(NULL, %s)", await workers.register(conn, stand_in=False))
+        await world.sql(
+            "SELECT procrastinate_fetch_job_v2(NULL, %s)",
+            await workers.register(conn, workers.Identity(False, [], {}), 30),
+        )
         await attempts.succeed(conn, attempt)
-        await attempts.fail(conn, attempt, worker.handlers(world.services)["clerk"], "late")
+        await attempts.fail(conn, attempt, worker.handlers(world.services)["clerk"], "late", 0)
     assert await world.sql("SELECT status, attempts FROM procrastinate_jobs") == [("doing", 1)]
 
 

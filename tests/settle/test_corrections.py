@@ -5,6 +5,7 @@ import pytest
 from paperbook import corrections
 from paperbook.errors import InputError
 from paperbook.model.steps import Start
+from support.plugins import WATCHED, Watched
 
 
 def starts(*pages):
@@ -54,3 +55,73 @@ async def test_a_name_needs_words_and_a_member(world):
         await corrections.rename(world.services, world.id, 0, " \0")
     with pytest.raises(InputError, match="no member 9"):
         await corrections.rename(world.services, world.id, 9, "Deed")
+
+
+async def read_bundle(start, members=4):
+    reader = Watched()
+    world = await start(WATCHED, watched=reader)
+    await world.carved(members)
+    await world.work()
+    reader.requests.clear()
+    return world, reader
+
+
+async def test_unchanged_members_keep_their_readings_as_drops_of_new_runs(start):
+    world, reader = await read_bundle(start)
+    old = await world.run_of(3)
+    await corrections.recut(world.services, world.id, [1, 3, 7], {7: "Annexure Z"})  # P-1 and P-2 merge.
+    assert [(row.label, row.state) for row in await world.rows()] == [
+        (None, "read"),
+        ("Annexure P-1", "pending"),
+        ("Annexure Z", "read"),
+    ]
+    assert await world.run_of(2) != old
+    assert "Notice Number 3" in await world.index()
+    await world.work()
+    assert {ordinal for ordinal, _ in reader.asked} == {1}
+    assert (await world.status()).finished
+
+
+async def test_a_changed_main_document_has_every_member_read_again(start):
+    world, reader = await read_bundle(start)
+    await corrections.recut(world.services, world.id, [1, 2, 3, 5, 7])
+    await world.work()
+    assert {ordinal for ordinal, _ in reader.asked} == set(range(5))
+
+
+async def test_a_reading_on_partial_context_is_not_kept(world):
+    await world.carved()
+    await world.read(0, refusal="no answer")
+    await world.work()
+    await corrections.recut(world.services, world.id, [1, 3, 5])
+    assert await world.states() == ["pending"] * 3
+
+
+async def test_a_kept_reading_has_only_its_missing_step_done(start):
+    reader = Watched()
+    world = await start(WATCHED, watched=reader)
+    await world.carved(1)
+    await world.drop(0, "classify")
+    await world.drop(0, "card", title="Kept")
+    await world.work("settle")
+    await corrections.recut(world.services, world.id, [1])
+    await world.work()
+    assert (reader.asked, (await world.rows())[0].title) == ([(0, "segment")], "Kept")
+
+
+async def test_what_a_person_said_survives_clerks_recuts_and_reverts_on_unchanged_members(world):
+    await world.carved()
+    await corrections.rename(world.services, world.id, 1, "Ours", "2020")
+    await corrections.rename(world.services, world.id, 2, "Theirs", "none")
+    await corrections.recut(world.services, world.id, [1, 3, 5, 6])
+    await corrections.revert(world.services, world.id)
+    await world.carved()
+    await world.work()
+    assert [(row.title, row.date) for row in (await world.rows())[1:]] == [("Ours", "2020"), ("Notice Number 2", None)]
+
+
+async def test_a_split_takes_the_label_that_its_page_bears(world):
+    await world.carved()
+    await corrections.recut(world.services, world.id, [1, 3])
+    await corrections.recut(world.services, world.id, [1, 3, 5])
+    assert (await world.rows())[2].label == "Annexure P-2"

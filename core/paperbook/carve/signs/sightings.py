@@ -44,6 +44,8 @@ class Sighting:
     own_page: int = 1
     """The 3 of "Exhibit A, page 3 of 5"."""
     sure: bool = True
+    high: bool = False
+    """On a slip sheet, it stands where a running label would."""
 
 
 def on_page(page: Page) -> list[Sighting]:
@@ -57,7 +59,17 @@ def on_page(page: Page) -> list[Sighting]:
         index, found, title = labelled[0]
         others = {other for other, _, _ in labelled}
         below = [line.text for i, line in enumerate(lines) if i > index and i not in others and line.sure]
-        return [Sighting(page.number, found, Seen.SLIP_SHEET, _title([title, *below]), 1, sure=lines[index].sure)]
+        return [
+            Sighting(
+                page.number,
+                found,
+                Seen.SLIP_SHEET,
+                _title([title, *below]),
+                1,
+                sure=lines[index].sure,
+                high=lines[index].top < 120,
+            )
+        ]
     sightings = []
     for index, found, title in labelled:
         line = lines[index]

@@ -6,6 +6,7 @@ running one, as one of the member's own annexures, or as noise. The path that ex
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from paperbook.carve.labels import Label
@@ -37,7 +38,7 @@ def choose(sightings: Mapping[int, Sequence[Sighting]], listing: Listing) -> lis
     """The labels that start a member or one of its own annexures, in order."""
     paths = [_Path(0)]
     for page in sorted(sightings):
-        options = _options(sightings[page], listing)
+        options = _options([_as_running(s, sightings.get(page - 1, ())) for s in sightings[page]], listing)
         best: dict[object, _Path] = {}
         for path in (after for before in paths for after in _steps(before, page, options, listing)):
             state = (path.outer and path.outer.label.key, path.inner and path.inner.key)
@@ -49,6 +50,14 @@ def choose(sightings: Mapping[int, Sequence[Sighting]], listing: Listing) -> lis
         chosen.append(choice)
         choice = choice.before
     return chosen[::-1]
+
+
+def _as_running(sighting: Sighting, before: Sequence[Sighting]) -> Sighting:
+    """A nearly empty last page under a running label looks like a slip sheet, but for where its label stands."""
+    runs = any(other.seen is Seen.HEAD and other.readings == sighting.readings for other in before)
+    return (
+        replace(sighting, seen=Seen.HEAD) if runs and sighting.seen is Seen.SLIP_SHEET and sighting.high else sighting
+    )
 
 
 class _Option(NamedTuple):
@@ -121,7 +130,7 @@ def _steps(path: _Path, page: int, options: list[_Option], listing: Listing) -> 
             and page - path.last_page <= 2
             and sighting.seen not in (Seen.SLIP_SHEET, Seen.INDEX)
         ):
-            gain += w.OUT_OF_ORDER  # One running label cannot be both an inner annexure and the bundle's next.
+            continue  # One running label cannot be both an inner annexure and the bundle's next.
         behind_slip = (
             path.outer and path.outer.sighting.seen is Seen.SLIP_SHEET and path.outer.sighting.page == page - 1
         )
