@@ -234,11 +234,17 @@ class Chaos:
             ordinal = None if asked.step == "carve" else min(asked.pages) - 1
             calls[f"{case}.pdf", ordinal, asked.step].append(asked.at + to_clock)
         again = [(key, first, second) for key, times in calls.items() for first, second in pairwise(sorted(times))]
-        explained = sum(
-            any(first - LATE <= stop <= min(second + LATE, delivered.get(key, 0) + LATE) for stop in self.stops)
+        unexplained = [
+            (key, first, second)
             for key, first, second in again
-        )
-        return len(again), len(again) - explained
+            if not any(first - LATE <= stop <= min(second, delivered.get(key, 0)) + LATE for stop in self.stops)
+        ]
+        for key, first, second in unexplained:
+            near = [round(stop - first, 1) for stop in self.stops if abs(stop - first) < 15]
+            click.echo(
+                f"{key}: asked at {time.ctime(first)} and {second - first:.1f} s later; stops at {near}", err=True
+            )
+        return len(again), len(unexplained)
 
     def stop_everyone(self):
         for worker in self.everyone:

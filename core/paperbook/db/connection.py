@@ -29,6 +29,15 @@ async def _configure(conn: Connection) -> None:
     )
 
 
+async def connect(conninfo: str) -> Connection:
+    """One like the pool's, for a duty that must not wait for that."""
+    conn: Connection = await psycopg.AsyncConnection.connect(
+        conninfo, autocommit=True, row_factory=namedtuple_row, connect_timeout=CONNECT_TIMEOUT
+    )
+    await _configure(conn)
+    return conn
+
+
 @asynccontextmanager
 async def open_pool(conninfo: str) -> AsyncIterator[Pool]:
     """Autocommit connections whose rows are named tuples. A transaction is always opened by name."""

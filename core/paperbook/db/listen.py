@@ -7,7 +7,7 @@ from typing import NoReturn
 import psycopg
 from psycopg import sql
 
-from paperbook.db.connection import CONNECT_TIMEOUT
+from paperbook.db.connection import connect
 
 
 async def listen(
@@ -20,7 +20,7 @@ async def listen(
     command = sql.SQL(";").join(sql.SQL("LISTEN {}").format(sql.Identifier(name)) for name in channels)
     while True:
         try:
-            conn = await psycopg.AsyncConnection.connect(conninfo, autocommit=True, connect_timeout=CONNECT_TIMEOUT)
+            conn = await connect(conninfo)
             try:
                 await conn.execute(command)
                 on_connect()

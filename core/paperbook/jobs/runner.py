@@ -2,14 +2,17 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import NoReturn
 
 import procrastinate
 import psycopg
 from procrastinate.manager import get_channel_for_queues
 
-from paperbook.db.connection import Connection, Pool, through_outages
+from paperbook.db.connection import Connection, Pool, connect, is_outage, through_outages
 from paperbook.db.listen import listen
 from paperbook.errors import for_log
 from paperbook.jobs import attempts, workers
@@ -18,6 +21,7 @@ from paperbook.jobs.mends import QueueWorker
 
 log = logging.getLogger(__name__)
 
+SETTLING_IN = 1.5
 FIRST_TIDY, TIDY_EVERY = 60.0, 3600.0
 
 
@@ -49,7 +53,8 @@ class Runner:
         self._identity = workers.Identity(stand_in, queues, setup)
         self._strays: set[tuple[int, int]] = set()
         self._draining = asyncio.Event()
-        self._beats = 0
+        self._connected_at = math.inf
+        self._beat_now = asyncio.Event()
 
     async def run(self) -> None:
         """Work until drained. If cancelled, stop the jobs in hand and give them back."""
@@ -60,7 +65,7 @@ class Runner:
             async with asyncio.TaskGroup() as group:
                 duties = [
                     group.create_task(listen(self._conninfo, self._queues, self._announce, self._wake_all)),
-                    group.create_task(self._repeat("heartbeat", lambda: self._beat(worker_id))),
+                    group.create_task(self._keep_beating(worker_id)),
                     group.create_task(self._repeat("sweep", self._sweep_if_sure)),
                     group.create_task(self._repeat("tidying", self._tidy, every=TIDY_EVERY, after=FIRST_TIDY)),
                     *(group.create_task(queue.work(worker_id)) for queue in self._queues.values()),
@@ -104,6 +109,7 @@ class Runner:
         self._queues[notify.channel].woken.set()
 
     def _wake_all(self) -> None:
+        self._beat_now.set()
         for queue in self._queues.values():
             queue.woken.set()
 
@@ -116,23 +122,35 @@ class Runner:
                 await duty()
             except Exception as error:
                 log.warning("the %s failed, and will be tried again: %s", name, for_log(error))
+                if is_outage(error):
+                    await self._pool.check()  # After a restart, every other pooled connection is dead too.
+                    await asyncio.sleep(0.2)
+                    continue
             await asyncio.sleep(every or self._interval)
 
-    async def _beat(self, worker_id: int) -> None:
-        try:
-            async with self._pool.connection() as conn:
-                await workers.beat(conn, worker_id, self._identity)
-                await self._reconcile(conn, worker_id)
-        except psycopg.Error:
-            self._beats = -2
-            await self._pool.check()  # After a restart, every other pooled connection is dead too.
-            raise
-        self._beats += 1
+    async def _keep_beating(self, worker_id: int) -> NoReturn:
+        """On a connection of its own, so that neither a busy pool nor its slow return from an outage looks like death."""
+        while True:
+            try:
+                async with await connect(self._conninfo) as conn:
+                    self._connected_at = time.monotonic()
+                    while True:
+                        self._beat_now.clear()
+                        await workers.beat(conn, worker_id, self._identity)
+                        await self._reconcile(conn, worker_id)
+                        with suppress(TimeoutError):
+                            await asyncio.wait_for(self._beat_now.wait(), self._interval)
+            except psycopg.Error as error:
+                if self._connected_at != math.inf:
+                    log.warning("the heartbeat failed, and will be tried again: %s", for_log(error))
+                self._connected_at = math.inf
+                await asyncio.sleep(0.2)
 
     async def _sweep_if_sure(self) -> None:
-        # After an outage every heartbeat is stale. The others get two beats to show that they are alive.
-        if self._beats >= 0:
-            await self._sweep()
+        # After an outage every heartbeat is stale. The others get a moment to show that they are alive.
+        while (left := self._connected_at + SETTLING_IN - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(min(left, 0.2))
+        await self._sweep()
 
     async def _leave(self, worker_id: int) -> None:
         running = self._running()

@@ -84,12 +84,7 @@ async def alive(conn: Connection, stalled_after: float) -> Alive:
 
 async def rescue(conn: Connection, handlers: Mapping[str, Handler], stalled_after: float) -> None:
     """Take back dead workers' jobs. It spends an attempt, so that a job that kills its worker comes to an end."""
-    # Nobody could beat while Postgres was down, so those who were there before it started get time to come back.
-    await conn.execute(
-        f"""DELETE FROM procrastinate_workers WHERE NOT {_BEATING}
-            AND (last_heartbeat > pg_postmaster_start_time() OR now() > pg_postmaster_start_time() + interval '8 s')""",
-        [stalled_after],
-    )
+    await conn.execute(f"DELETE FROM procrastinate_workers WHERE NOT {_BEATING}", [stalled_after])
     orphans = await every(
         conn,
         "SELECT id, attempts, args, task_name FROM procrastinate_jobs WHERE status = 'doing' AND worker_id IS NULL",
