@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from paperbook.carve.cutting import cut
 from paperbook.carve.signs import sightings
 from paperbook.db.connection import Connection
-from paperbook.errors import InputError
+from paperbook.errors import InputError, PaperbookError
 from paperbook.limits import MOST_MEMBERS
 from paperbook.model.bundle import UNTITLED, MemberState, Row
 from paperbook.model.drops import Drop
@@ -19,6 +19,7 @@ from paperbook.tables import bundles, derived, drops, members, pages, projection
 from paperbook.tables.bundles import BundleRow
 from paperbook.text import one_line
 
+_STALE = "The bundle was recut or reverted meanwhile. Look at it again first."
 NO_DATE = "none"
 LONGEST_NAME, LONGEST_LABEL = 1000, 80
 
@@ -47,10 +48,19 @@ async def recut(
         before = await members.starts(conn, bundle_id, bundle.last_generation)
         for first, after in zip(firsts, [*firsts[1:], bundle.pages + 1], strict=True):
             start, last = before.get(first) or (await _new_start(conn, bundle_id, first), None)
-            changes = {"label": labels[first] or None} if first in labels else {}
-            # A title that the carve gave to other pages is not this member's.
-            starts.append(start.model_copy(update=changes | ({} if last in (None, after - 1) else {"title": None})))
-    await new_generation(services, bundle_id, starts, seen=bundle.last_generation if seen is None else seen)
+            if last is None and start.label is None:
+                start = start.model_copy(update={"label": _moved_label(before, firsts, after - 1)})
+            elif last not in (None, after - 1):  # What the carve said of other pages is not said of this member.
+                start = start.model_copy(update={"title": None, "doubt": None})
+            starts.append(start.model_copy(update={"label": labels[first] or None}) if first in labels else start)
+    if seen is not None and seen != bundle.generation:
+        raise InputError(_STALE)
+    await new_generation(services, bundle_id, starts, seen=bundle.last_generation)
+
+
+def _moved_label(before: Mapping[int, tuple[Start, int]], firsts: Sequence[int], last: int) -> str | None:
+    """Where a boundary was moved, the member is the one that lost its start and still ends on the same page."""
+    return next((old.label for page, (old, ends) in before.items() if page not in firsts and ends == last), None)
 
 
 async def _new_start(conn: Connection, bundle_id: UUID, first: int) -> Start:
@@ -73,11 +83,14 @@ async def new_generation(
         if now.generation != before.generation or now.last_generation != (
             before.last_generation if seen is None else seen
         ):
-            raise InputError("The bundle was recut or reverted meanwhile. Look at it again first.")
+            raise InputError(_STALE)
         run_id = await runs.start_carve(conn, before.firm_id, bundle_id)
         await bundles.await_carve(conn, bundle_id, run_id)
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"))
         await drops.insert(conn, drop.key, drop.model_dump(mode="json"), wake=False)
+    async with services.pool.connection() as conn:
+        if reason := await drops.refusal(conn, run_id, Step.CARVE):
+            raise PaperbookError(f"The recut was not made: {reason}.")
 
 
 async def _check(conn: Connection, bundle: BundleRow, firsts: Sequence[int]) -> None:
@@ -96,7 +109,15 @@ async def revert(services: Services, bundle_id: UUID) -> None:
         await derived.retire_all(conn, bundle_id)
 
 
-async def rename(services: Services, bundle_id: UUID, ordinal: int, name: str | None, date: str | None = None) -> None:
+async def rename(
+    services: Services,
+    bundle_id: UUID,
+    ordinal: int,
+    name: str | None,
+    date: str | None = None,
+    *,
+    seen: int | None = None,
+) -> None:
     """Set a member's name, its date, or both."""
     if name is None and date is None:
         raise InputError("Give a name, a date or both.")
@@ -107,34 +128,47 @@ async def rename(services: Services, bundle_id: UUID, ordinal: int, name: str | 
     except ValidationError:
         raise InputError(f"{date!r} is not a date. Write YYYY-MM-DD, YYYY-MM, YYYY or {NO_DATE}.") from None
     async with settling(services, bundle_id) as conn:
-        generation, _ = await _chosen(conn, bundle_id, [ordinal])
+        generation, _ = await _chosen(conn, bundle_id, [ordinal], seen)
         await members.approve(conn, bundle_id, generation, ordinal, name, date)
 
 
-async def approve(services: Services, bundle_id: UUID, ordinals: Sequence[int] = ()) -> None:
+async def approve(
+    services: Services, bundle_id: UUID, ordinals: Sequence[int] = (), *, seen: int | None = None
+) -> None:
     """Approve titles and dates as they stand: of these members, or else of all that have been read."""
     async with settling(services, bundle_id) as conn:
-        generation, rows = await _chosen(conn, bundle_id, ordinals)
+        generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
         for row in rows:
             if ordinals and row.title == UNTITLED:
                 raise InputError(f"Member {row.ordinal} has no title to approve. Rename it.")
             if ordinals or (row.state is MemberState.READ and row.title != UNTITLED):
-                await members.approve(conn, bundle_id, generation, row.ordinal, row.title, row.date)
+                await members.approve(
+                    conn,
+                    bundle_id,
+                    generation,
+                    row.ordinal,
+                    row.title,
+                    row.date or "" if row.state is MemberState.READ else row.date,
+                )
 
 
-async def retry(services: Services, bundle_id: UUID, *ordinals: int) -> list[int]:
+async def retry(services: Services, bundle_id: UUID, *ordinals: int, seen: int | None = None) -> list[int]:
     """Have these members read again as new runs, or else those that are unread. Gives their numbers."""
     async with settling(services, bundle_id) as conn:
-        generation, rows = await _chosen(conn, bundle_id, ordinals)
+        generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
         again = [row.ordinal for row in rows if ordinals or row.state is MemberState.UNREAD]
         await runs.release(conn, bundle_id, generation, again)
     return again
 
 
-async def _chosen(conn: Connection, bundle_id: UUID, ordinals: Sequence[int]) -> tuple[int, list[Row]]:
+async def _chosen(
+    conn: Connection, bundle_id: UUID, ordinals: Sequence[int], seen: int | None
+) -> tuple[int, list[Row]]:
     bundle = (await projection.status(conn, bundle_id)).bundle
     if bundle.generation is None:
         raise InputError(f"The bundle is {bundle.state}, and has no members.")
+    if seen not in (None, bundle.generation):  # The same number may be another document by now.
+        raise InputError(_STALE)
     if unknown := set(ordinals) - {row.ordinal for row in bundle.members}:
         raise InputError(f"The bundle has no member {min(unknown)}.")
     return bundle.generation, [row for row in bundle.members if not ordinals or row.ordinal in ordinals]

@@ -1,6 +1,8 @@
 import pytest
 
+from paperbook.carve import job
 from paperbook.demo import write_demo
+from paperbook.errors import StoreError
 from paperbook.testing import Status
 from support.world import RULES_CARVE
 
@@ -85,3 +87,16 @@ async def test_config_can_keep_the_carve_to_the_rules(start, model):
     world = await start(RULES_CARVE + server.leg())
     await world.carved()
     assert (server.requests, (await world.status()).bundle.warnings) == ([], ())
+
+
+async def test_a_carve_is_not_asked_for_again_when_only_the_cut_failed(start, model):
+    server = model()
+    world = await start(server.leg())
+    await world.submit()
+    (ids,) = (await world.sql("SELECT args FROM procrastinate_jobs"))[0]
+    (world.folder / "files/members").touch()
+    with pytest.raises(StoreError):
+        await job.work(world.services, ids)
+    (world.folder / "files/members").unlink()
+    await world.work("carve", "settle")
+    assert (len(server.requests), (await world.status()).carved_by) == (1, "scripted")

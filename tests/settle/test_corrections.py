@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from paperbook import corrections
-from paperbook.errors import InputError
+from paperbook.errors import InputError, PaperbookError
 from paperbook.model.steps import Start
 from support.plugins import WATCHED, Watched
 
@@ -125,3 +125,47 @@ async def test_a_split_takes_the_label_that_its_page_bears(world):
     await corrections.recut(world.services, world.id, [1, 3])
     await corrections.recut(world.services, world.id, [1, 3, 5])
     assert (await world.rows())[2].label == "Annexure P-2"
+
+
+async def test_a_recut_keeps_the_doubts_of_untouched_members_and_the_label_of_a_moved_one(world):
+    await world.carved(4)
+    await world.sql("UPDATE members SET review_reason = 'a gap' WHERE ordinal IN (1, 3)")
+    await corrections.recut(world.services, world.id, [1, 3, 6, 7])
+    assert [(row.label, row.review_reason) for row in (await world.rows())[1:]] == [
+        ("Annexure P-1", None),
+        ("Annexure P-2", None),
+        ("Annexure P-3", "a gap"),
+    ]
+
+
+async def test_an_approved_member_with_no_date_gets_none_from_a_later_clerk(world):
+    await world.carved(1)
+    await world.read(0, title="Petition")
+    await corrections.approve(world.services, world.id)
+    await corrections.retry(world.services, world.id, 0)
+    await world.read(0, result={"date": {"value": "2020", "page": 1, "quote": "2020"}})
+    assert [(row.title, row.date) for row in await world.rows()] == [("Petition", None)]
+
+
+async def test_a_name_meant_for_an_earlier_generation_is_refused(world):
+    await world.carved()
+    await corrections.recut(world.services, world.id, [1, 5])
+    with pytest.raises(InputError, match="meanwhile"):
+        await corrections.rename(world.services, world.id, 1, "Deed", seen=1)
+
+
+async def test_a_recut_that_cannot_be_applied_says_so(world):
+    await world.carved()
+    async with world.database_refuses("INSERT ON members"):
+        with pytest.raises(PaperbookError, match="was not made"):
+            await corrections.recut(world.services, world.id, [1, 5])
+    assert (await world.status()).bundle.generation == 1
+
+
+async def test_a_clerk_whose_run_is_superseded_asks_no_more(start):
+    reader = Watched(lambda _: corrections.revert(world.services, world.id))
+    reader.checked = True
+    world = await start(WATCHED, watched=reader)
+    await world.carved(1)
+    await world.work()
+    assert reader.asked == [(0, "classify")]

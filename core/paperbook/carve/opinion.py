@@ -8,12 +8,13 @@ from paperbook.carve.labels import opening
 from paperbook.carve.strips import strip
 from paperbook.clerk.chain import Answer, Seat
 from paperbook.clerk.own_pages import OwnPages
+from paperbook.db.connection import through_outages
 from paperbook.model.envelope import Envelope
 from paperbook.model.pages import Page
 from paperbook.model.reader import ReaderError, Request
 from paperbook.model.steps import Proposal, Proposed, Start, Step
 from paperbook.services import Services
-from paperbook.tables import pages
+from paperbook.tables import pages, runs
 from paperbook.tables.bundles import BundleRow
 from paperbook.text import page_range
 
@@ -31,6 +32,22 @@ async def second_opinion(services: Services, bundle: BundleRow, run_id: UUID, ru
     asks = services.config.models.carve and any(link.reader.carves for link in services.chain)
     if not asks or bundle.pages == 1 or bundle.parts:
         return Decided(rules, RULES)
+    async with services.pool.connection() as conn:
+        if kept := await runs.decision(conn, run_id):
+            return Decided([Start.model_validate(start) for start in kept["starts"]], kept["carved_by"])
+    decided = await _ask(services, bundle, run_id, rules)
+
+    async def keep() -> None:
+        async with services.pool.connection() as conn:
+            starts = [start.model_dump() for start in decided.starts]
+            await runs.keep_decision(conn, run_id, {"starts": starts, "carved_by": decided.carved_by})
+
+    if decided.warning is None:
+        await through_outages(keep)
+    return decided
+
+
+async def _ask(services: Services, bundle: BundleRow, run_id: UUID, rules: Sequence[Start]) -> Decided:
     envelope = Envelope(
         run_id=run_id,
         bundle_id=bundle.id,
@@ -46,8 +63,7 @@ async def second_opinion(services: Services, bundle: BundleRow, run_id: UUID, ru
     by_page = {start.first_page: start for start in rules}
     strips: list[Page] = []
     for first in range(1, bundle.pages + 1, _PAGES_AT_ONCE):
-        async with services.pool.connection() as conn:
-            found = await pages.between(conn, bundle.id, first, first + _PAGES_AT_ONCE - 1)
+        found = await _pages(services, bundle, first, first + _PAGES_AT_ONCE - 1)
         strips += (strip(page, by_page.get(page.number)) for page in found)
     request = Request(Step.CARVE, envelope, strips, {}, services.plugins.prompt_blocks(Step.CARVE))
     seat = Seat(services, [request])
@@ -60,12 +76,17 @@ async def second_opinion(services: Services, bundle: BundleRow, run_id: UUID, ru
     starts = []
     for member, last in zip(proposed, _ends([member.first_page for member in proposed], bundle.pages), strict=True):
         first = member.first_page
-        async with services.pool.connection() as conn:
-            own = OwnPages(
-                await pages.between(conn, bundle.id, first, min(first + 1, last)), services.config.reading.dates
-            )
+        own = OwnPages(await _pages(services, bundle, first, min(first + 1, last)), services.config.reading.dates)
         starts.append(_compare(member, last, by_page.get(first), ruled_ends.get(first), own))
     return Decided(starts, seat.alias)
+
+
+async def _pages(services: Services, bundle: BundleRow, first: int, last: int) -> list[Page]:
+    async def load() -> list[Page]:
+        async with services.pool.connection() as conn:
+            return await pages.between(conn, bundle.id, first, last)
+
+    return await through_outages(load)  # An answer that was paid for may be in hand.
 
 
 def _ends(firsts: list[int], pages: int) -> list[int]:

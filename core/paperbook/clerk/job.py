@@ -8,7 +8,7 @@ from paperbook.clerk.chain import Seat
 from paperbook.clerk.kinds import catalogue
 from paperbook.clerk.merge import merge
 from paperbook.clerk.own_pages import OwnPages
-from paperbook.db.connection import Connection
+from paperbook.db.connection import Connection, through_outages
 from paperbook.jobs.kinds import Ids
 from paperbook.metrics import FACTS_DROPPED
 from paperbook.model.drops import Drop
@@ -32,11 +32,18 @@ async def work(services: Services, ids: Ids) -> None:
         delivered = await drops.delivered(conn, run_id)
         text = await pages.between(conn, envelope.bundle_id, envelope.first_page, envelope.last_page)
 
+    async def still_wanted() -> bool:
+        """A recut, a retry or a revert may have superseded the run, and its next step would be paid for in vain."""
+        async with services.pool.connection() as conn:
+            return await runs.current_envelope(conn, run_id) is not None
+
     kinds = catalogue(services.config.reading.kinds)
     requests = [Request(step, envelope, text, kinds, services.plugins.prompt_blocks(step)) for step in CLERK_STEPS]
     seat = Seat(services, requests, max(delivered.values(), default=0))
     own = OwnPages(text, services.config.reading.dates)
     for request in requests:
+        if services.chain[0].reader.checked and not await through_outages(still_wanted):
+            return
         if request.step not in delivered and not await _take_step(services, seat, request, own):
             # The member is not at fault. Unclaimed, it is held with the reason until a leg can be used.
             async with settling(services, envelope.bundle_id) as conn:

@@ -129,7 +129,7 @@ class Runner:
             await asyncio.sleep(every or self._interval)
 
     async def _keep_beating(self, worker_id: int) -> NoReturn:
-        """On a connection of its own, so that neither a busy pool nor its slow return from an outage looks like death."""
+        """On a connection of its own, so that a pool that is busy or slow to reconnect does not look like death."""
         while True:
             try:
                 async with await connect(self._conninfo) as conn:

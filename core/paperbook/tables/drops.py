@@ -81,6 +81,11 @@ async def delivered(conn: Connection, run_id: UUID) -> dict[Step, int]:
     return {Step(row.step): row.seat if isinstance(row.seat, int) else 0 for row in rows}
 
 
+async def refusal(conn: Connection, run_id: UUID, step: Step) -> str | None:
+    row = await one(conn, "SELECT reason FROM drops WHERE run_id = %s AND step = %s", [run_id, step.value])
+    return row.reason if row else None
+
+
 async def waiting(conn: Connection, bundle_id: UUID) -> list[Waiting]:
     rows = await every(
         conn,

@@ -52,12 +52,15 @@ async def starts(conn: Connection, bundle_id: UUID, generation: int) -> dict[int
     """What a carve knew of each member, with its last page, by its first."""
     rows = await every(
         conn,
-        """SELECT first_page, last_page, label, carve_title, why FROM members
+        """SELECT first_page, last_page, label, carve_title, why, review_reason FROM members
            WHERE bundle_id = %s AND generation = %s""",
         [bundle_id, generation],
     )
     return {
-        r.first_page: (Start(first_page=r.first_page, label=r.label, title=r.carve_title, why=r.why), r.last_page)
+        r.first_page: (
+            Start(first_page=r.first_page, label=r.label, title=r.carve_title, why=r.why, doubt=r.review_reason),
+            r.last_page,
+        )
         for r in rows
     }
 

@@ -116,7 +116,15 @@ async def inheritable(conn: Connection, bundle_id: UUID, generation: int) -> lis
            WHERE new.bundle_id = %(bundle)s AND new.generation = %(generation)s AND 1 = (
                SELECT count(DISTINCT last_page) FROM members
                WHERE bundle_id = %(bundle)s AND ordinal = 0 AND generation IN (%(generation)s, %(generation)s - 1))
-           GROUP BY new.ordinal, new.label, r.id HAVING bool_or(d.step = 'card') ORDER BY new.ordinal""",
+           GROUP BY new.ordinal, new.label, r.id ORDER BY new.ordinal""",
         {"bundle": bundle_id, "generation": generation},
     )
     return [Inheritable(*row) for row in rows]
+
+
+async def keep_decision(conn: Connection, run_id: UUID, decided: Any) -> None:
+    await conn.execute("UPDATE runs SET decided = %s WHERE id = %s", [Jsonb(decided), run_id])
+
+
+async def decision(conn: Connection, run_id: UUID) -> Any:
+    return (await one(conn, "SELECT decided FROM runs WHERE id = %s", [run_id])).decided

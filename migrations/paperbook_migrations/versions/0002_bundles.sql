@@ -110,6 +110,7 @@ CREATE TABLE runs (
     ordinal integer,
     context text CONSTRAINT known_context CHECK (context IN ('none', 'partial', 'full')),
     envelope jsonb,
+    decided jsonb,  -- a model's carve, kept from its answer until the cut is done, so that it is paid for once
     created_at timestamptz NOT NULL DEFAULT now(),
     CONSTRAINT a_carve_or_a_reading CHECK (num_nulls(generation, ordinal, context, envelope) IN (0, 4)),
     FOREIGN KEY (bundle_id, firm_id) REFERENCES bundles (id, firm_id) ON DELETE CASCADE,
