@@ -35,17 +35,21 @@ async def test_after_every_commit_the_filed_index_is_the_projection(world, seed)
                    ORDER BY r.created_at, r.ordinal"""
     for turn in range(110):
         rows = await world.rows()
-        (action,) = chance.choices(["drop", "settle", "recut", "revert", "retry", "rename"], [58, 28, 5, 2, 4, 3])
-        if action == "drop":  # Any step of a recent run: early, repeated and superseded ones too.
+        actions = {"drop": 38, "read": 14, "settle": 30, "recut": 9, "revert": 2, "retry": 4, "rename": 3}
+        (action,) = chance.choices(list(actions), list(actions.values()))
+        if action in ("drop", "read"):  # One step or all three, of any recent run: early, repeated or superseded.
             run, ordinal, *pages = chance.choice((await world.sql(every_run))[-5:])
-            step, title = chance.choice(CLERK_STEPS), f"Card {turn}"
+            title = f"Card {turn}"
             titles[title] = tuple(pages)
-            card = {"title": {"value": title, "page": pages[0], "quote": title}} if step == "card" else {}
-            await world.drop(ordinal, step, run=run, result=card, refusal="no" if chance.random() < 0.15 else None)
+            for step in chance.sample(CLERK_STEPS, 1 if action == "drop" else 3):
+                card = {"title": {"value": title, "page": pages[0], "quote": title}} if step == "card" else {}
+                await world.drop(ordinal, step, run=run, result=card, refusal="no" if chance.random() < 0.1 else None)
         elif action == "settle":
             await world.work("settle")
         elif action == "recut" or not rows:
-            await corrections.recut(services, world.id, [1, *sorted(chance.sample([3, 5, 7, 8], chance.randint(1, 3)))])
+            # One split or one merge, so that most members keep their pages.
+            firsts = {1, *(row.first_page for row in rows)} ^ {chance.choice([2, 3, 5, 7])}
+            await corrections.recut(services, world.id, sorted(firsts))
         elif action == "revert":
             await corrections.revert(services, world.id)
         elif action == "retry":
