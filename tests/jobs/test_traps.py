@@ -5,6 +5,7 @@ Every test runs on both workers. On the stock one it must fail: when it stops fa
 
 import asyncio
 import logging
+import threading
 from contextlib import AsyncExitStack, suppress
 
 import procrastinate
@@ -25,6 +26,7 @@ from support.world import until
 JOB = JobKind("job", queue="test")
 STALLED_AFTER = 1
 PATIENCE = 3
+MANY = 33  # One more than Python's shared thread pool has on any machine.
 
 
 class Ours:
@@ -32,7 +34,7 @@ class Ours:
         self.world, self.stack = world, stack
 
     async def start(self, work, kind=JOB):
-        handlers = {kind.name: Handler(kind, 4, work)}
+        handlers = {kind.name: Handler(kind, MANY, work)}
         pool = await self.stack.enter_async_context(open_pool(self.world.services.conninfo))
 
         async def sweep():
@@ -64,6 +66,13 @@ class Ours:
         self.task.cancel()
         await asyncio.gather(self.task, return_exceptions=True)
 
+    async def start_blocking(self, started, release):
+        async def work(ids):
+            started.append(ids)
+            await Gate().wait()
+
+        await self.start(work)
+
     async def wake_twice(self, conn):
         for _ in range(2):
             await wake(conn, self.world.id)
@@ -91,7 +100,7 @@ class Stock(Ours):
 
         self.worker = self.app._worker(
             queues=[kind.queue],
-            concurrency=4,
+            concurrency=MANY,
             install_signal_handlers=False,
             fetch_job_polling_interval=3600,
             update_heartbeat_interval=STALLED_AFTER / 5,
@@ -103,6 +112,15 @@ class Stock(Ours):
     def drain(self):
         self.worker.shutdown_graceful_timeout = 2 * PATIENCE
         self.worker.stop()
+
+    async def start_blocking(self, started, release):
+        def work(**ids):
+            started.append(ids)
+            release.wait(30)
+
+        await self.start(None)
+        del self.app.tasks[JOB.name]
+        self.app.task(name=JOB.name, queue=JOB.queue)(work)
 
     async def wake_twice(self, conn):
         app = procrastinate.App(connector=procrastinate.PsycopgConnector())
@@ -282,3 +300,13 @@ async def test_what_a_job_raises_is_not_logged(world, worker, caplog):
     await queue(world)
     await until(lambda: world.value("SELECT attempts FROM procrastinate_jobs"))
     assert "Zubin Mistry" not in caplog.text
+
+
+async def test_a_queue_runs_as_many_jobs_at_once_as_it_has_slots(world, worker):
+    started, release = [], threading.Event()
+    try:
+        await worker.start_blocking(started, release)
+        await queue(world, MANY)
+        await worker.until(lambda: asyncio.sleep(0, len(started) == MANY))
+    finally:
+        release.set()
