@@ -17,7 +17,9 @@ from paperbook.db.private import private_postgres
 from paperbook.pdf.calls import PRELOAD
 from paperbook.pdf.children import Children
 from paperbook.testing import ScriptedModel
+from paperbook.web.server import bind, serving
 from support.command import Command
+from support.web import Served
 from support.world import World
 
 
@@ -80,6 +82,24 @@ async def start(conninfo, tmp_path, children):
             return World(replace(await stack.enter_async_context(services), **children), tmp_path)
 
         yield start
+
+
+@pytest.fixture
+async def serve(start):
+    """Starts a world with its web server, and no worker."""
+    async with AsyncExitStack() as stack:
+
+        async def serve(config="", **plugins):
+            world, listener = await start(config, **plugins), stack.enter_context(bind("127.0.0.1", 0))
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            return Served(world, await stack.enter_async_context(serving(world.services, listener)), url, stack)
+
+        yield serve
+
+
+@pytest.fixture
+async def web(serve):
+    return await serve()
 
 
 @pytest.fixture

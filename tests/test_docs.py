@@ -36,9 +36,9 @@ def test_every_counter_and_label_is_documented():
 
 
 def test_every_command_and_flag_is_documented():
-    commands = paperbook.commands.values()
+    commands = [*paperbook.commands.values(), *paperbook.commands["user"].commands.values()]
     flags = [param.opts[0] for command in commands for param in command.params if isinstance(param, click.Option)]
-    assert missing([*(f"paperbook {command.name}" for command in commands), *flags], "commands.md") == []
+    assert missing([*(f"paperbook {name}" for name in paperbook.commands), *flags], "commands.md") == []
 
 
 @pytest.mark.parametrize("example", re.findall(r"```toml\n(.*?)```", (DOCS / "configuration.md").read_text(), re.S))

@@ -1,8 +1,10 @@
 """The only module that a plugin imports. docs/plugins.md describes it."""
 
 from paperbook.config import ConfigPath, Leg, Settings
+from paperbook.dates import in_words as date_in_words
 from paperbook.errors import ChildError, ConfigError, StoreError
-from paperbook.hooks.specs import Job, Plugin, Settle, hookimpl
+from paperbook.hooks.specs import Job, Panel, Plugin, Settle, hookimpl
+from paperbook.hooks.views import BundleView
 from paperbook.metrics import INDEX_REFRESH
 from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Row, counts
 from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Family
@@ -16,6 +18,7 @@ __all__ = [
     "UNTITLED",
     "Bundle",
     "BundleState",
+    "BundleView",
     "Card",
     "ChildError",
     "Classification",
@@ -25,6 +28,7 @@ __all__ = [
     "Job",
     "Leg",
     "MemberState",
+    "Panel",
     "Plugin",
     "PromptBlock",
     "Reader",
@@ -38,6 +42,7 @@ __all__ = [
     "StoreError",
     "TransientError",
     "counts",
+    "date_in_words",
     "hookimpl",
     "page_range",
     "shorten",

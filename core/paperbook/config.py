@@ -22,6 +22,7 @@ from pydantic import (
 
 from paperbook.dates import Dates
 from paperbook.errors import ConfigError, suggest
+from paperbook.limits import MOST_BYTES
 from paperbook.model.steps import BY_A_PERSON, Step
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
@@ -143,11 +144,22 @@ class WorkerConfig(Settings):
     pdf_processes: Count = min(os.cpu_count() or 1, 8)
 
 
+class WebConfig(Settings):
+    url: Annotated[str, Field(pattern=r"^https?://[^/\s]+/?$")] | None = None
+    trusted_proxies: list[str] = ["127.0.0.1", "::1"]
+    session_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
+    max_upload_mb: Annotated[int, Field(ge=1, le=MOST_BYTES // 1024**2)] = MOST_BYTES // 1024**2
+
+    def link(self, secret: str, served_at: str = "http://127.0.0.1:8000") -> str:
+        return f"{(self.url or served_at).rstrip('/')}/welcome/{secret}"
+
+
 class Config(Settings):
     plugins: PluginsConfig = PluginsConfig()
     models: ModelsConfig = ModelsConfig()
     reading: ReadingConfig = ReadingConfig()
     worker: WorkerConfig = WorkerConfig()
+    web: WebConfig = WebConfig()
 
 
 def home() -> Path:

@@ -1,6 +1,6 @@
 """What a person can change. Each takes the bundle's lock, and ends in the same pass as a drop does."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
@@ -8,18 +8,18 @@ from pydantic import TypeAdapter, ValidationError
 from paperbook.carve.cutting import cut
 from paperbook.carve.signs import sightings
 from paperbook.db.connection import Connection
-from paperbook.errors import InputError, PaperbookError
+from paperbook.errors import ConflictError, InputError, NotFoundError, PaperbookError
 from paperbook.limits import MOST_MEMBERS
 from paperbook.model.bundle import UNTITLED, MemberState, Row
 from paperbook.model.drops import Drop
 from paperbook.model.steps import BY_A_PERSON, PartialDate, Start, Step
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
-from paperbook.tables import bundles, derived, drops, members, pages, projection, runs
+from paperbook.tables import audit, bundles, derived, drops, members, pages, projection, runs
 from paperbook.tables.bundles import BundleRow
-from paperbook.text import one_line
+from paperbook.text import one_line, page_list, plural
 
-_STALE = "The bundle was recut or reverted meanwhile. Look at it again first."
+STALE = "The bundle was recut or reverted meanwhile. Look at it again first."
 NO_DATE = "none"
 LONGEST_NAME, LONGEST_LABEL = 1000, 80
 
@@ -31,10 +31,11 @@ async def recut(
     labels: Mapping[int, str] | None = None,
     *,
     seen: int | None = None,
+    checked: Collection[int] = (),
 ) -> None:
     """Start the members on these pages. `labels` is by first page, and an empty one means none.
 
-    `seen` is the generation that the person was looking at.
+    `seen` is the generation that the person was looking at. A start that is `checked` is no longer in doubt.
     """
     labels = {page: one_line(label) for page, label in (labels or {}).items()}
     if stray := labels.keys() - set(firsts[1:]):
@@ -52,9 +53,11 @@ async def recut(
                 start = start.model_copy(update={"label": _moved_label(before, firsts, after - 1)})
             elif last not in (None, after - 1):  # What the carve said of other pages is not said of this member.
                 start = start.model_copy(update={"title": None, "doubt": None})
+            if first in checked:
+                start = start.model_copy(update={"doubt": None})
             starts.append(start.model_copy(update={"label": labels[first] or None}) if first in labels else start)
     if seen is not None and seen != bundle.generation:
-        raise InputError(_STALE)
+        raise ConflictError(STALE)
     await new_generation(services, bundle_id, starts, seen=bundle.last_generation)
 
 
@@ -83,7 +86,8 @@ async def new_generation(
         if now.generation != before.generation or now.last_generation != (
             before.last_generation if seen is None else seen
         ):
-            raise InputError(_STALE)
+            raise ConflictError(STALE)
+        await audit.record(conn, "recut", plural(len(starts), "member"), bundle_id=bundle_id)
         run_id = await runs.start_carve(conn, before.firm_id, bundle_id)
         await bundles.await_carve(conn, bundle_id, run_id)
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"))
@@ -106,6 +110,7 @@ async def revert(services: Services, bundle_id: UUID) -> None:
     """Retire the members and all that was derived from them. The upload and its text are kept."""
     async with settling(services, bundle_id) as conn:
         await bundles.revert(conn, bundle_id)
+        await audit.record(conn, "revert", bundle_id=bundle_id)
         await derived.retire_all(conn, bundle_id)
 
 
@@ -130,26 +135,32 @@ async def rename(
     async with settling(services, bundle_id) as conn:
         generation, _ = await _chosen(conn, bundle_id, [ordinal], seen)
         await members.approve(conn, bundle_id, generation, ordinal, name, date)
+        await audit.record(conn, "rename", _which(generation, [ordinal]), bundle_id=bundle_id)
 
 
 async def approve(
-    services: Services, bundle_id: UUID, ordinals: Sequence[int] = (), *, seen: int | None = None
+    services: Services,
+    bundle_id: UUID,
+    ordinals: Sequence[int] = (),
+    *,
+    seen: int | None = None,
+    titles: Mapping[int, str] | None = None,
 ) -> None:
-    """Approve titles and dates as they stand: of these members, or else of all that have been read."""
+    """Approve titles and dates as they stand: of these members, or else of all that have been read.
+
+    `titles` is what the person saw. A card may have landed since, and they did not approve that.
+    """
     async with settling(services, bundle_id) as conn:
         generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
+        rows = [row for row in rows if ordinals or (row.state is MemberState.READ and row.title != UNTITLED)]
         for row in rows:
-            if ordinals and row.title == UNTITLED:
+            if row.title == UNTITLED:
                 raise InputError(f"Member {row.ordinal} has no title to approve. Rename it.")
-            if ordinals or (row.state is MemberState.READ and row.title != UNTITLED):
-                await members.approve(
-                    conn,
-                    bundle_id,
-                    generation,
-                    row.ordinal,
-                    row.title,
-                    row.date or "" if row.state is MemberState.READ else row.date,
-                )
+            if (titles or {}).get(row.ordinal, row.title) != row.title:
+                raise ConflictError(f"The title of member {row.ordinal} changed meanwhile. Look at it again first.")
+            date = row.date or "" if row.state is MemberState.READ else row.date
+            await members.approve(conn, bundle_id, generation, row.ordinal, row.title, date)
+        await audit.record(conn, "approve", _which(generation, [row.ordinal for row in rows]), bundle_id=bundle_id)
 
 
 async def retry(services: Services, bundle_id: UUID, *ordinals: int, seen: int | None = None) -> list[int]:
@@ -158,7 +169,12 @@ async def retry(services: Services, bundle_id: UUID, *ordinals: int, seen: int |
         generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
         again = [row.ordinal for row in rows if ordinals or row.state is MemberState.UNREAD]
         await runs.release(conn, bundle_id, generation, again)
+        await audit.record(conn, "retry", _which(generation, again), bundle_id=bundle_id)
     return again
+
+
+def _which(generation: int, ordinals: Sequence[int]) -> str:
+    return f"generation {generation}, member {page_list(ordinals) or 'none'}"
 
 
 async def _chosen(
@@ -166,9 +182,9 @@ async def _chosen(
 ) -> tuple[int, list[Row]]:
     bundle = (await projection.status(conn, bundle_id)).bundle
     if bundle.generation is None:
-        raise InputError(f"The bundle is {bundle.state}, and has no members.")
+        raise ConflictError(f"The bundle is {bundle.state}, and has no members.")
     if seen not in (None, bundle.generation):  # The same number may be another document by now.
-        raise InputError(_STALE)
+        raise ConflictError(STALE)
     if unknown := set(ordinals) - {row.ordinal for row in bundle.members}:
-        raise InputError(f"The bundle has no member {min(unknown)}.")
+        raise NotFoundError(f"The bundle has no member {min(unknown)}.")
     return bundle.generation, [row for row in bundle.members if not ordinals or row.ordinal in ordinals]

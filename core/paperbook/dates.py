@@ -76,6 +76,12 @@ class Dates:
                 yield Found(date, *match.span())
 
 
+def in_words(date: str) -> str:
+    """A whole or partial date with its month in words, which nobody can read the wrong way round."""
+    year, month, day = [*map(int, date.split("-")), 0, 0][:3]
+    return " ".join(str(part) for part in (day, month and _MONTH_NAMES.split()[month - 1][:3].title(), year) if part)
+
+
 def _real(year: int, month: int, day: int) -> str | None:
     try:
         return datetime.date(year, month, day).isoformat()

@@ -28,6 +28,22 @@ class InputError(PaperbookError):
     exit = Exit.BAD_INPUT
 
 
+class NotFoundError(InputError):
+    """What was named does not exist, or is not the caller's to see."""
+
+
+class ConflictError(InputError):
+    """It cannot be done as things now stand."""
+
+
+class TooLargeError(InputError):
+    """An upload is over a limit."""
+
+
+class LockedError(InputError):
+    """A PDF needs a password, and none was given."""
+
+
 class ConfigError(InputError):
     """The config cannot be used. Raised at start-up."""
 

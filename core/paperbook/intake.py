@@ -6,11 +6,11 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 from uuid import UUID, uuid5
 
 from paperbook.db.connection import Connection
-from paperbook.errors import ChildError, InputError, StoreError
+from paperbook.errors import ChildError, ConflictError, InputError, StoreError, TooLargeError
 from paperbook.jobs.kinds import CARVE
 from paperbook.jobs.queue import enqueue, hasten, priority
 from paperbook.limits import MOST_BYTES, MOST_PAGES
@@ -21,13 +21,21 @@ from paperbook.pdf.languages import hindi_data
 from paperbook.services import Services
 from paperbook.settle.deliver import wake
 from paperbook.storage.store import Area, name_for, sha256_of
-from paperbook.tables import bundles, derived, matters, pages, runs
+from paperbook.tables import audit, bundles, derived, matters, pages, runs
 from paperbook.tables.bundles import BundleRow, Upload
 from paperbook.text import one_line, printable
 
 ADMIT_DEADLINE = 300
 LONGEST_NOTE = 2000
 _TOO_LARGE = f"it is larger than the limit of {MOST_BYTES // 1024**3} GB"
+
+
+class Arrived(NamedTuple):
+    """A file in the store's scratch folder."""
+
+    name: str
+    path: Path
+    sha256: str
 
 
 async def submit(
@@ -41,34 +49,46 @@ async def submit(
     urgent: bool = False,
 ) -> UUID:
     """Store a file, with any further volumes, and queue its carve. The same bytes are the same bundle."""
-    if note and len(note) > LONGEST_NOTE:
-        raise InputError(f"the note is longer than {LONGEST_NOTE} characters")
     async with services.pool.connection() as conn:
         matter_id = await matters.find(conn, matter)
     with services.store.scratch() as folder:
         # All is read from our own copy, so a file that changes meanwhile cannot part from its digest.
-        files = [file, *volumes]
-        copies = {}
-        for number, source in enumerate(files):
-            with _naming(source, named=bool(volumes)):
+        arrived = []
+        for number, source in enumerate([file, *volumes]):
+            with _naming(source.name, named=bool(volumes)):
                 copy = folder / f"{number}.pdf"
-                copies[copy] = await asyncio.to_thread(_copy, source, copy)
-        if sum(copy.stat().st_size for copy in copies) > MOST_BYTES:
-            raise InputError(_TOO_LARGE)
-        digests = list(copies.values())
-        sha256 = hashlib.sha256(" ".join(digests).encode()).hexdigest() if volumes else digests[0]
-        bundle_id = uuid5(matter_id, sha256)
-        async with services.pool.connection() as conn:
-            known = await bundles.get(conn, bundle_id)
-            filed = await derived.rebuildable(conn, bundle_id)
-        stored = known is not None and await services.store.has(known.working_key)
-        upload = None if stored else await _store(services, bundle_id, sha256, files, copies, password)
+                arrived.append(Arrived(source.name, copy, await asyncio.to_thread(_copy, source, copy)))
+        return await take(services, matter_id, arrived, password=password, note=note, urgent=urgent)
+
+
+async def take(
+    services: Services,
+    matter_id: UUID,
+    volumes: Sequence[Arrived],
+    *,
+    password: str | None = None,
+    note: str | None = None,
+    urgent: bool = False,
+) -> UUID:
+    if note and len(note) > LONGEST_NOTE:
+        raise InputError(f"the note is longer than {LONGEST_NOTE} characters")
+    if sum(volume.path.stat().st_size for volume in volumes) > MOST_BYTES:
+        raise TooLargeError(_TOO_LARGE)
+    digests = [volume.sha256 for volume in volumes]
+    sha256 = hashlib.sha256(" ".join(digests).encode()).hexdigest() if volumes[1:] else digests[0]
+    bundle_id = uuid5(matter_id, sha256)
+    async with services.pool.connection() as conn:
+        known = await bundles.get(conn, bundle_id)
+        filed = await derived.rebuildable(conn, bundle_id)
+    stored = known is not None and await services.store.has(known.working_key)
+    upload = None if stored else await _store(services, bundle_id, sha256, volumes, password)
     lost = [document for document, key in filed.items() if not await services.store.has(key)]
 
     async with services.pool.connection() as conn, conn.transaction():
         await bundles.lock(conn, bundle_id)
         if upload:
-            await bundles.insert(conn, bundle_id, matter_id, one_line(file.name), upload)
+            await bundles.insert(conn, bundle_id, matter_id, one_line(volumes[0].name), upload)
+        await audit.record(conn, "upload" if upload else "upload again", bundle_id=bundle_id)
         if note is not None:
             await bundles.set_note(conn, bundle_id, printable(note).strip() or None)
         if urgent:
@@ -87,6 +107,18 @@ async def submit(
     return bundle_id
 
 
+async def restart(services: Services, bundle_id: UUID) -> None:
+    """Carve a failed or reverted bundle afresh, as ingesting it again would."""
+    async with services.pool.connection() as conn, conn.transaction():
+        await bundles.lock(conn, bundle_id)
+        bundle = await bundles.require(conn, bundle_id)
+        if bundle.carve_run_id or bundle.generation:
+            raise ConflictError("Only a failed or reverted bundle can be started again.")
+        await audit.record(conn, "restart", bundle_id=bundle_id)
+        await queue_carve(conn, bundle)
+        await wake(conn, bundle_id)  # The pass tells those who are watching.
+
+
 async def queue_carve(conn: Connection, bundle: BundleRow) -> None:
     """The caller holds the bundle's lock."""
     run_id = await runs.start_carve(conn, bundle.firm_id, bundle.id)
@@ -102,15 +134,15 @@ async def _can_read_more(conn: Connection, bundle: BundleRow) -> bool:
 
 
 async def _store(
-    services: Services, bundle_id: UUID, sha256: str, files: list[Path], copies: dict[Path, str], password: str | None
+    services: Services, bundle_id: UUID, sha256: str, volumes: Sequence[Arrived], password: str | None
 ) -> Upload:
     count, warnings, sources = 0, [], []
     parts: dict[int, str] = {}
-    for file, copy in zip(files, copies, strict=True):
+    for file, copy, _ in volumes:
         mended = copy.with_suffix(".mended")
-        with _naming(file, named=len(files) > 1):
+        with _naming(file, named=len(volumes) > 1):
             admitted = await services.pdf.call(calls.admit, copy, mended, password, deadline=ADMIT_DEADLINE)
-        parts |= {count + first: name for first, name in admitted.parts.items() if len(files) == 1}
+        parts |= {count + first: name for first, name in admitted.parts.items() if len(volumes) == 1}
         count += admitted.pages
         warnings += admitted.warnings
         sources.append(mended if mended.exists() else copy)
@@ -118,27 +150,28 @@ async def _store(
         raise InputError(f"it has {count:,} pages, and the limit is {MOST_PAGES:,}")
     source = sources[0].with_name("joined.pdf") if sources[1:] else sources[0]
     if sources[1:]:
-        with _naming(files[0], named=False):
+        with _naming(volumes[0].name, named=False):
             await services.pdf.call(calls.join, sources, source, deadline=ADMIT_DEADLINE)
 
-    originals = [name_for(Area.ORIGINALS, bundle_id, digest) for digest in copies.values()]
+    originals = [name_for(Area.ORIGINALS, bundle_id, volume.sha256) for volume in volumes]
     working = originals[0]
-    if source not in copies:
+    if source != volumes[0].path:
         working = name_for(Area.WORKING, bundle_id, await asyncio.to_thread(sha256_of, source))
         await services.store.put(working.key, source)
-    for original, copy in zip(originals, copies, strict=True):
-        await services.store.put(original.key, copy)
+    for original, volume in zip(originals, volumes, strict=True):
+        await services.store.put(original.key, volume.path)
     return Upload(count, sha256, originals, parts, working, list(dict.fromkeys(warnings)))
 
 
 @contextmanager
-def _naming(file: Path, *, named: bool) -> Iterator[None]:
+def _naming(name: str, *, named: bool) -> Iterator[None]:
     """A crash on a file is the file's fault. Among several volumes, the message says which."""
     try:
         yield
     except (InputError, ChildError) as error:
         cause = f"it cannot be opened: {error}" if isinstance(error, ChildError) else str(error)
-        raise InputError(f"volume {file.name}: {cause}" if named else cause) from error
+        kind = type(error) if isinstance(error, InputError) else InputError
+        raise kind(f"volume {name}: {cause}" if named else cause) from error
 
 
 def _copy(file: Path, copy: Path) -> str:
@@ -160,7 +193,7 @@ def _open(file: Path) -> BinaryIO:
         if not stat.S_ISREG(mode):
             raise InputError("it is a folder, not a file" if stat.S_ISDIR(mode) else "it is not an ordinary file")
         if file.stat().st_size > MOST_BYTES:
-            raise InputError(_TOO_LARGE)
+            raise TooLargeError(_TOO_LARGE)
         return file.open("rb")
     except FileNotFoundError:
         raise InputError("there is no such file") from None

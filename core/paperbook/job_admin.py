@@ -6,12 +6,12 @@ from uuid import UUID
 
 from paperbook import intake
 from paperbook.db.connection import Connection, every, one
-from paperbook.errors import InputError
+from paperbook.errors import ConflictError, NotFoundError
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.kinds import CARVE, CLERK, Handler
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
-from paperbook.tables import bundles, runs
+from paperbook.tables import audit, bundles, runs
 
 _STATES = {"todo": "waiting", "doing": "running"}
 _JOBS = """SELECT j.id, j.task_name, j.queue_name, j.status::text, j.attempts, j.args, n.reason
@@ -55,7 +55,8 @@ async def cancel(services: Services, handlers: Mapping[str, Handler], job_id: in
     async with services.pool.connection() as conn, conn.transaction():
         job = await _job(conn, job_id, "FOR UPDATE OF j")
         if job.status not in _STATES:
-            raise InputError(f"Job {job_id} has ended already.")
+            raise ConflictError(f"Job {job_id} has ended already.")
+        await _audit(conn, "cancel job", job)
         await conn.execute("UPDATE procrastinate_jobs SET status = 'cancelled' WHERE id = %s", [job_id])
         await conn.execute(
             """INSERT INTO job_notes (job_id, reason, held, deaths) VALUES (%s, 'a person cancelled it', false, 0)
@@ -70,9 +71,10 @@ async def retry(services: Services, job_id: int) -> None:
     async with services.pool.connection() as conn:
         job = await _job(conn, job_id)
     if job.status == "doing":
-        raise InputError(f"Job {job_id} is running.")
+        raise ConflictError(f"Job {job_id} is running.")
     if job.status == "todo" or job.task_name not in (CARVE.name, CLERK.name):
-        async with services.pool.connection() as conn:
+        async with services.pool.connection() as conn, conn.transaction():
+            await _audit(conn, "retry job", job)
             await attempts.start_over(conn, job_id)
         return
     # Its refusals stand, as every first outcome does. So the work is done again as a new run, with a new job.
@@ -86,11 +88,17 @@ async def retry(services: Services, job_id: int) -> None:
         ):
             await intake.queue_carve(conn, bundle)
         else:
-            raise InputError(f"The work of job {job_id} has been superseded, so there is nothing to retry.")
+            raise ConflictError(f"The work of job {job_id} has been superseded, so there is nothing to retry.")
+        await _audit(conn, "retry job", job)
         await conn.execute("DELETE FROM procrastinate_jobs WHERE id = %s", [job_id])
+
+
+async def _audit(conn: Connection, action: str, job: Any) -> None:
+    if bundle_id := job.args.get("bundle_id"):
+        await audit.record(conn, action, f"{job.task_name} {job.id}", bundle_id=UUID(bundle_id))
 
 
 async def _job(conn: Connection, job_id: int, lock: str = "") -> Any:
     if job := await one(conn, f"{_JOBS} WHERE j.id = %s {lock}", [job_id]):
         return job
-    raise InputError(f"There is no job {job_id}. `paperbook jobs` lists them.")
+    raise NotFoundError(f"There is no job {job_id}. `paperbook jobs` lists them.")

@@ -1,6 +1,7 @@
 """Making untrusted text safe to store, print and compare."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 # NUL and lone surrogates cannot be stored in Postgres; escapes can drive a terminal; direction
@@ -26,6 +27,10 @@ def shorten(text: str, limit: int) -> str:
     return (kept[:space] if space > limit // 2 else kept).rstrip(" ,;:") + "…"
 
 
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (text[-1:] not in ".?!")
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
@@ -42,3 +47,17 @@ def ranges(numbers: Iterable[int]) -> list[tuple[int, int]]:
 
 def page_list(numbers: Iterable[int]) -> str:
     return ", ".join(page_range(*run) for run in ranges(numbers))
+
+
+def occurrences(text: str, quote: str) -> list[tuple[int, int]]:
+    """Where a quote's letters and figures stand in a text, whatever its case, spacing, hyphens and marks."""
+    wanted = "".join(map(_letter, quote))
+    places = [index for index, character in enumerate(text) for _ in _letter(character)]
+    found = re.finditer(re.escape(wanted), "".join(map(_letter, text))) if wanted else ()
+    spans = [(places[match.start()], places[match.end() - 1] + 1) for match in found]
+    whole = [(a, b) for a, b in spans if not (a and _letter(text[a - 1])) and not _letter(text[b : b + 1] or " ")]
+    return whole or spans
+
+
+def _letter(character: str) -> str:
+    return unicodedata.normalize("NFKD", character).casefold() if unicodedata.category(character)[0] in "LNM" else ""

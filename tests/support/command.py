@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -92,3 +93,12 @@ class Command:
         worker = self.start("worker", *arguments)
         wait_for(lambda: set(self.sql("SELECT id FROM workers")) - set(before))
         return worker
+
+    def serve(self, port=0):
+        """Gives the process, its address, and what it has printed."""
+        log = self.folder / f"serve-{len(self._started)}.log"
+        with log.open("w") as errors:
+            process = self.start("serve", "--port", port, stderr=errors)
+        wait_for(lambda: "is ready" in log.read_text() or process.poll() is not None)
+        assert process.poll() is None, log.read_text()
+        return process, re.search(r"serving on (\S+)", log.read_text())[1], log.read_text()

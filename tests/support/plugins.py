@@ -75,3 +75,19 @@ class Provider:
         if isinstance(self.answer, Exception):
             raise self.answer
         return self.answer
+
+
+class Panelled:
+    def __init__(self, fault=None):
+        self.fault = fault
+
+    @api.hookimpl
+    def panel(self):
+        template = '<form><input name="page" aria-label="Which"><button>Show</button></form><p>{{ words }}</p>'
+        return api.Panel("First words", template, self._fill)
+
+    async def _fill(self, view, fields):
+        if self.fault:
+            raise self.fault
+        number = int(fields.get("page", 1))
+        return {"words": "".join(page.text[:60] for page in await view.pages(number, number))}

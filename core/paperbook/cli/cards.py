@@ -1,7 +1,6 @@
 """What was read in a member, with the page and the quote for each fact."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from rich.table import Table
 from rich.text import Text
@@ -9,11 +8,11 @@ from rich.text import Text
 from paperbook.cli.table import console
 from paperbook.model.bundle import Row
 from paperbook.model.pages import Printed, cite
-from paperbook.model.steps import Card, Cited, Classification, Segments, Step
+from paperbook.model.steps import Card, Cited, Classification, Readings
 from paperbook.text import page_range, plural
 
 
-def print_cards(row: Row, results: Mapping[Step, dict[str, Any] | None], printed: Mapping[int, Printed]) -> None:
+def print_cards(row: Row, results: Readings, printed: Mapping[int, Printed]) -> None:
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True, min_width=10)
     grid.add_column(overflow="fold")
@@ -32,9 +31,8 @@ def print_cards(row: Row, results: Mapping[Step, dict[str, Any] | None], printed
     screen.print(grid)
 
 
-def _facts(results: Mapping[Step, dict[str, Any] | None]) -> Iterator[tuple[str, str, Cited | None]]:
-    nature = Classification.model_validate(results.get(Step.CLASSIFY) or {})
-    card = Card.model_validate(results.get(Step.CARD) or {})
+def _facts(results: Readings) -> Iterator[tuple[str, str, Cited | None]]:
+    nature, card = results.classify or Classification(), results.card or Card()
     for name, fact in (("Title", card.title), ("Kind", nature.kind), ("Date", card.date)):
         if fact:
             yield name, fact.value, fact
@@ -57,5 +55,5 @@ def _facts(results: Mapping[Step, dict[str, Any] | None]) -> Iterator[tuple[str,
         yield "Amount", amount.value, amount
     for event in card.events:
         yield "Event", f"{event.date}  {event.what}", event
-    for section in Segments.model_validate(results.get(Step.SEGMENT) or {}).sections:
+    for section in results.segment.sections if results.segment else ():
         yield "Section", f"{section.heading}, PDF {page_range(section.page, section.last_page)}", None

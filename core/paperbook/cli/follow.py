@@ -15,11 +15,11 @@ from paperbook.errors import PaperbookError
 from paperbook.jobs import workers
 from paperbook.jobs.runner import Runner
 from paperbook.services import Services
+from paperbook.snapshot import NO_WORKER
 from paperbook.tables import projection
 from paperbook.tables.bundles import PROGRESS_CHANNEL
 from paperbook.tables.projection import Status
 
-NO_WORKER = "no worker is alive (start one with `paperbook worker`)"
 WATCH = 1.0
 """Seconds between looks at what sends no notification: a worker's death, and the length of a hold."""
 

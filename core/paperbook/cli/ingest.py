@@ -9,11 +9,12 @@ from uuid import UUID
 from paperbook import intake
 from paperbook.cli import out as out_folder
 from paperbook.cli import report, session, table
-from paperbook.cli.follow import NO_WORKER, follow
+from paperbook.cli.follow import follow
 from paperbook.cli.session import say
-from paperbook.errors import Exit, PaperbookError
+from paperbook.errors import Exit, LockedError, PaperbookError
 from paperbook.jobs import workers
 from paperbook.services import Services
+from paperbook.snapshot import NO_WORKER
 from paperbook.tables import matters, runs
 
 
@@ -53,7 +54,7 @@ async def _ingest(
         try:
             bundle_ids[await intake.submit(services, files[0], files[1:], **submission)] = None
         except PaperbookError as error:
-            say(f"{files[0]}: {error}.")
+            say(f"{files[0]}: {error}{' with --password' * isinstance(error, LockedError)}.")
             exits.append(error.exit)
 
     if submission.get("note"):

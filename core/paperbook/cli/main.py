@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from paperbook.cli.user import user
 from paperbook.errors import Exit, PaperbookError
 
 _path = click.Path(path_type=Path, readable=False)
@@ -86,6 +87,19 @@ def worker(metrics_port: int | None, metrics_host: str) -> Exit:
     from paperbook.cli.worker import worker
 
     return worker(metrics_host, metrics_port)
+
+
+@paperbook.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="N")
+@click.option("--host", default="127.0.0.1", show_default=True, metavar="HOST", help="The address to listen on.")
+def serve(port: int, host: str) -> Exit:
+    """Serve the web page and the API, and work jobs, until stopped."""
+    from paperbook.cli.serve import serve
+
+    return serve(host, port)
+
+
+paperbook.add_command(user)
 
 
 @paperbook.command()

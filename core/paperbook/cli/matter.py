@@ -19,7 +19,7 @@ def matter(name: str | None, local_only: bool | None, as_json: bool, *, new: boo
             shown = [found for found in await matters.all_of_them(conn) if name is None or found.id == chosen]
         if as_json:
             for found in shown:
-                print(json.dumps({"name": found.name, "local_only": found.local_only}))
+                print(json.dumps({"id": str(found.id), "name": found.name, "local_only": found.local_only}))
         else:
             rows = [(found.name, "local legs only" if found.local_only else "any leg") for found in shown]
             table.print_rows(("Matter", "May be read by"), rows)

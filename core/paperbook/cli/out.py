@@ -7,7 +7,6 @@ matches is ever replaced or removed, so a copy that counsel has since marked up 
 import asyncio
 import fcntl
 import os
-import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,15 +18,11 @@ from uuid import uuid4
 from pydantic import BaseModel, ValidationError
 
 from paperbook.errors import InputError, PaperbookError, StoreError
-from paperbook.model.bundle import Row
+from paperbook.model.names import bundle_stem, member_stem
 from paperbook.storage.store import Store, Stored, sha256_of
 from paperbook.tables.projection import Status
-from paperbook.text import one_line
 
 MANIFEST = ".paperbook.json"
-_LONGEST_STEM = 150  # bytes, of the 255 that file systems allow
-# Path separators, and what Windows or a shared drive would refuse.
-_NOT_IN_NAMES = re.compile(r'[/\\:*?"<>|]+')
 
 
 class _Manifest(BaseModel):
@@ -49,16 +44,6 @@ def check(out: Path) -> None:
         raise InputError(f"--out: {nearest} is not a folder.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"--out: you may not write in {nearest}.")
-
-
-def safe_stem(text: str) -> str:
-    stem = one_line(_NOT_IN_NAMES.sub(" ", text.replace("/", "-")))
-    return stem.encode()[:_LONGEST_STEM].decode(errors="ignore").strip(" .")
-
-
-def member_stem(row: Row, members: int) -> str:
-    digits = max(2, len(str(members - 1)))
-    return safe_stem(f"{row.ordinal:0{digits}} {row.label or ''} {row.title}")
 
 
 async def write(
@@ -105,7 +90,7 @@ async def write(
 @contextmanager
 def _folder_for(out: Path, status: Status, own_folder: bool) -> Iterator[tuple[Path, _Manifest]]:
     """`out` itself, unless it is shared or holds another bundle; then a folder inside, named after this one."""
-    stem = safe_stem(re.sub(r"(?i)\.pdf$", "", status.bundle.name)) or "Bundle"
+    stem = bundle_stem(status.bundle)
     inner = (_manifest_in(out / stem) or _Manifest(bundle_sha256="")).bundle_sha256 == status.sha256
     candidates = _numbered(out, stem, "")
     folder = next(candidates) if own_folder or inner else out

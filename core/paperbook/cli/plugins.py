@@ -9,14 +9,11 @@ from paperbook.hooks import loading
 
 
 def plugins(as_json: bool) -> Exit:
-    enabled = app.set_up(config.config_file()).plugins
-    rows = []
-    for name, entry in loading.installed().items():
-        on, package = name in enabled.names, loading.package_of(entry)
-        if as_json:
-            print(json.dumps({"name": name, "enabled": on, "package": package, "hooks": enabled.hooks_of(name)}))
-        about = (entry.load().__doc__ or "").strip().partition("\n")[0] if on else ""
-        rows.append((name, "enabled" if on else "disabled", package, about))
-    if not as_json:
+    found = loading.described(app.set_up(config.config_file()).plugins)
+    if as_json:
+        for plugin in found:
+            print(json.dumps(plugin.model_dump()))
+    else:
+        rows = [(p.name, "enabled" if p.enabled else "disabled", p.package, p.about) for p in found]
         table.print_rows(("Plugin", "State", "Package", "Does"), rows)
     return Exit.OK

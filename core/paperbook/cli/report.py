@@ -2,24 +2,19 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from uuid import UUID
 
+from paperbook import snapshot
 from paperbook.cli import out as out_folder
 from paperbook.cli import table
 from paperbook.cli.cards import print_cards
-from paperbook.cli.follow import NO_WORKER
 from paperbook.cli.out import Written
 from paperbook.cli.session import say
-from paperbook.db.connection import Connection
 from paperbook.errors import Exit, PaperbookError
-from paperbook.jobs import workers
-from paperbook.model.bundle import BundleState, MemberState, Row
-from paperbook.model.steps import CLERK_STEPS
+from paperbook.model.bundle import BundleState, MemberState
 from paperbook.services import Services
-from paperbook.tables import calls, derived, drops, members, pages, projection
+from paperbook.tables import audit, pages
 from paperbook.tables.projection import Status
 
 
@@ -37,20 +32,17 @@ async def report(
     own_folder: bool = False,
     cards: bool = False,
 ) -> Exit:
-    async with services.pool.connection() as conn, conn.transaction():
-        await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # The index must be these rows'.
-        status = await _status(conn, services, bundle_id)
-        bundle, generation = status.bundle, status.bundle.generation or 0
-        account = await calls.totals(conn, bundle_id)
-        files = await members.files(conn, bundle_id, generation)
-        index = await derived.live(conn, bundle_id, "index", services.plugins.names)
+    now = await snapshot.take(services, bundle_id, readings=cards)
+    status, bundle = now.status, now.status.bundle
+    async with services.pool.connection() as conn:
         printed = await pages.printed(conn, bundle_id) if cards else {}
-        read = [await drops.results(conn, bundle_id, generation, row.ordinal) for row in bundle.members if cards]
+        if out and bundle.members:
+            await audit.record(conn, "download", "--out", bundle_id=bundle_id)
 
     exits, written = [], Written()
     if out and bundle.members:
         try:
-            written = await out_folder.write(services.store, out, status, files, index, own_folder=own_folder)
+            written = await out_folder.write(services.store, out, status, now.files, now.index, own_folder=own_folder)
         except PaperbookError as error:
             say(str(error))
             exits.append(error.exit)
@@ -58,14 +50,15 @@ async def report(
         say(f"{bundle.name} is not cut yet, so nothing was written to {out}.")
 
     if as_json:
-        shown = to_json(status, written, account)
-        for member, results in zip(shown["members"], read, strict=False):
-            member |= {step.value: results.get(step) for step in CLERK_STEPS}
+        files = {ordinal: str(file) for ordinal, file in written.members.items()}
+        shown = now.as_json(str(written.index) if written.index else None, files).model_dump(mode="json")
+        for ordinal, readings in now.readings.items():
+            shown["members"][ordinal] |= readings.model_dump(mode="json")
         print(json.dumps(shown), flush=True)
     else:
-        table.print_bundle(status, written, account)
-        for row, results in zip(bundle.members, read, strict=False):
-            print_cards(row, results, printed)
+        table.print_bundle(status, written, now.account)
+        for ordinal, readings in now.readings.items():
+            print_cards(bundle.members[ordinal], readings, printed)
 
     for warning in bundle.warnings:
         say(f"{bundle.name}: {warning}")
@@ -84,61 +77,14 @@ def _exit_of(status: Status) -> Exit:
 
 
 async def report_all(services: Services, bundle_ids: Sequence[UUID], as_json: bool) -> Exit:
-    async with services.pool.connection() as conn:
-        statuses = [await _status(conn, services, bundle_id) for bundle_id in bundle_ids]
-        for status in statuses if as_json else ():
-            print(json.dumps(to_json(status, Written(), await calls.totals(conn, status.bundle.id))))
+    statuses = []
+    for bundle_id in bundle_ids:
+        now = await snapshot.take(services, bundle_id)
+        statuses.append(now.status)
+        if as_json:
+            print(json.dumps(now.as_json(None, {}).model_dump(mode="json")))
     if statuses and not as_json:
         table.print_list(statuses)
     elif not statuses:
         say("there are no bundles yet. Try `paperbook demo`.")
     return worst(map(_exit_of, statuses))
-
-
-async def _status(conn: Connection, services: Services, bundle_id: UUID) -> Status:
-    status = await projection.status(conn, bundle_id)
-    if status.finished or status.waiting_on or any(await workers.alive(conn, services.config.worker.stalled_after)):
-        return status
-    return replace(status, waiting_on=NO_WORKER)
-
-
-def to_json(status: Status, written: Written, account: Sequence[calls.Total]) -> dict[str, Any]:
-    bundle = status.bundle
-    return {
-        "id": str(bundle.id),
-        "name": bundle.name,
-        "matter": status.matter,
-        "state": bundle.state,
-        "generation": bundle.generation,
-        "pages": bundle.pages,
-        "waiting_on": status.waiting_on,
-        "failure": status.failure,
-        "carved_by": status.carved_by,
-        "model_calls": [total._asdict() for total in account],
-        "warnings": bundle.warnings,
-        "index": str(written.index) if written.index else None,
-        "members": [_member(row, written.members.get(row.ordinal)) for row in bundle.members],
-    }
-
-
-def _member(row: Row, file: Path | None) -> dict[str, Any]:
-    return {
-        "ordinal": row.ordinal,
-        "label": row.label,
-        "title": row.title,
-        "approved": row.approved,
-        "first_page": row.first_page,
-        "last_page": row.last_page,
-        "first_printed": row.first_printed and row.first_printed._asdict(),
-        "last_printed": row.last_printed and row.last_printed._asdict(),
-        "unreadable_pages": row.unreadable_pages,
-        "why": row.why,
-        "state": row.state,
-        "date": row.date,
-        "needs_review": row.needs_review,
-        "review_reason": row.review_reason,
-        "read_by": row.read_by,
-        "unread_reason": row.unread_reason,
-        "context": row.context,
-        "file": str(file) if file else None,
-    }

@@ -23,10 +23,12 @@ class _ToStderr(logging.Handler):
         print(self.format(record), file=sys.stderr, flush=True)  # Looked up now: a live table replaces it.
 
 
-def run(command: Callable[[Services], Awaitable[Exit]], *, log_level: int = logging.ERROR) -> Exit:
-    logging.basicConfig(level=log_level, format="%(asctime)s %(levelname)s %(message)s", handlers=[_ToStderr()])
+def run(command: Callable[[Services], Awaitable[Exit]], *, lasting: bool = False) -> Exit:
+    """A `lasting` command is a service, and keeps a log."""
+    level = logging.INFO if lasting else logging.ERROR
+    logging.basicConfig(level=level, format="%(asctime)s %(levelname)s %(message)s", handlers=[_ToStderr()])
     # Their messages hold statements and arguments. What matters in them is logged by our own code.
-    for library in ("alembic", "httpx2", "procrastinate", "psycopg"):
+    for library in ("alembic", "httpx2", "procrastinate", "psycopg", "python_multipart", "uvicorn"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
     # Being told to stop, or losing the terminal, ends a command as Ctrl-C does.
     stops = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) is not signal.SIG_IGN]

@@ -20,23 +20,27 @@ def worker(metrics_host: str, metrics_port: int | None) -> Exit:
                 services.metrics.serve(metrics_host, metrics_port)
             except OSError as error:
                 raise InputError(f"Cannot serve metrics on {metrics_host}:{metrics_port}: {error.strerror}.") from error
-        jobs = await runner(services, stand_in=False)
-        running = asyncio.create_task(jobs.run())
-
-        def drain() -> None:
-            log.info("finishing the jobs in hand; stop it again to hand them back at once")
-            jobs.drain()
-            on_stop(running.cancel)
-
-        def on_stop(action: Callable[[], object]) -> None:
-            for stop in (signal.SIGINT, signal.SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(stop, action)
-
-        on_stop(drain)
-        try:
-            await running
-        except asyncio.CancelledError:
-            log.info("stopped without finishing the jobs in hand")
+        await work_until_stopped(services)
         return Exit.OK
 
-    return session.run(work, log_level=logging.INFO)
+    return session.run(work, lasting=True)
+
+
+async def work_until_stopped(services: Services) -> None:
+    jobs = await runner(services, stand_in=False)
+    running = asyncio.create_task(jobs.run())
+
+    def drain() -> None:
+        log.info("finishing the jobs in hand; stop it again to hand them back at once")
+        jobs.drain()
+        on_stop(running.cancel)
+
+    def on_stop(action: Callable[[], object]) -> None:
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(stop, action)
+
+    on_stop(drain)
+    try:
+        await running
+    except asyncio.CancelledError:
+        log.info("stopped without finishing the jobs in hand")

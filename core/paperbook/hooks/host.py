@@ -8,7 +8,7 @@ from typing import Any
 import pluggy
 
 from paperbook.errors import ConfigError, suggest
-from paperbook.hooks.specs import Hooks, Job, ReaderFactory, Settle
+from paperbook.hooks.specs import Hooks, Job, Panel, ReaderFactory, Settle
 from paperbook.jobs.kinds import JobKind
 from paperbook.model.envelope import Family
 from paperbook.model.reader import PromptBlock
@@ -54,6 +54,9 @@ class Plugins:
 
     def settle_hooks(self) -> dict[str, Callable[[Settle], Awaitable[None]]]:
         return {name: partial(_awaited, hook) for name, hook in self._implementations("on_settle").items()}
+
+    def panels(self) -> dict[str, Panel]:
+        return {name: hook() for name, hook in self._implementations("panel").items()}
 
     def job_kind(self, plugin: str, job: str) -> JobKind:
         for kind in self.jobs:

@@ -5,10 +5,33 @@ from pathlib import Path
 
 from paperbook.config import PluginsConfig, validate
 from paperbook.errors import ConfigError, for_status, suggest
+from paperbook.hooks.host import Plugins
 from paperbook.hooks.specs import Plugin
+from paperbook.model.steps import Record
 
 # A queue is named "plugin.<name>", and Postgres limits the channel that procrastinate makes from that.
 _LONGEST_NAME = 32
+
+
+class Described(Record):
+    name: str
+    enabled: bool
+    package: str
+    hooks: list[str]
+    about: str
+
+
+def described(enabled: Plugins) -> list[Described]:
+    return [
+        Described(
+            name=name,
+            enabled=name in enabled.names,
+            package=package_of(entry),
+            hooks=enabled.hooks_of(name),
+            about=(entry.load().__doc__ or "").strip().partition("\n")[0] if name in enabled.names else "",
+        )
+        for name, entry in installed().items()
+    ]
 
 
 def package_of(entry: EntryPoint) -> str:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, TypeVar
 import pluggy
 
 from paperbook import config
+from paperbook.hooks.views import BundleView
 from paperbook.metrics import Counter
 from paperbook.model.bundle import Bundle
 from paperbook.model.envelope import Family
@@ -41,6 +42,17 @@ class Job:
     attempts: int = 5
 
 
+@dataclass(frozen=True)
+class Panel:
+    """A section of a bundle's web page."""
+
+    title: str
+    template: str
+    """Jinja source. Every value is escaped."""
+    fill: Callable[[BundleView, Mapping[str, str]], Awaitable[Mapping[str, object]]]
+    """Gives the template's values, from the bundle and the fields of the panel's own form."""
+
+
 class Settle(Protocol):
     """One plugin's part in a settle transaction. All that it writes and counts commits with the pass."""
 
@@ -64,7 +76,7 @@ class Settle(Protocol):
         """Withdraw this plugin's document of a kind."""
 
     async def queue(self, job: str, **ids: str) -> None:
-        """Queue one of this plugin's jobs. Pass ids, never a document's text."""
+        """Queue one of this plugin's jobs. Pass ids, never a document's text. `bundle_id` is added to them."""
 
     def count(self, counter: Counter, **labels: str) -> None:
         """Add one, if the pass commits."""
@@ -102,3 +114,7 @@ class Hooks(Protocol):
     @hookspec
     def readers(self) -> Mapping[str, ReaderFactory]:
         """Kinds of reader, by the name that a leg gives as its `kind`. Runs at start-up. Names must differ."""
+
+    @hookspec
+    def panel(self) -> Panel:
+        """This plugin's section of a bundle's page. Runs at start-up. The panel is filled later, and fails alone."""

@@ -70,6 +70,10 @@ class Row:
         return [f"{lead}: {note}." for lead, note in notes.items() if note]
 
     @property
+    def short_name(self) -> str:
+        return self.label or (f"Member {self.ordinal}" if self.ordinal else "Main document")
+
+    @property
     def needs_review(self) -> bool:
         return self.review_reason is not None
 
@@ -84,6 +88,9 @@ class Bundle:
     """That of the live members. None while there are none."""
     members: tuple[Row, ...]
     warnings: tuple[str, ...] = ()
+
+    def member_at(self, page: int) -> Row | None:
+        return next((row for row in self.members if row.first_page <= page <= row.last_page), None)
 
 
 def counts(states: Iterable[MemberState]) -> str:

@@ -12,6 +12,10 @@ COURT_STAMP = re.compile(r"\W{0,3}Case:?\s*\d.{0,70}Doc(?:ument|\.|\b).{0,70}(?:
 """The line that an electronic filing system prints on every page, scans included."""
 
 
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, as in a `Line`."""
+
+
 class TextSource(StrEnum):
     TEXT_LAYER = "text_layer"
     OCR = "ocr"

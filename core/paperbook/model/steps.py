@@ -124,6 +124,14 @@ RESULT_OF: dict[Step, type[Reading]] = {
 }
 
 
+class Readings(Record):
+    """The applied steps of a member's current run. A step that is pending or was refused is None."""
+
+    classify: Classification | None = None
+    card: Card | None = None
+    segment: Segments | None = None
+
+
 class Proposed(Record):
     first_page: int
     last_page: int

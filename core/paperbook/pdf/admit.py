@@ -8,7 +8,7 @@ from pathlib import Path
 import pikepdf
 import pypdfium2
 
-from paperbook.errors import InputError
+from paperbook.errors import InputError, LockedError
 from paperbook.limits import MOST_MEMBERS, MOST_PAGES
 from paperbook.model.pages import Admitted
 from paperbook.pdf.files import save, streamed
@@ -27,8 +27,8 @@ def admit(upload: Path, working: Path, password: str | None) -> Admitted:
         except (pikepdf.PdfError, pypdfium2.PdfiumError):
             return _admit(upload, working, password, repair=True)
     except pikepdf.PasswordError:
-        cause = "the password is wrong" if password else "it is locked. Give its password with --password"
-        raise InputError(cause) from None
+        error = InputError("the password is wrong") if password else LockedError("it is locked. Give its password")
+        raise error from None
     except (pikepdf.PdfError, pypdfium2.PdfiumError):
         raise InputError("it is damaged, and cannot be repaired") from None
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from paperbook.model.pages import Admitted, Bookmark, Page
+from paperbook.model.pages import Admitted, Bookmark, Box, Page
 
 PRELOAD = ("paperbook.pdf.admit", "paperbook.pdf.extract", "paperbook.pdf.cut")
 
@@ -44,3 +44,15 @@ def cut(
     from paperbook.pdf.cut import cut
 
     return cut(working, ranges, folder, recognised)
+
+
+def picture(file: Path, number: int, width: int, turns: int) -> bytes:
+    from paperbook.pdf.pictures import picture
+
+    return picture(file, number, width, turns)
+
+
+def locate(file: Path, page: Page, quotes: Sequence[str]) -> list[list[Box]]:
+    from paperbook.pdf.pictures import locate
+
+    return locate(file, page, quotes)

@@ -7,10 +7,10 @@ from pathlib import Path
 import pypdfium2
 from pypdfium2 import raw
 
-from paperbook.limits import MOST_IMAGE_PIXELS
-from paperbook.model.pages import COURT_STAMP, Bookmark, Line, Page, TextSource
+from paperbook.model.pages import COURT_STAMP, Bookmark, Box, Line, Page, TextSource
 from paperbook.pdf.legibility import gibberish, is_broken_hindi, is_garbled_line
-from paperbook.pdf.text_layer import Box, TextLayer, turned
+from paperbook.pdf.pictures import has_a_huge_image
+from paperbook.pdf.text_layer import TextLayer, turned
 from paperbook.text import one_line
 
 _SCANT_TEXT = 300  # characters: room for a typed label, a page number and a watermark
@@ -57,8 +57,7 @@ def recognise(file: Path, number: int) -> Page:
     with pypdfium2.PdfDocument(file) as document:
         page = document[number - 1]
         typed, size = _typed(page), page.get_size()
-        images = page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE])
-        if any(width * height > MOST_IMAGE_PIXELS for width, height in (image.get_px_size() for image in images)):
+        if has_a_huge_image(page):
             return Page.of(number, TextSource.FAILED, typed.lines, size, typed.turns)
         picture = ocr.Picture(page)
 

@@ -10,11 +10,10 @@ import pypdfium2
 from PIL import Image, ImageDraw
 
 from paperbook.limits import MOST_RENDERED_PIXELS
-from paperbook.model.pages import Line, TextSource
+from paperbook.model.pages import Box, Line, TextSource
 from paperbook.pdf import tesseract
 from paperbook.pdf.languages import hindi_data
 from paperbook.pdf.tesseract import ONE_LINE, PAGE, SCATTERED, Row, Word
-from paperbook.pdf.text_layer import Box
 
 DPI = 200
 _SURE = 70

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from paperbook.model.pages import COURT_STAMP, Line
-from paperbook.text import one_line
+from paperbook.model.pages import COURT_STAMP, Box, Line
+from paperbook.text import occurrences, one_line
 
 _LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
 # PDFium marks a hyphen at the end of a line with one of the first two, and writes no line break after it.
@@ -20,8 +20,6 @@ _HYPHENS = re.compile("[\x02\ufffe\xad]")
 _BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
 _HEAD, _FOOT = 110, 890
 _COLUMN_GAP = 3  # ems
-
-Box = tuple[int, int, int, int]
 
 
 class Frame(NamedTuple):
@@ -109,6 +107,13 @@ class TextLayer:
                 text = one_line(bytes(words).decode("utf-16-le", errors="replace"))
                 yield frame.box(rect.left, rect.bottom, rect.right, rect.top), text
             raw.FPDFPage_CloseAnnot(annotation)
+
+    def boxes_of(self, quote: str, frame: Frame) -> Iterator[Box]:
+        """One for each line of each place where the words stand."""
+        for start, end in occurrences(self._text, quote):
+            for first, after in self._spans:
+                if first < end and after > start and (line := self._line(max(first, start), min(after, end), frame)):
+                    yield line[1:5]
 
     def _char(self, index: int) -> tuple[float, float, float, float]:
         rect = self._rect

@@ -106,7 +106,9 @@ class Turn:
         await derived.retire(self._conn, self.bundle.id, self._plugin, kind)
 
     async def queue(self, job: str, **ids: str) -> None:
-        await enqueue(self._conn, self._services.plugins.job_kind(self._plugin, job), [ids])
+        await enqueue(
+            self._conn, self._services.plugins.job_kind(self._plugin, job), [ids | {"bundle_id": str(self.bundle.id)}]
+        )
 
     def count(self, counter: Counter, **labels: str) -> None:
         # Checked here, where it fails this plugin alone, and not after the commit.

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every, one
-from paperbook.errors import InputError
+from paperbook.errors import InputError, NotFoundError
 from paperbook.model.bundle import BundleState
 from paperbook.model.steps import Carve
 from paperbook.storage.store import Stored
@@ -44,6 +46,19 @@ class Upload:
     warnings: list[str]
 
 
+class Listed(NamedTuple):
+    id: UUID
+    matter_id: UUID
+    name: str
+    pages: int
+    state: str
+    created_at: datetime
+    trouble: str | None
+    members: int
+    unread: int
+    to_review: int
+
+
 async def lock(conn: Connection, bundle_id: UUID) -> None:
     """Held until the transaction ends. Every generation of a bundle shares it."""
     await conn.execute("SELECT pg_advisory_xact_lock(%s)", [int.from_bytes(bundle_id.bytes[:8], signed=True)])
@@ -63,7 +78,7 @@ async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
 async def require(conn: Connection, bundle_id: UUID) -> BundleRow:
     if bundle := await get(conn, bundle_id):
         return bundle
-    raise InputError(f"There is no bundle {bundle_id}.")
+    raise NotFoundError(f"There is no bundle {bundle_id}.")
 
 
 async def find(conn: Connection, typed: str) -> UUID:
@@ -76,13 +91,41 @@ async def find(conn: Connection, typed: str) -> UUID:
     if len(rows) > 1:
         raise InputError(f"More than one bundle's id begins with {typed!r}. Give more of it.")
     if not rows:
-        raise InputError(f"There is no bundle {typed!r}. `paperbook status` lists them.")
+        raise NotFoundError(f"There is no bundle {typed!r}. `paperbook status` lists them.")
     found: UUID = rows[0].id
     return found
 
 
 async def all_ids(conn: Connection) -> list[UUID]:
     return [row.id for row in await every(conn, "SELECT id FROM bundles ORDER BY created_at, id")]
+
+
+async def of_matters(conn: Connection, matter_ids: list[UUID], each: int | None = None) -> list[Listed]:
+    """The newest first, and at most `each` for one matter."""
+    rows = await every(
+        conn,
+        """SELECT b.id, b.matter_id, b.name, b.pages, b.state, b.created_at,
+                  coalesce(b.failure, b.waiting_on) AS trouble, counted.*
+           FROM unnest(%s::uuid[]) AS matter,
+           LATERAL (SELECT * FROM bundles WHERE matter_id = matter ORDER BY created_at DESC LIMIT %s) b,
+           LATERAL (SELECT count(*) AS members, count(d.run_id) AS unread, count(m.review_reason) AS to_review
+                    FROM members m LEFT JOIN claims c USING (bundle_id, generation, ordinal)
+                    LEFT JOIN drops d ON d.run_id = c.run_id AND d.step = 'card' AND d.outcome = 'refused'
+                    WHERE m.bundle_id = b.id AND m.generation = b.generation) counted
+           ORDER BY b.created_at DESC""",
+        [matter_ids, each],
+    )
+    return [Listed(*row) for row in rows]
+
+
+async def matters_of(conn: Connection, firm_id: UUID, bundle_ids: list[UUID]) -> dict[UUID, UUID]:
+    query = "SELECT id, matter_id FROM bundles WHERE firm_id = %s AND id = ANY(%s)"
+    return dict(await every(conn, query, [firm_id, bundle_ids]))
+
+
+async def names(conn: Connection, matter_ids: list[UUID], bundle_ids: list[UUID]) -> dict[UUID, str]:
+    query = "SELECT id, name FROM bundles WHERE matter_id = ANY(%s) AND id = ANY(%s)"
+    return dict(await every(conn, query, [matter_ids, bundle_ids]))
 
 
 async def insert(conn: Connection, bundle_id: UUID, matter_id: UUID, name: str, upload: Upload) -> None:

@@ -1,13 +1,13 @@
 """The `model_calls` table: the account."""
 
-from typing import NamedTuple
 from uuid import UUID
 
 from paperbook.db.connection import Connection, every
 from paperbook.model.reader import Request
+from paperbook.model.steps import Record
 
 
-class Total(NamedTuple):
+class Total(Record):
     leg: str
     calls: int
     failed: int
@@ -35,9 +35,9 @@ async def totals(conn: Connection, bundle_id: UUID) -> list[Total]:
     rows = await every(
         conn,
         """SELECT leg, count(*) AS calls, count(*) FILTER (WHERE outcome <> 'answered') AS failed,
-                  round(sum(seconds)::numeric, 2)::float AS seconds, coalesce(sum(input_tokens), 0) AS input,
-                  coalesce(sum(cached_tokens), 0) AS cached, coalesce(sum(output_tokens), 0) AS output
+                  round(sum(seconds)::numeric, 2)::float AS seconds, coalesce(sum(input_tokens), 0) AS input_tokens,
+                  coalesce(sum(cached_tokens), 0) AS cached_tokens, coalesce(sum(output_tokens), 0) AS output_tokens
            FROM model_calls WHERE bundle_id = %s GROUP BY leg ORDER BY min(id)""",
         [bundle_id],
     )
-    return [Total(*row) for row in rows]
+    return [Total(**row._asdict()) for row in rows]

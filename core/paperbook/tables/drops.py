@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every, one
 from paperbook.model.drops import Drop, DropKey, Outcome
-from paperbook.model.steps import Step
+from paperbook.model.steps import Readings, Step
 
 # `DO UPDATE … WHERE false` changes nothing, but locks the row that it found until we commit. The settle
 # job's delete then waits for us, and so its read sees our drop. `DO NOTHING` takes no such lock.
@@ -127,3 +127,19 @@ async def results(
         [bundle_id, generation, ordinal],
     )
     return {Step(row.step): Drop.model_validate(row.body).result if row.body else None for row in rows}
+
+
+async def readings(
+    conn: Connection, bundle_id: UUID, generation: int, ordinal: int | None = None
+) -> dict[int, Readings]:
+    """By ordinal, for one member or else for all."""
+    rows = await every(
+        conn,
+        """SELECT m.ordinal, jsonb_object_agg(d.step, d.body -> 'result') FILTER (WHERE d.step IS NOT NULL) AS results
+           FROM members m LEFT JOIN claims c USING (bundle_id, generation, ordinal)
+           LEFT JOIN drops d ON d.run_id = c.run_id AND d.outcome = 'applied'
+           WHERE m.bundle_id = %s AND m.generation = %s AND m.ordinal = coalesce(%s, m.ordinal)
+           GROUP BY m.ordinal ORDER BY m.ordinal""",
+        [bundle_id, generation, ordinal],
+    )
+    return {row.ordinal: Readings.model_validate(row.results or {}) for row in rows}

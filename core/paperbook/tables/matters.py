@@ -1,44 +1,121 @@
-"""The `matters` table."""
+"""The `firms`, `matters` and `memberships` tables."""
 
 from typing import NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every
-from paperbook.errors import InputError, suggest
+from paperbook.db.connection import Connection, every, one
+from paperbook.errors import ConflictError, InputError, NotFoundError, suggest
+from paperbook.tables import audit
 from paperbook.text import one_line
+
+LONGEST_NAME = 200
 
 
 class Matter(NamedTuple):
     id: UUID
     name: str
     local_only: bool
+    firm_id: UUID
+
+
+async def firms(conn: Connection) -> dict[str, UUID]:
+    return dict(await every(conn, "SELECT name, id FROM firms ORDER BY created_at"))
+
+
+async def firm(conn: Connection, name: str | None = None) -> UUID:
+    """By name, or else the first."""
+    known = await firms(conn)
+    if found := next(iter(known.values())) if name is None else known.get(one_line(name)):
+        return found
+    raise NotFoundError(f"There is no firm {name!r}. {suggest(name or '', list(known))} --new-firm makes one.")
+
+
+async def create_firm(conn: Connection, name: str) -> None:
+    if not (await conn.execute("INSERT INTO firms (name) VALUES (%s) ON CONFLICT DO NOTHING", [_name(name)])).rowcount:
+        raise ConflictError(f"There is a firm {name!r} already.")
 
 
 async def all_of_them(conn: Connection) -> list[Matter]:
-    return [Matter(*row) for row in await every(conn, "SELECT id, name, local_only FROM matters ORDER BY created_at")]
+    query = "SELECT id, name, local_only, firm_id FROM matters ORDER BY created_at"
+    return [Matter(*row) for row in await every(conn, query)]
 
 
-async def find(conn: Connection, name: str | None) -> UUID:
-    """By name, or else the first. A slip of the keys must never make a matter: it would not be local-only."""
+async def some(conn: Connection, matter_ids: list[UUID]) -> list[Matter]:
+    query = "SELECT id, name, local_only, firm_id FROM matters WHERE id = ANY(%s) ORDER BY lower(name)"
+    return [Matter(*row) for row in await every(conn, query, [matter_ids])]
+
+
+async def find(conn: Connection, name: str | None, firm_id: UUID | None = None) -> UUID:
+    """By id, by name within a firm (the first, unless given), or else that firm's first matter.
+
+    A slip of the keys must never make a matter: it would not be local-only.
+    """
     matters = await all_of_them(conn)
+    own = firm_id or await firm(conn)
     for matter in matters:
-        if name is None or matter.name == one_line(name):
+        named = matter.firm_id == own and (name is None or matter.name == one_line(name))
+        if named or (str(matter.id) == name and firm_id in (None, matter.firm_id)):
             return matter.id
-    hint = suggest(name or "", [matter.name for matter in matters])
-    raise InputError(f"There is no matter {name!r}. {hint} `paperbook matter NAME --new` makes one.")
+    hint = suggest(name or "", [matter.name for matter in matters if matter.firm_id == own])
+    missing = f"There is no matter {name!r}. {hint}" if name else "There is no matter."
+    raise NotFoundError(f"{missing} `paperbook matter NAME --new` makes one.")
 
 
-async def create(conn: Connection, name: str, local_only: bool) -> None:
-    if not 0 < len(name := one_line(name)) <= 200:
-        raise InputError("A matter's name is 1 to 200 characters.")
-    made = await conn.execute(
-        """INSERT INTO matters (firm_id, name, local_only)
-           SELECT firm_id, %s, %s FROM matters ORDER BY created_at LIMIT 1 ON CONFLICT DO NOTHING""",
-        [name, local_only],
-    )
-    if not made.rowcount:
-        raise InputError(f"There is a matter {name!r} already.")
+async def create(conn: Connection, name: str, local_only: bool, firm_id: UUID | None = None) -> UUID:
+    async with conn.transaction():
+        made = await one(
+            conn,
+            "INSERT INTO matters (firm_id, name, local_only) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING RETURNING id",
+            [firm_id or await firm(conn), _name(name), local_only],
+        )
+        if made is None:
+            raise ConflictError(f"There is a matter {one_line(name)!r} already.")
+        await audit.record(conn, "new matter", "local-only" * local_only, matter_id=made.id)
+    matter_id: UUID = made.id
+    return matter_id
 
 
 async def set_local_only(conn: Connection, matter_id: UUID, local_only: bool) -> None:
-    await conn.execute("UPDATE matters SET local_only = %s WHERE id = %s", [local_only, matter_id])
+    async with conn.transaction():
+        await conn.execute("UPDATE matters SET local_only = %s WHERE id = %s", [local_only, matter_id])
+        await audit.record(conn, "local-only" if local_only else "allow external", matter_id=matter_id)
+
+
+async def member_ids(conn: Connection, matter_id: UUID) -> set[UUID]:
+    rows = await every(conn, "SELECT person_id FROM memberships WHERE matter_id = %s", [matter_id])
+    return {row.person_id for row in rows}
+
+
+async def join(conn: Connection, matter_id: UUID, person_id: UUID) -> None:
+    async with conn.transaction():
+        person = await one(
+            conn,
+            "SELECT p.email, p.firm_id FROM people p JOIN matters m USING (firm_id) WHERE p.id = %s AND m.id = %s",
+            [person_id, matter_id],
+        )
+        if person is None:
+            raise NotFoundError("There is no such person in this firm.")
+        added = "INSERT INTO memberships VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
+        if (await conn.execute(added, [person.firm_id, person_id, matter_id])).rowcount:
+            await audit.record(conn, "join matter", person.email, matter_id=matter_id)
+
+
+async def leave(conn: Connection, matter_id: UUID, person_id: UUID, *, even_the_last: bool = False) -> None:
+    async with conn.transaction():
+        await conn.execute("SELECT FROM matters WHERE id = %s FOR NO KEY UPDATE", [matter_id])
+        gone = await one(
+            conn,
+            """DELETE FROM memberships m USING people p WHERE p.id = m.person_id AND matter_id = %s AND p.id = %s
+               RETURNING p.email""",
+            [matter_id, person_id],
+        )
+        if gone and not even_the_last and not await member_ids(conn, matter_id):
+            raise ConflictError("A matter needs one person who can see it. Add another first.")
+        if gone:
+            await audit.record(conn, "leave matter", gone.email, matter_id=matter_id)
+
+
+def _name(name: str) -> str:
+    if not 0 < len(name := one_line(name)) <= LONGEST_NAME:
+        raise InputError(f"A name is 1 to {LONGEST_NAME} characters.")
+    return name

@@ -1,10 +1,25 @@
 """The `pages` table: a bundle's extracted text. A member's text is a slice of it."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every
+from paperbook.db.connection import Connection, every, one
 from paperbook.model.pages import Page, Printed, TextSource
+from paperbook.tables.bundles import PROGRESS_CHANNEL
+
+
+class Progress(NamedTuple):
+    extracted: int
+    by_ocr: int
+
+
+class Shape(NamedTuple):
+    """A page's size in points, and the turns that make its text upright."""
+
+    width: int
+    height: int
+    turns: int
 
 
 async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequence[Page]) -> None:
@@ -21,6 +36,22 @@ async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequen
                SET source = excluded.source, text = excluded.text, layout = excluded.layout, turns = excluded.turns""",
             [firm_id, bundle_id, *map(list, columns)],
         )
+        await conn.execute("SELECT pg_notify(%s, %s)", [PROGRESS_CHANNEL, str(bundle_id)])
+
+
+async def progress(conn: Connection, bundle_id: UUID) -> Progress:
+    query = "SELECT count(*) AS done, count(*) FILTER (WHERE source <> 'text_layer') AS ocr FROM pages"
+    return Progress(*await one(conn, f"{query} WHERE bundle_id = %s", [bundle_id]))
+
+
+async def shapes(conn: Connection, bundle_id: UUID, first: int, last: int) -> dict[int, Shape]:
+    """As each page stands once it is upright."""
+    query = "SELECT number, width, height, turns FROM pages WHERE bundle_id = %s AND number BETWEEN %s AND %s"
+    return {
+        row.number: Shape(*((row.height, row.width) if row.turns % 2 else (row.width, row.height)), row.turns)
+        for row in await every(conn, query, [bundle_id, first, last])
+        if row.width and row.height
+    }
 
 
 async def extracted(conn: Connection, bundle_id: UUID) -> dict[int, TextSource]:

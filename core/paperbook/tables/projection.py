@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from paperbook.db.connection import Connection, every
-from paperbook.errors import InputError
+from paperbook.errors import NotFoundError
 from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Row
 from paperbook.model.drops import Outcome
 from paperbook.model.pages import Printed
@@ -22,7 +22,7 @@ SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure,
            LIMIT 1)) AS waiting_on,
        b.finished, b.carved_by,
        array_remove(b.warnings || b.carve_warning, NULL) AS warnings,
-       (SELECT name FROM matters WHERE id = b.matter_id) AS matter,
+       (SELECT name FROM matters WHERE id = b.matter_id) AS matter, b.matter_id,
        b.carve_run_id IS NOT NULL AS carving,
        m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
        m.approved_date, m.why, m.unreadable_pages, p1.text AS first_printed, p1.inferred AS first_inferred,
@@ -44,6 +44,7 @@ WHERE b.id = %s ORDER BY m.ordinal
 class Status:
     bundle: Bundle
     matter: str
+    matter_id: UUID
     sha256: str
     carved_by: str | None
     failure: str | None
@@ -56,7 +57,7 @@ class Status:
 async def status(conn: Connection, bundle_id: UUID) -> Status:
     found = await every(conn, _ROWS, [bundle_id])
     if not found:
-        raise InputError(f"There is no bundle {bundle_id}.")
+        raise NotFoundError(f"There is no bundle {bundle_id}.")
     head = found[0]
     live = [row for row in found if row.ordinal is not None]
     members = tuple(_row(row) for row in live)
@@ -68,6 +69,7 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
     return Status(
         bundle=Bundle(bundle_id, head.name, head.pages, state, head.generation, members, tuple(head.warnings)),
         matter=head.matter,
+        matter_id=head.matter_id,
         sha256=head.sha256,
         carved_by=head.carved_by,
         failure=head.failure,

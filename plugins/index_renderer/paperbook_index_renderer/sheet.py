@@ -5,7 +5,6 @@ from typing import Self
 
 from paperbook import api
 
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _LONGEST_NOTE = 400
 _LONGEST_TITLE = 1200
 
@@ -51,17 +50,9 @@ def _entry(row: api.Row) -> Entry:
         label=api.shorten(row.label or ("Main document" if row.ordinal == 0 else "—"), 80),
         title=api.shorten(row.title, _LONGEST_TITLE),
         approved=row.approved,
-        date=_date(row.date),
+        date=api.date_in_words(row.date) if row.date else "—",
         pages=api.page_range(row.first_page, row.last_page),
         printed=row.printed_pages,
         state=row.state,
         notes=tuple(api.shorten(note, _LONGEST_NOTE) for note in row.notes),
     )
-
-
-def _date(date: str | None) -> str:
-    """With the month in words, which nobody can read the wrong way round."""
-    if date is None:
-        return "—"
-    year, month, day = [*map(int, date.split("-")), 0, 0][:3]
-    return " ".join(str(part) for part in (day, month and _MONTHS[month - 1], year) if part)

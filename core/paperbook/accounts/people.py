@@ -1,0 +1,118 @@
+"""The `people` table, and what an administrator does to an account."""
+
+import re
+from typing import NamedTuple
+from uuid import UUID
+
+from paperbook.accounts import credentials
+from paperbook.accounts.credentials import Kind
+from paperbook.db.connection import Connection, every, one
+from paperbook.errors import ConflictError, InputError, NotFoundError
+from paperbook.tables import audit
+from paperbook.text import one_line
+
+_PEOPLE = "SELECT id, firm_id, email, name, admin, disabled, password_hash IS NOT NULL AS has_password FROM people"
+
+
+class Person(NamedTuple):
+    id: UUID
+    firm_id: UUID
+    email: str
+    name: str
+    admin: bool
+    disabled: bool
+    has_password: bool
+
+
+def tidy_email(typed: str) -> str:
+    return one_line(typed).lower()
+
+
+async def get(conn: Connection, person_id: UUID) -> Person:
+    return Person(*await one(conn, f"{_PEOPLE} WHERE id = %s", [person_id]))
+
+
+async def find(conn: Connection, email: str) -> Person:
+    if row := await one(conn, f"{_PEOPLE} WHERE email = %s", [tidy_email(email)]):
+        return Person(*row)
+    raise NotFoundError(f"There is no account {email!r}. `paperbook user list` lists them.")
+
+
+async def of_firm(conn: Connection, firm_id: UUID | None) -> list[Person]:
+    """None is every firm."""
+    query = f"{_PEOPLE} WHERE firm_id = coalesce(%s, firm_id) ORDER BY lower(name), email"
+    return [Person(*row) for row in await every(conn, query, [firm_id])]
+
+
+async def has_an_admin(conn: Connection, firm_id: UUID) -> bool:
+    return any(person.admin and not person.disabled for person in await of_firm(conn, firm_id))
+
+
+async def add(conn: Connection, firm_id: UUID, email: str, name: str | None, *, admin: bool) -> Person:
+    """A firm's first administrator joins the matters that it has, or nobody could see them."""
+    email = tidy_email(email)
+    if len(email) > 200 or not re.fullmatch(r"[^@\s<>]+@[^@\s<>]+", email):
+        raise InputError("That is not an email address.")
+    if len(name := one_line(name or "") or email) > 200:
+        raise InputError("A name is at most 200 characters.")
+    async with conn.transaction():
+        first = admin and not await has_an_admin(conn, firm_id)
+        made = await one(
+            conn,
+            """INSERT INTO people (firm_id, email, name, admin) VALUES (%s, %s, %s, %s)
+               ON CONFLICT DO NOTHING RETURNING id""",
+            [firm_id, email, name, admin],
+        )
+        if made is None:
+            raise ConflictError(f"There is an account {email} already.")
+        if first:
+            joined = "INSERT INTO memberships SELECT firm_id, %s, id FROM matters WHERE firm_id = %s"
+            await conn.execute(joined, [made.id, firm_id])
+            await conn.execute("DELETE FROM credentials WHERE person_id IS NULL AND firm_id = %s", [firm_id])
+        await audit.record(conn, "new administrator" if admin else "new person", email, firm_id=firm_id)
+        return await get(conn, made.id)
+
+
+async def change(conn: Connection, person: Person, *, admin: bool | None = None, disabled: bool | None = None) -> None:
+    async with conn.transaction():
+        # Two administrators must not each demote the other.
+        await conn.execute("SELECT FROM firms WHERE id = %s FOR NO KEY UPDATE", [person.firm_id])
+        had_one = await has_an_admin(conn, person.firm_id)
+        await conn.execute(
+            "UPDATE people SET admin = coalesce(%s, admin), disabled = coalesce(%s, disabled) WHERE id = %s",
+            [admin, disabled, person.id],
+        )
+        if had_one and not await has_an_admin(conn, person.firm_id):
+            raise ConflictError("A firm needs one administrator. Make another first.")
+        if disabled:
+            await credentials.revoke_all(conn, person.id)
+        for value, actions in ((admin, ("demote", "promote")), (disabled, ("enable", "disable"))):
+            if value is not None:
+                await audit.record(conn, actions[value], person.email, firm_id=person.firm_id)
+
+
+async def sign_out(conn: Connection, person: Person) -> None:
+    async with conn.transaction():
+        await credentials.revoke_all(conn, person.id)
+        await audit.record(conn, "revoke all", person.email, firm_id=person.firm_id)
+
+
+async def reset(conn: Connection, person: Person) -> str:
+    """Take away a password and all that it opened. Gives the secret of a link on which to choose another."""
+    if person.disabled:
+        raise ConflictError(f"{person.email} is disabled. Enable the account first.")
+    async with conn.transaction():
+        await conn.execute("UPDATE people SET password_hash = NULL WHERE id = %s", [person.id])
+        await credentials.revoke_all(conn, person.id)
+        await audit.record(conn, "password link", person.email, firm_id=person.firm_id)
+        return await credentials.issue(conn, Kind.LINK, person.firm_id, person.id, hours=credentials.LINK_HOURS)
+
+
+async def new_token(conn: Connection, person: Person, name: str) -> str:
+    if person.disabled:
+        raise ConflictError(f"{person.email} is disabled. Enable the account first.")
+    if not 0 < len(name := one_line(name)) <= 100:
+        raise InputError("A token's name is 1 to 100 characters.")
+    async with conn.transaction():
+        await audit.record(conn, "new token", person.email, firm_id=person.firm_id)
+        return await credentials.issue(conn, Kind.TOKEN, person.firm_id, person.id, name)

@@ -1,0 +1,100 @@
+"""What `paperbook user` does. Each action is one transaction."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from paperbook.accounts import credentials, passwords, people
+from paperbook.cli import session, table
+from paperbook.db.connection import Connection
+from paperbook.errors import Exit
+from paperbook.services import Services
+from paperbook.tables import matters
+
+
+def run(action: str, arguments: dict[str, Any]) -> Exit:
+    if "password_stdin" in arguments:
+        arguments["password"] = sys.stdin.readline().rstrip("\r\n") if arguments.pop("password_stdin") else None
+
+    async def act(services: Services) -> Exit:
+        async with services.pool.connection() as conn, conn.transaction():
+            secret = await getattr(_Actions(services, conn), action)(**arguments)
+        if secret:
+            print(secret)
+        return Exit.OK
+
+    return session.run(act)
+
+
+class _Actions:
+    """What one returns is printed once it has committed."""
+
+    def __init__(self, services: Services, conn: Connection) -> None:
+        self._web = services.config.web
+        self._conn = conn
+
+    async def add(
+        self,
+        email: str,
+        name: str | None,
+        admin: bool,
+        joins: Sequence[str],
+        firm: str | None,
+        new_firm: bool,
+        password: str | None,
+    ) -> str | None:
+        if new_firm and firm:
+            await matters.create_firm(self._conn, firm)
+        await people.add(self._conn, await matters.firm(self._conn, firm), email, name, admin=admin)
+        await self.change(email, joins=joins)
+        return await self.reset(email, password)
+
+    async def change(
+        self,
+        email: str,
+        admin: bool | None = None,
+        disabled: bool | None = None,
+        joins: Sequence[str] = (),
+        leaves: Sequence[str] = (),
+    ) -> None:
+        conn, person = self._conn, await people.find(self._conn, email)
+        await people.change(conn, person, admin=admin, disabled=disabled)
+        for name in joins:
+            await matters.join(conn, await matters.find(conn, name, person.firm_id), person.id)
+        for name in leaves:
+            await matters.leave(conn, await matters.find(conn, name, person.firm_id), person.id, even_the_last=True)
+
+    async def reset(self, email: str, password: str | None) -> str | None:
+        person = await people.find(self._conn, email)
+        secret = await people.reset(self._conn, person)
+        if password is not None:
+            await passwords.store(self._conn, person, await passwords.hashed(password))
+            return None
+        session.say(f"give {person.email} this link. It works once, within {credentials.LINK_HOURS} hours.")
+        if self._web.url is None:
+            session.say("if Paperbook is served at another address, set `url` under [web] in the config.")
+        return self._web.link(secret)
+
+    async def token(self, email: str, name: str) -> str:
+        return await people.new_token(self._conn, await people.find(self._conn, email), name)
+
+    async def revoke(self, email: str) -> None:
+        await people.sign_out(self._conn, await people.find(self._conn, email))
+
+    async def show(self, as_json: bool) -> None:
+        conn, rows = self._conn, []
+        inside = {matter: await matters.member_ids(conn, matter.id) for matter in await matters.all_of_them(conn)}
+        firms = {firm_id: name for name, firm_id in (await matters.firms(conn)).items()}
+        for person in await people.of_firm(conn, None):
+            theirs = [matter.name for matter, members in inside.items() if person.id in members]
+            facts = {"email": person.email, "name": person.name, "firm": firms[person.firm_id], "admin": person.admin}
+            if as_json:
+                print(json.dumps(facts | {"disabled": person.disabled, "matters": theirs}))
+            state = "disabled" if person.disabled else "active" if person.has_password else "invited"
+            role = "administrator" * person.admin
+            rows.append((person.email, person.name, firms[person.firm_id], role, state, ", ".join(theirs)))
+        if rows and not as_json:
+            table.print_rows(("Email", "Name", "Firm", "Role", "State", "Matters"), rows)
+        elif not rows:
+            session.say("there are no accounts yet. `paperbook user add EMAIL --admin` makes the first.")

@@ -1,0 +1,77 @@
+"""`paperbook user`: the commands and their flags."""
+
+from typing import Any
+
+import click
+
+from paperbook.errors import Exit
+
+_email = click.argument("email")
+_stdin = click.option("--password-stdin", is_flag=True, help="Read the password from standard input, and make no link.")
+
+
+def _do(action: str, **arguments: Any) -> Exit:
+    from paperbook.cli import accounts
+
+    return accounts.run(action, arguments)
+
+
+@click.group()
+def user() -> None:
+    """Manage the accounts for the web page and the API."""
+
+
+@user.command()
+@_email
+@click.option("--name", metavar="NAME", help="Default: the email address.")
+@click.option("--admin", is_flag=True, help="They manage people and jobs, and read the audit log.")
+@click.option("--matter", "joins", multiple=True, metavar="NAME", help="A matter that they may see.")
+@click.option("--firm", metavar="NAME", help="Default: the first.")
+@click.option("--new-firm", is_flag=True, help="Make that firm.")
+@_stdin
+def add(**arguments: Any) -> Exit:
+    """Make an account, and print the one-time link on which they choose a password."""
+    if arguments["new_firm"] and not arguments["firm"]:
+        raise click.UsageError("--new-firm needs --firm NAME.")
+    return _do("add", **arguments)
+
+
+@user.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per account.")
+def list_(as_json: bool) -> Exit:
+    """List the accounts, with their matters."""
+    return _do("show", as_json=as_json)
+
+
+@user.command()
+@_email
+@click.option("--admin/--no-admin", default=None, help="Whether they are an administrator.")
+@click.option("--disable/--enable", "disabled", default=None, help="Disabling also revokes all that they hold.")
+@click.option("--join", "joins", multiple=True, metavar="MATTER", help="Let them see a matter.")
+@click.option("--leave", "leaves", multiple=True, metavar="MATTER", help="Take them off a matter.")
+def change(**arguments: Any) -> Exit:
+    """Change what an account may do and see."""
+    return _do("change", **arguments)
+
+
+@user.command()
+@_email
+@_stdin
+def reset(**arguments: Any) -> Exit:
+    """Take away a password, sessions and tokens, and print a new link."""
+    return _do("reset", **arguments)
+
+
+@user.command()
+@_email
+@click.option("--name", default="command line", show_default=True, metavar="NAME", help="What it is for.")
+def token(**arguments: Any) -> Exit:
+    """Print a new API token."""
+    return _do("token", **arguments)
+
+
+@user.command()
+@_email
+def revoke(**arguments: Any) -> Exit:
+    """End an account's sessions, and revoke its tokens and links."""
+    return _do("revoke", **arguments)

@@ -1,0 +1,59 @@
+"""A page as a person sees it: its picture, and where on it some words stand."""
+
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pypdfium2
+from pypdfium2 import raw
+
+from paperbook.errors import InputError
+from paperbook.limits import MOST_IMAGE_PIXELS
+from paperbook.model.pages import Box, Page
+from paperbook.pdf.text_layer import TextLayer
+from paperbook.text import occurrences
+
+_TALLEST = 4  # widths
+
+
+def has_a_huge_image(page: pypdfium2.PdfPage) -> bool:
+    sizes = (image.get_px_size() for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
+    return any(width * height > MOST_IMAGE_PIXELS for width, height in sizes)
+
+
+def picture(file: Path, number: int, width: int, turns: int) -> bytes:
+    """A JPEG, turned so that its text is upright."""
+    with pypdfium2.PdfDocument(file) as document:
+        document.init_forms()
+        page = document[number - 1]
+        if has_a_huge_image(page):
+            raise InputError("The page holds an image that is too large to show. Download the PDF.")
+        across, down = page.get_size()[:: -1 if turns % 2 else 1]
+        scale = min(width / max(across, 1), _TALLEST * width / max(down, 1))
+        image = page.render(scale=scale, rotation=90 * turns).to_pil().convert("RGB")
+    image.save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    return jpeg.getvalue()
+
+
+def locate(file: Path, page: Page, quotes: Sequence[str]) -> list[list[Box]]:
+    """Each quote's boxes: exact in typed text, and by its share of the line in text from OCR."""
+    with pypdfium2.PdfDocument(file) as document:
+        layer = TextLayer(document[page.number - 1])
+        frame = layer.frame(page.turns)
+        return [[*layer.boxes_of(quote, frame)] or [*_by_lines(page, quote)] for quote in quotes]
+
+
+def _by_lines(page: Page, quote: str) -> Iterator[Box]:
+    for lines in (page.all_lines, page.lines):  # A reader may have met them in either order.
+        spans = occurrences("\n".join(line.text for line in lines), quote)
+        for start, end in spans:
+            for line in lines:
+                length, across = len(line.text), line.right - line.left
+                if start < length and end > 0:
+                    left, right = (
+                        line.left + across * at // length for at in (max(start - 1, 0), min(end + 1, length))
+                    )
+                    yield left, line.top, right, line.bottom
+                start, end = start - length - 1, end - length - 1
+        if spans:
+            return

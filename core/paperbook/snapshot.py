@@ -1,0 +1,117 @@
+"""A bundle at one moment, with the files that belong to those rows, and its JSON: the same for commands and API."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+from pydantic import Field
+
+from paperbook.jobs import workers
+from paperbook.model.bundle import BundleState, MemberState, Row
+from paperbook.model.pages import Printed
+from paperbook.model.steps import Readings, Record
+from paperbook.services import Services
+from paperbook.storage.store import Stored
+from paperbook.tables import calls, derived, drops, members, pages, projection
+from paperbook.tables.projection import Status
+
+NO_WORKER = "no worker is alive (start one with `paperbook worker`)"
+
+
+class PrintedJson(Record):
+    text: str
+    inferred: bool
+
+
+class MemberJson(Record):
+    ordinal: int = Field(description="0 is the main document.")
+    label: str | None
+    title: str
+    approved: bool = Field(description="Whether a person set or approved the title.")
+    first_page: int
+    last_page: int
+    first_printed: PrintedJson | None
+    last_printed: PrintedJson | None
+    unreadable_pages: list[int]
+    why: str
+    state: MemberState
+    date: str | None
+    needs_review: bool
+    review_reason: str | None
+    read_by: str | None
+    unread_reason: str | None
+    context: str | None
+    file: str | None
+
+
+class BundleJson(Record):
+    id: UUID
+    name: str
+    matter: str
+    state: BundleState
+    generation: int | None
+    pages: int
+    pages_extracted: int = Field(description="How many pages' text has been extracted so far.")
+    finished: bool = Field(description="Every step has settled, and nothing is held.")
+    waiting_on: str | None
+    failure: str | None
+    carved_by: str | None
+    model_calls: list[calls.Total]
+    warnings: list[str]
+    index: str | None
+    members: list[MemberJson]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    status: Status
+    account: list[calls.Total]
+    progress: pages.Progress
+    files: Mapping[int, Stored]
+    index: Stored | None
+    readings: Mapping[int, Readings]
+
+    def as_json(self, index: str | None, files: Mapping[int, str]) -> BundleJson:
+        """`index` and `files` are where the caller has put them: paths for a command, and URLs for the API."""
+        status, bundle = self.status, self.status.bundle
+        return BundleJson(
+            id=bundle.id,
+            name=bundle.name,
+            matter=status.matter,
+            state=bundle.state,
+            generation=bundle.generation,
+            pages=bundle.pages,
+            pages_extracted=self.progress.extracted,
+            finished=status.finished,
+            waiting_on=status.waiting_on,
+            failure=status.failure,
+            carved_by=status.carved_by,
+            model_calls=self.account,
+            warnings=list(bundle.warnings),
+            index=index,
+            members=[_member(row, files.get(row.ordinal)) for row in bundle.members],
+        )
+
+
+async def take(services: Services, bundle_id: UUID, *, readings: bool = False) -> Snapshot:
+    async with services.pool.connection() as conn, conn.transaction():
+        await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # The index must be these rows'.
+        status = await projection.status(conn, bundle_id)
+        moving = status.finished or status.waiting_on
+        if not moving and not any(await workers.alive(conn, services.config.worker.stalled_after)):
+            status = replace(status, waiting_on=NO_WORKER)
+        bundle, generation = status.bundle, status.bundle.generation or 0
+        return Snapshot(
+            status=status,
+            account=await calls.totals(conn, bundle_id),
+            progress=pages.Progress(bundle.pages, 0) if bundle.members else await pages.progress(conn, bundle_id),
+            files=await members.files(conn, bundle_id, generation),
+            index=await derived.live(conn, bundle_id, "index", services.plugins.names),
+            readings=await drops.readings(conn, bundle_id, generation) if readings else {},
+        )
+
+
+def _member(row: Row, file: str | None) -> MemberJson:
+    named = {name: getattr(row, name) for name in MemberJson.model_fields if name != "file"}
+    ends = {name: value._asdict() for name, value in named.items() if isinstance(value, Printed)}
+    return MemberJson.model_validate(named | ends | {"file": file})

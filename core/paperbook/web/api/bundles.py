@@ -1,0 +1,151 @@
+"""A bundle: its rows, its corrections and its files."""
+
+from uuid import UUID
+
+from fastapi import Request
+from pydantic import Field
+
+from paperbook import corrections, intake, snapshot
+from paperbook.errors import ConflictError, NotFoundError
+from paperbook.model.bundle import Bundle, Row
+from paperbook.model.names import bundle_stem, member_stem
+from paperbook.model.steps import Readings
+from paperbook.snapshot import BundleJson, MemberJson, Snapshot
+from paperbook.web import access, events
+from paperbook.web.api import Json
+from paperbook.web.downloads import Archive, Download, archive
+from paperbook.web.events import EventStream
+from paperbook.web.site import Here
+
+routes = access.router("/api/v1/bundles/{bundle_id}", tags=["bundles"])
+
+
+class Correction(Json):
+    generation: int | None = Field(None, description="The one that you looked at. If it is not the live one: 409.")
+
+
+class Recut(Correction):
+    starts: list[int] = Field(description="The PDF page on which each member starts.")
+    labels: dict[int, str] = Field({}, description="By first page. An empty one means none.")
+    checked: list[int] = Field([], description="Starts that are no longer in doubt.")
+
+
+class Rename(Correction):
+    title: str | None = None
+    date: str | None = Field(None, description="YYYY-MM-DD, YYYY-MM, YYYY or `none`.")
+
+
+class Approve(Correction):
+    members: list[int] | None = Field(None, min_length=1, description="Default: all that are read and have a title.")
+    titles: dict[int, str] = Field({}, description="What you saw, by ordinal. If one has changed since: 409.")
+
+
+class Retry(Correction):
+    members: list[int] | None = Field(None, min_length=1, description="Default: those that are unread.")
+
+
+class MemberInFull(Readings, MemberJson):
+    pass
+
+
+def as_json(now: Snapshot) -> BundleJson:
+    bundle = now.status.bundle
+    url = f"/api/v1/bundles/{bundle.id}"
+    files = {ordinal: f"{url}/members/{ordinal}/file?generation={bundle.generation}" for ordinal in now.files}
+    return now.as_json(f"{url}/index" if now.index else None, files)
+
+
+def row_of(bundle: Bundle, ordinal: int) -> Row:
+    if not 0 <= ordinal < len(bundle.members):
+        raise NotFoundError(f"The bundle has no member {ordinal}.")
+    return bundle.members[ordinal]
+
+
+@routes.get("")
+async def bundle(site: Here, bundle_id: UUID) -> BundleJson:
+    """As `paperbook status --json` gives it, with URLs for `index` and `file`."""
+    return as_json(await snapshot.take(site.services, bundle_id))
+
+
+@routes.get("/events", response_class=EventStream)
+async def bundle_events(request: Request, bundle_id: UUID) -> EventStream:
+    """A `bundle` event with the whole JSON at once, and after each change. A `quiet` one after 15 s of none."""
+    return events.stream(request, bundle_id, "bundle", lambda now: as_json(now).model_dump_json())
+
+
+@routes.get("/members/{ordinal}")
+async def member(site: Here, bundle_id: UUID, ordinal: int) -> MemberInFull:
+    now = await snapshot.take(site.services, bundle_id, readings=True)
+    row_of(now.status.bundle, ordinal)
+    return MemberInFull(**dict(as_json(now).members[ordinal]), **dict(now.readings[ordinal]))
+
+
+@routes.patch("/members/{ordinal}")
+async def rename(site: Here, bundle_id: UUID, ordinal: int, asked: Rename) -> BundleJson:
+    await corrections.rename(site.services, bundle_id, ordinal, asked.title, asked.date, seen=asked.generation)
+    return await bundle(site, bundle_id)
+
+
+@routes.post("/approve")
+async def approve(site: Here, bundle_id: UUID, asked: Approve) -> BundleJson:
+    await corrections.approve(site.services, bundle_id, asked.members or (), seen=asked.generation, titles=asked.titles)
+    return await bundle(site, bundle_id)
+
+
+@routes.post("/retry")
+async def retry(site: Here, bundle_id: UUID, asked: Retry) -> BundleJson:
+    await corrections.retry(site.services, bundle_id, *asked.members or (), seen=asked.generation)
+    return await bundle(site, bundle_id)
+
+
+@routes.post("/recut")
+async def recut(site: Here, bundle_id: UUID, asked: Recut) -> BundleJson:
+    """Returns once the members are cut. They may have yet to be read."""
+    await corrections.recut(
+        site.services, bundle_id, asked.starts, asked.labels, seen=asked.generation, checked=set(asked.checked)
+    )
+    return await bundle(site, bundle_id)
+
+
+@routes.post("/revert")
+async def revert(site: Here, bundle_id: UUID) -> BundleJson:
+    await corrections.revert(site.services, bundle_id)
+    return await bundle(site, bundle_id)
+
+
+@routes.post("/restart")
+async def restart(site: Here, bundle_id: UUID) -> BundleJson:
+    """Carve and read a failed or reverted bundle afresh."""
+    await intake.restart(site.services, bundle_id)
+    return await bundle(site, bundle_id)
+
+
+@routes.get("/members/{ordinal}/file", response_class=Download)
+async def member_file(site: Here, bundle_id: UUID, ordinal: int, generation: int | None = None) -> Download:
+    now = await snapshot.take(site.services, bundle_id)
+    found = now.status.bundle
+    if generation not in (None, found.generation):  # The same number may be another document by now.
+        raise ConflictError(corrections.STALE)
+    name = member_stem(row_of(found, ordinal), len(found.members))
+    return Download(site.services.store.local(now.files[ordinal].key), f"{name}.pdf")
+
+
+@routes.get("/index", response_class=Download)
+async def index_file(site: Here, bundle_id: UUID) -> Download:
+    now = await snapshot.take(site.services, bundle_id)
+    if now.index is None:
+        cause = "no enabled plugin has drawn one" if now.files else "the bundle has no members"
+        raise NotFoundError(f"There is no index: {now.status.waiting_on or cause}")
+    return Download(site.services.store.local(now.index.key), f"Index of {bundle_stem(now.status.bundle)}.pdf")
+
+
+@routes.get("/zip", response_class=Archive)
+async def all_files(site: Here, bundle_id: UUID) -> Archive:
+    """Every member and the index, as one moment's rows name them."""
+    now = await snapshot.take(site.services, bundle_id)
+    found = now.status.bundle
+    if not found.members:
+        raise ConflictError(f"The bundle is {found.state}, and has no members.")
+    files = {f"{member_stem(row, len(found.members))}.pdf": now.files[row.ordinal] for row in found.members}
+    files |= {"Index.pdf": now.index} if now.index else {}
+    return await archive(site.services.store, files, f"{bundle_stem(found)}.zip")

@@ -1,0 +1,146 @@
+"""Matters: who is in them, and uploading to one."""
+
+from datetime import datetime
+from uuid import UUID
+
+from fastapi import HTTPException, Request
+
+from paperbook import intake, snapshot
+from paperbook.accounts import people
+from paperbook.errors import InputError
+from paperbook.model.bundle import BundleState
+from paperbook.snapshot import BundleJson
+from paperbook.tables import bundles, matters
+from paperbook.web import access
+from paperbook.web.access import Who
+from paperbook.web.api import Json
+from paperbook.web.api.bundles import as_json
+from paperbook.web.site import Here
+from paperbook.web.upload import Form
+
+routes = access.router("/api/v1", tags=["matters"])
+
+_FIELDS = {
+    "file": {"type": "array", "items": {"type": "string", "format": "binary"}, "description": "Or several volumes."},
+    "password": {"type": "string", "description": "It is not stored."},
+    "note": {"type": "string", "description": "Counsel's note, for a language model."},
+    "urgent": {"type": "boolean"},
+}
+_FORM = {"multipart/form-data": {"schema": {"type": "object", "required": ["file"], "properties": _FIELDS}}}
+
+
+class MatterJson(Json):
+    id: UUID
+    name: str
+    local_only: bool
+
+
+class Colleague(Json):
+    id: UUID
+    name: str
+    email: str
+
+
+class ListedBundle(Json):
+    id: UUID
+    name: str
+    pages: int
+    state: BundleState
+    created_at: datetime
+
+
+class MatterInFull(MatterJson):
+    people: list[Colleague]
+    bundles: list[ListedBundle]
+
+
+class NewMatter(Json):
+    name: str
+    local_only: bool = False
+
+
+class MatterChange(Json):
+    local_only: bool
+
+
+class Joining(Json):
+    person_id: UUID
+
+
+@routes.get("/matters")
+async def list_matters(site: Here, who: Who) -> list[MatterJson]:
+    """The matters of which you are a member."""
+    async with site.services.pool.connection() as conn:
+        return [MatterJson.model_validate(m, from_attributes=True) for m in await matters.some(conn, who.matter_ids)]
+
+
+@routes.post("/matters", status_code=201)
+async def make_matter(site: Here, who: Who, new: NewMatter) -> MatterInFull:
+    """You are its only member."""
+    async with site.services.pool.connection() as conn, conn.transaction():
+        matter_id = await matters.create(conn, new.name, new.local_only, who.person.firm_id)
+        await matters.join(conn, matter_id, who.person.id)
+    return await matter(site, matter_id)
+
+
+@routes.get("/matters/{matter_id}")
+async def matter(site: Here, matter_id: UUID) -> MatterInFull:
+    async with site.services.pool.connection() as conn:
+        (found,) = await matters.some(conn, [matter_id])
+        inside = await matters.member_ids(conn, matter_id)
+        persons = [person for person in await people.of_firm(conn, found.firm_id) if person.id in inside]
+        listed = await bundles.of_matters(conn, [matter_id])
+    named = {"id": found.id, "name": found.name, "local_only": found.local_only, "people": persons, "bundles": listed}
+    return MatterInFull.model_validate(named, from_attributes=True)
+
+
+@routes.patch("/admin/matters/{matter_id}")
+async def change_matter(site: Here, matter_id: UUID, change: MatterChange) -> MatterInFull:
+    """For an administrator who is a member of it."""
+    async with site.services.pool.connection() as conn:
+        await matters.set_local_only(conn, matter_id, change.local_only)
+    return await matter(site, matter_id)
+
+
+@routes.get("/people")
+async def colleagues(site: Here, who: Who) -> list[Colleague]:
+    """Those of your firm who can be added to a matter."""
+    async with site.services.pool.connection() as conn:
+        found = await people.of_firm(conn, who.person.firm_id)
+    return [Colleague.model_validate(person, from_attributes=True) for person in found if not person.disabled]
+
+
+@routes.post("/matters/{matter_id}/people", status_code=204)
+async def join_matter(site: Here, matter_id: UUID, joining: Joining) -> None:
+    async with site.services.pool.connection() as conn:
+        await matters.join(conn, matter_id, joining.person_id)
+
+
+@routes.delete("/matters/{matter_id}/people/{person_id}", status_code=204)
+async def leave_matter(site: Here, matter_id: UUID, person_id: UUID) -> None:
+    async with site.services.pool.connection() as conn:
+        await matters.leave(conn, matter_id, person_id)
+
+
+@routes.post(
+    "/matters/{matter_id}/bundles", status_code=202, openapi_extra={"requestBody": {"required": True, "content": _FORM}}
+)
+async def upload(site: Here, request: Request, matter_id: UUID) -> BundleJson:
+    """Queue a bundle. Within a matter, the same bytes are the same bundle."""
+    with site.services.store.scratch() as folder:
+        form = Form(folder, site.services.config.web.max_upload_mb * 1024**2)
+        await form.receive(request)
+        if not form.files:
+            raise HTTPException(422, "The upload holds no file. Send the PDF in a field named `file`.")
+        try:
+            bundle_id = await intake.take(
+                site.services,
+                matter_id,
+                form.files,
+                password=form.fields.get("password") or None,
+                note=form.fields.get("note") or None,
+                urgent=form.fields.get("urgent", "").lower() in ("true", "on", "1"),
+            )
+        except InputError as error:
+            raise type(error)(f"The upload was not taken: {error}") from error
+    return as_json(await snapshot.take(site.services, bundle_id))

@@ -1,0 +1,101 @@
+"""Putting the routes together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import Any
+
+from fastapi import FastAPI, Request
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from paperbook.db.connection import open_pool
+from paperbook.pdf.children import Children
+from paperbook.services import Services
+from paperbook.web import access, failures, service
+from paperbook.web.api import account, admin, bundles, matters, pages
+from paperbook.web.hub import Hub
+from paperbook.web.pages import bundle, doors, lists, member
+from paperbook.web.render import Renderer
+from paperbook.web.site import Site
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+@asynccontextmanager
+async def open_app(services: Services) -> AsyncIterator[FastAPI]:
+    renderer = Renderer(services.plugins.panels())
+    # A pool of its own, so that a crowd of requests never keeps a settle waiting for a connection.
+    async with open_pool(services.conninfo) as pool:
+        services = replace(services, pool=pool)
+        site = Site(services, Hub(services), renderer, Children(2, ["paperbook.pdf.pictures"]))
+        listening = asyncio.create_task(site.hub.listen())
+        try:
+            yield _build(site)
+        finally:
+            listening.cancel()
+            await asyncio.gather(listening, site.viewers.close(), return_exceptions=True)
+
+
+def _build(site: Site) -> FastAPI:
+    app = FastAPI(
+        title="Paperbook",
+        version="1",
+        openapi_url=None,  # It is served below, behind the guard. The stock viewers would load from a CDN.
+        generate_unique_id_function=lambda route: route.name,
+        # Its spans would hold whole URLs and errors' messages.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.site = site
+    described = access.router("/api/v1")
+
+    @described.get("/openapi.json", include_in_schema=False)
+    async def api_description() -> dict[str, Any]:
+        schema = app.openapi()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return schema | {"security": [{"token": []}]}
+
+    refusal: dict[int | str, Any] = {"4XX": {"model": failures.Failure, "description": "Refused, with the cause"}}
+    for routes in (matters.routes, bundles.routes, pages.routes, account.routes, admin.routes, described):
+        app.include_router(routes, responses=refusal)
+    for routes in (doors.routes, lists.routes, bundle.routes, member.routes, service.routes):
+        app.include_router(routes, include_in_schema=False)
+    for kind in failures.HANDLED:
+        app.add_exception_handler(kind, failures.respond)
+    app.add_middleware(_Outermost)
+    return app
+
+
+class _Outermost:
+    """Adds the headers, and keeps a stray error's message, which may quote a document, out of the server's log."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = False
+
+        async def with_headers(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started, headers = True, MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, with_headers)
+        except Exception as error:
+            response = await failures.respond(Request(scope), error)
+            if not started:
+                await response(scope, receive, with_headers)

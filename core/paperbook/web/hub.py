@@ -1,0 +1,117 @@
+"""One listener for all event streams, and one look at a bundle for all who are watching it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NoReturn
+from uuid import UUID
+
+import psycopg
+
+from paperbook import snapshot
+from paperbook.db.listen import listen
+from paperbook.errors import for_log
+from paperbook.services import Services
+from paperbook.snapshot import Snapshot
+from paperbook.tables.bundles import PROGRESS_CHANNEL
+
+log = logging.getLogger(__name__)
+
+QUIET = 15.0
+PAUSE = 0.1
+WATCH, WATCH_FINISHED = 2.0, 30.0
+"""Seconds between looks for what sends no notification, such as a worker's death."""
+
+
+@dataclass
+class Look:
+    snapshot: Snapshot
+    rendered: dict[str, str] = field(default_factory=dict)
+    """Each form that it has been sent in, so that 200 streams cost one rendering."""
+
+
+@dataclass
+class _Watch:
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
+    looked: asyncio.Event = field(default_factory=asyncio.Event)
+    look: Look | None = None
+    began: float = 0
+    streams: int = 0
+    task: asyncio.Task[None] | None = None
+
+    def announce(self) -> None:
+        self.looked.set()
+        self.looked = asyncio.Event()
+
+
+class Hub:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._watches: dict[str, _Watch] = {}
+        self._closed = False
+
+    async def listen(self) -> NoReturn:
+        await listen(self._services.conninfo, [PROGRESS_CHANNEL], self._heard, self._wake_all)
+
+    def close(self) -> None:
+        self._closed = True
+        for watch in self._watches.values():
+            watch.announce()
+
+    async def follow(self, bundle_id: UUID) -> AsyncGenerator[Look | None]:
+        """The bundle as it is now, and again after each change. None after a quiet while.
+
+        It ends where the bundle cannot be looked at, so that nobody goes on taking an old state for the true one.
+        """
+        watch = self._watches.get(str(bundle_id))
+        if watch is None or watch.task is None or watch.task.done():
+            watch = self._watches[str(bundle_id)] = _Watch()
+            watch.task = asyncio.create_task(self._keep_looking(bundle_id, watch))
+        since, sent, task = time.monotonic(), None, watch.task
+        watch.streams += 1
+        watch.woken.set()
+        try:
+            while not self._closed and not task.done():
+                if watch.began >= since and watch.look is not sent:
+                    yield (sent := watch.look)
+                    continue
+                try:
+                    async with asyncio.timeout(QUIET):
+                        while not (self._closed or task.done() or (watch.began >= since and watch.look is not sent)):
+                            await watch.looked.wait()
+                except TimeoutError:
+                    yield None
+        finally:
+            watch.streams -= 1
+            if not watch.streams:
+                task.cancel()
+                if self._watches.get(str(bundle_id)) is watch:
+                    del self._watches[str(bundle_id)]
+
+    async def _keep_looking(self, bundle_id: UUID, watch: _Watch) -> None:
+        try:
+            while True:
+                watch.woken.clear()
+                began = time.monotonic()
+                now = await snapshot.take(self._services, bundle_id)
+                if watch.look is None or now != watch.look.snapshot:
+                    watch.look = Look(now)
+                watch.began = began
+                watch.announce()
+                await asyncio.sleep(PAUSE)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(watch.woken.wait(), WATCH_FINISHED if now.status.finished else WATCH)
+        except Exception as error:
+            log.warning("stopped following bundle %s: %s", bundle_id, for_log(error))
+            watch.announce()
+
+    def _heard(self, notify: psycopg.Notify) -> None:
+        if watch := self._watches.get(notify.payload):
+            watch.woken.set()
+
+    def _wake_all(self) -> None:
+        for watch in self._watches.values():
+            watch.woken.set()

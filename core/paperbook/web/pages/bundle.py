@@ -1,0 +1,74 @@
+"""A bundle's pages: the living index, plugins' panels, and reviewing the cut."""
+
+import asyncio
+import logging
+from typing import Any
+from uuid import UUID
+
+from fastapi import HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+
+from paperbook import snapshot
+from paperbook.errors import ConflictError, PaperbookError, for_log, for_status
+from paperbook.snapshot import Snapshot
+from paperbook.tables import pages
+from paperbook.views import open_view
+from paperbook.web import access, events
+from paperbook.web.site import Here
+
+log = logging.getLogger(__name__)
+
+routes = access.router("/bundles/{bundle_id}")
+
+PANEL_DEADLINE = 60
+
+
+def _values(now: Snapshot) -> dict[str, Any]:
+    return {"now": now, "status": now.status, "bundle": now.status.bundle}
+
+
+@routes.get("")
+async def living_index(site: Here, request: Request, bundle_id: UUID) -> Response:
+    now = await snapshot.take(site.services, bundle_id)
+    return site.renderer.page(request, "bundle", panels=site.renderer.panels, **_values(now))
+
+
+@routes.get("/events")
+async def living_index_events(site: Here, request: Request, bundle_id: UUID) -> Response:
+    return events.stream(request, bundle_id, "index", lambda now: site.renderer.text("index.html", _values(now)))
+
+
+@routes.get("/panels/{plugin}")
+async def panel(site: Here, request: Request, bundle_id: UUID, plugin: str) -> Response:
+    if plugin not in site.renderer.panels:
+        raise HTTPException(404, "No enabled plugin of that name has a panel.")
+    view, fields = await open_view(site.services, bundle_id), dict(request.query_params)
+    try:
+        async with asyncio.timeout(PANEL_DEADLINE):
+            values = await site.renderer.panels[plugin].fill(view, fields)
+        shared = {"bundle": view.bundle, "printed": view.printed, "fields": fields}
+        return HTMLResponse(site.renderer.text(f"panel:{plugin}", {**shared, **values}))
+    except Exception as error:
+        log.error("the panel of plugin %s failed on bundle %s: %s", plugin, bundle_id, for_log(error))
+        raise PaperbookError(f"Plugin {plugin} failed: {for_status(error)}") from error
+
+
+@routes.get("/cut")
+async def review_of_the_cut(site: Here, request: Request, bundle_id: UUID) -> Response:
+    now = await snapshot.take(site.services, bundle_id)
+    bundle = now.status.bundle
+    if now.progress.extracted < bundle.pages:
+        raise ConflictError("The cut can be reviewed once the bundle's pages have been read.")
+    async with site.services.pool.connection() as conn:
+        printed = await pages.printed(conn, bundle_id)
+    starts = [
+        {
+            "page": row.first_page,
+            "label": row.label or "",
+            "title": row.title,
+            "doubt": row.review_reason,
+            "why": row.why,
+        }
+        for row in bundle.members
+    ]
+    return site.renderer.page(request, "cut", printed=printed, starts=starts, **_values(now))

@@ -1,0 +1,73 @@
+"""The pages that list things: matters, one's own account, and what administrators see."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Query, Request, Response
+
+from paperbook.tables import bundles, matters
+from paperbook.web import access
+from paperbook.web.access import Caller, Who
+from paperbook.web.api import account, admin
+from paperbook.web.api import matters as matters_api
+from paperbook.web.site import Here, Site
+
+routes = access.router()
+
+RECENT = 5
+
+
+@routes.get("/")
+async def matters_page(site: Here, who: Who, request: Request) -> Response:
+    async with site.services.pool.connection() as conn:
+        mine = await matters.some(conn, who.matter_ids)
+        recent = await bundles.of_matters(conn, who.matter_ids, RECENT + 1)
+    return site.renderer.page(request, "matters", matters=mine, bundles=recent, most=RECENT)
+
+
+@routes.get("/matters/{matter_id}")
+async def matter_page(site: Here, who: Who, request: Request, matter_id: UUID) -> Response:
+    matter = await matters_api.matter(site, matter_id)
+    async with site.services.pool.connection() as conn:
+        listed = await bundles.of_matters(conn, [matter_id])
+    others = [person for person in await matters_api.colleagues(site, who) if person not in matter.people]
+    most_mb = site.services.config.web.max_upload_mb
+    return site.renderer.page(request, "matter", matter=matter, bundles=listed, others=others, most_mb=most_mb)
+
+
+@routes.get("/account")
+async def account_page(site: Here, who: Who, request: Request) -> Response:
+    return site.renderer.page(request, "account", account=await account.account(site, who))
+
+
+@routes.get("/admin/people")
+async def people_page(site: Here, who: Who, request: Request) -> Response:
+    return site.renderer.page(request, "people", people=await admin.list_people(site, who))
+
+
+@routes.get("/admin/plugins")
+async def plugins_page(site: Here, request: Request) -> Response:
+    return site.renderer.page(request, "plugins", plugins=await admin.list_plugins(site))
+
+
+@routes.get("/admin/jobs")
+async def jobs_page(site: Here, who: Who, request: Request) -> Response:
+    jobs = await admin.list_jobs(site, who)
+    return site.renderer.page(request, "jobs", jobs=jobs, names=await _names(site, who, [job.bundle for job in jobs]))
+
+
+@routes.get("/admin/audit")
+async def audit_page(
+    site: Here, who: Who, request: Request, before: Annotated[int | None, Query(ge=1)] = None
+) -> Response:
+    entries = await admin.audit_log(site, who, before)
+    names = await _names(site, who, [entry.bundle_id for entry in entries if entry.bundle_id])
+    older = entries[-1].id if len(entries) == admin.AUDIT_PAGE else None
+    return site.renderer.page(request, "audit", entries=entries, names=names, older=older)
+
+
+async def _names(site: Site, who: Caller, bundle_ids: list[UUID]) -> dict[UUID, str]:
+    """Of the caller's matters, and of those of these bundles that are in them."""
+    async with site.services.pool.connection() as conn:
+        names = {matter.id: matter.name for matter in await matters.some(conn, who.matter_ids)}
+        return names | await bundles.names(conn, who.matter_ids, bundle_ids)

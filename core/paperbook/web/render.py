@@ -1,0 +1,60 @@
+"""Templates. Every value is escaped, in a plugin's panel too."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
+from uuid import UUID
+
+import jinja2
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from paperbook import dates, text
+from paperbook.errors import ConfigError
+from paperbook.hooks.specs import Panel
+from paperbook.model.bundle import UNTITLED, counts
+from paperbook.model.pages import cite
+
+STATIC = Path(__file__).with_name("static")
+
+
+def page_url(bundle_id: UUID, page: int, *quotes: str) -> str:
+    """The quotes ride in the fragment, which a browser sends to no server and no proxy's log."""
+    return f"/bundles/{bundle_id}/pages/{page}#" + urlencode({"page": page, "quote": quotes}, True, quote_via=quote)
+
+
+class Renderer:
+    def __init__(self, panels: Mapping[str, Panel]) -> None:
+        self.panels = panels
+        self.assets = {file.name: file.read_bytes() for file in sorted(STATIC.iterdir())}
+        self.version = hashlib.sha256(b"".join(self.assets.values())).hexdigest()[:12]
+        self._jinja = jinja2.Environment(
+            loader=jinja2.ChoiceLoader(
+                [
+                    jinja2.PackageLoader("paperbook.web"),
+                    jinja2.DictLoader({f"panel:{name}": panel.template for name, panel in panels.items()}),
+                ]
+            ),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._jinja.globals |= {"cite": cite, "page_url": page_url, "page_range": text.page_range}
+        self._jinja.globals |= {"counts": counts, "UNTITLED": UNTITLED, "version": self.version}
+        self._jinja.filters |= {"in_words": dates.in_words, "plural": text.plural, "sentence": text.sentence}
+        for name in panels:
+            try:
+                self._jinja.get_template(f"panel:{name}")
+            except jinja2.TemplateSyntaxError as error:
+                raise ConfigError(f"Plugin {name}: line {error.lineno} of its panel: {error.message}") from error
+
+    def text(self, template: str, values: Mapping[str, Any]) -> str:
+        return self._jinja.get_template(template).render(values)
+
+    def page(self, request: Request, template: str, code: int = 200, /, **values: Any) -> HTMLResponse:
+        shared = {"caller": getattr(request.state, "caller", None), "path": request.url.path}
+        return HTMLResponse(self.text(f"{template}.html", shared | values), code)

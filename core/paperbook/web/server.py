@@ -1,0 +1,56 @@
+"""The HTTP server, in the caller's event loop and with none of its own signal handling."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from fastapi import FastAPI
+
+from paperbook.errors import InputError
+from paperbook.services import Services
+from paperbook.web.app import open_app
+
+FAREWELL = 5
+"""Seconds for requests in flight to end."""
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield
+
+
+def bind(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        raise InputError(f"Cannot serve on {host}:{port}: {cause}. Choose another with --host or --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Accepted sockets inherit it.
+    return listener
+
+
+@asynccontextmanager
+async def serving(services: Services, listener: socket.socket) -> AsyncIterator[FastAPI]:
+    async with open_app(services) as app:
+        server = _Server(
+            uvicorn.Config(
+                app,
+                lifespan="off",
+                ws="none",
+                log_config=None,
+                access_log=False,  # An address may hold a one-time link or a search.
+                server_header=False,
+                forwarded_allow_ips=services.config.web.trusted_proxies,
+                timeout_graceful_shutdown=FAREWELL,
+            )
+        )
+        running = asyncio.create_task(server.serve([listener]))
+        try:
+            yield app
+        finally:
+            app.state.site.hub.close()
+            server.should_exit = True
+            await running

@@ -1,0 +1,198 @@
+// Reviewing the cut. Changes gather here and are applied as one recut. A change redraws only boundaries, never all pages.
+
+import { api, element, loadInView, toast } from "./shared.js";
+
+const $ = (id) => document.getElementById(id);
+const grid = $("tiles");
+const tiles = [null, ...grid.children];
+const last = tiles.length - 1;
+const url = `/bundles/${grid.dataset.bundle}`;
+const picture = (page, size) => `/api/v1${url}/pages/${page}/picture?size=${size}`;
+const pageOf = (target) => Number(target.closest("#tiles li")?.id.slice("tile-".length));
+
+// A start is {page, label, title, doubt, why}. A label of null is left for the server to read from the page.
+const carved = JSON.parse(grid.dataset.starts);
+const original = carved.length ? carved : [{ page: 1, label: "", title: "", doubt: null, why: "the first page" }];
+const history = [];
+let starts = original;
+let chosen = 1;
+let marked = [];
+let previewTimer;
+
+const startAt = (page) => starts.find((start) => start.page === page);
+const nameOf = (start) => (start.page === 1 ? "Main document" : start.label || (start.label === null ? "New member" : "No label"));
+const isChanged = (start) => !original.some((old) => ["page", "label", "doubt"].every((key) => old[key] === start[key]));
+const merged = () => original.filter((old) => !starts.some((start) => (start.from ?? start.page) === old.page));
+const changes = () => starts.filter(isChanged).length + merged().length;
+
+function change(old, fresh, said) {
+  history.push({ starts, chosen });
+  starts = [...starts.filter((start) => start !== old), ...(fresh ? [fresh] : [])].sort((a, b) => a.page - b.page);
+  draw(said);
+  choose(fresh?.page ?? chosen);
+}
+
+function split() {
+  const start = startAt(chosen);
+  const fresh = original.find((old) => old.page === chosen && merged().includes(old));
+  if (chosen === 1) toast("The main document always starts on the first page.");
+  else if (start) change(start, null, `Merged at page ${chosen}.`);
+  else change(null, fresh ?? { page: chosen, from: 0, label: null, title: "", doubt: null }, `Split at page ${chosen}.`);
+}
+
+function move(from, to) {
+  const start = startAt(from);
+  if (!start || from === 1 || from === to) return;
+  const index = starts.indexOf(start);
+  if (to <= starts[index - 1].page || to >= (starts[index + 1]?.page ?? last + 1)) {
+    return toast("A boundary cannot pass its neighbour. Merge the two members instead.");
+  }
+  change(start, { ...start, page: to, from: start.from ?? from, doubt: null }, `Moved to page ${to}.`);
+}
+
+function relabel() {
+  const [start, label] = [startAt(chosen), $("label").value.trim()];
+  if (start && label !== (start.label ?? "")) change(start, { ...start, label }, "Relabelled.");
+}
+
+function confirmCut() {
+  const start = startAt(chosen);
+  if (start?.doubt) change(start, { ...start, doubt: null }, "Marked as right.");
+}
+
+function undo() {
+  if (!history.length) return;
+  const before = history.pop();
+  starts = before.starts;
+  draw("Undone.");
+  choose(before.chosen);
+}
+
+function draw(said = "") {
+  for (const tile of marked) [tile.className, tile.firstChild.textContent, tile.draggable] = ["", "", false];
+  marked = starts.map((start) => tiles[start.page]);
+  const lists = { doubts: [], others: [] };
+  starts.forEach((start, index) => {
+    const tile = tiles[start.page];
+    tile.className = `start ${start.doubt ? "doubt" : isChanged(start) ? "changed" : ""}`;
+    tile.firstChild.textContent = nameOf(start) + (start.doubt ? " ?" : "");
+    tile.draggable = start.page > 1;
+    const end = (starts[index + 1]?.page ?? last + 1) - 1;
+    const entry = Object.assign(element("button", nameOf(start)), { value: start.page });
+    entry.append(element("small", end > start.page ? `${start.page}–${end}` : end), element("span", start.doubt ?? start.title));
+    const item = element("li");
+    item.append(entry);
+    lists[start.doubt ? "doubts" : "others"].push(item);
+  });
+  for (const [id, items] of Object.entries(lists)) {
+    $(id).hidden = !items.length;
+    $(id).querySelector("ol").replaceChildren(...items);
+  }
+  const count = changes();
+  $("changes").textContent = `${said} ${starts.length} members, ${count || "no"} change${count === 1 ? "" : "s"}.`;
+  $("undo").ariaDisabled = !history.length;
+  $("apply").ariaDisabled = !count && carved.length > 0;
+}
+
+function choose(page, block = "nearest") {
+  tiles[chosen].ariaSelected = null;
+  chosen = Math.min(Math.max(page, 1), last);
+  const [tile, start] = [tiles[chosen], startAt(chosen)];
+  const owner = starts.findLast((other) => other.page <= chosen);
+  tile.ariaSelected = "true";
+  tile.scrollIntoView({ block });
+  grid.setAttribute("aria-activedescendant", tile.id);
+  for (const entry of document.querySelectorAll(".starts button")) entry.ariaCurrent = +entry.value === owner.page;
+
+  $("chosen").textContent = tile.lastChild.textContent;
+  const why = start && (isChanged(start) ? ", by your change" : `, for ${start.why}`);
+  $("reason").textContent = start?.doubt ? `In doubt: ${start.doubt}.` : start ? `Starts a member${why}.` : `Inside: ${nameOf(owner)}.`;
+  $("reason").className = start?.doubt ? "notice warn" : "note";
+  $("split").textContent = start ? "Merge with the one before" : "Start a member here";
+  $("split").hidden = chosen === 1;
+  $("earlier").hidden = $("later").hidden = $("labelling").hidden = !start || chosen === 1;
+  $("right").hidden = !start?.doubt;
+  Object.assign($("label"), { value: start?.label ?? "", placeholder: start?.label === null ? "As the page has it" : "None" });
+  $("preview").src = picture(chosen, "thumbnail");
+  clearTimeout(previewTimer);
+  previewTimer = setTimeout(() => ($("preview").src = picture(chosen, "full")), 200);
+}
+
+async function apply() {
+  if ($("apply").ariaDisabled === "true") return;
+  Object.assign($("apply"), { ariaDisabled: true, textContent: "Cutting…" });
+  const labelled = starts.filter((start) => start.page > 1 && start.label !== null);
+  try {
+    await api("POST", `/api/v1${url}/recut`, {
+      generation: Number(grid.dataset.generation) || null,
+      starts: starts.map((start) => start.page),
+      labels: Object.fromEntries(labelled.map((start) => [start.page, start.label])),
+      checked: starts.filter((start) => !start.doubt).map((start) => start.page),
+    });
+    starts = original;
+    location.assign(url);
+  } catch (error) {
+    toast(error.message, true);
+    Object.assign($("apply"), { ariaDisabled: false, textContent: "Apply the recut" });
+  }
+}
+
+const across = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+const jump = (start) => start && choose(start.page, "center");
+const keys = {
+  ArrowLeft: (shift) => (shift ? move(chosen, chosen - 1) : choose(chosen - 1)),
+  ArrowRight: (shift) => (shift ? move(chosen, chosen + 1) : choose(chosen + 1)),
+  ArrowUp: () => choose(chosen - across()),
+  ArrowDown: () => choose(chosen + across()),
+  PageUp: () => choose(chosen - 4 * across()),
+  PageDown: () => choose(chosen + 4 * across()),
+  Home: () => choose(1),
+  End: () => choose(last),
+  n: () => jump(starts.find((start) => start.page > chosen)),
+  p: () => jump(starts.findLast((start) => start.page < chosen)),
+  d: () => jump(starts.find((start) => start.doubt && start.page > chosen) ?? starts.find((start) => start.doubt)),
+  l: () => $("label").focus(),
+  s: split,
+  c: confirmCut,
+  u: undo,
+};
+document.addEventListener("keydown", (event) => {
+  const action = keys[event.key] ?? keys[event.key.toLowerCase()];
+  if (event.target === $("label")) {
+    if (event.key === "Escape") $("label").value = startAt(chosen).label ?? "";
+    if (event.key === "Enter" || event.key === "Escape") grid.focus();
+  } else if (action && !(event.ctrlKey || event.metaKey || event.altKey)) {
+    event.preventDefault();
+    grid.focus();
+    action(event.shiftKey);
+  }
+});
+
+let dragged, over;
+grid.addEventListener("click", ({ target }) => pageOf(target) && choose(pageOf(target)));
+grid.addEventListener("dblclick", ({ target }) => pageOf(target) && split());
+grid.addEventListener("dragstart", (event) => event.dataTransfer.setData("text/plain", (dragged = pageOf(event.target))));
+grid.addEventListener("dragend", () => over?.classList.remove("target"));
+grid.addEventListener("dragover", (event) => {
+  event.preventDefault();
+  over?.classList.remove("target");
+  (over = tiles[pageOf(event.target)])?.classList.add("target");
+});
+grid.addEventListener("drop", (event) => {
+  event.preventDefault();
+  if (pageOf(event.target)) move(dragged, pageOf(event.target));
+  dragged = null;
+});
+document.querySelector(".narrow").addEventListener("click", ({ target }) => {
+  const entry = target.closest(".starts button");
+  if (entry) jump(startAt(Number(entry.value)));
+});
+const buttons = { split, undo, apply, right: confirmCut, earlier: () => keys.ArrowLeft(true), later: () => keys.ArrowRight(true) };
+for (const [id, action] of Object.entries(buttons)) $(id).addEventListener("click", action);
+$("label").addEventListener("change", relabel);
+addEventListener("beforeunload", (event) => changes() && event.preventDefault());
+
+loadInView(grid, grid.children, (tile) => picture(pageOf(tile), "thumbnail"));
+draw();
+choose(starts.find((start) => start.doubt)?.page ?? 1, "center");
+grid.focus({ preventScroll: true });

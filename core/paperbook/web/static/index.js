@@ -1,0 +1,131 @@
+// The living index: keeping it true, and approving, renaming and retrying its rows.
+
+import { refreshPanels } from "./panels.js";
+import { api, element, toast } from "./shared.js";
+
+const living = document.getElementById("living");
+const offline = document.getElementById("offline");
+const url = `/bundles/${living.dataset.bundle}`;
+const sheet = () => living.firstElementChild;
+const rows = () => [...living.querySelectorAll("tr[data-ordinal]")];
+const generation = () => Number(sheet().dataset.generation);
+
+const SILENCE = 40000; // The server speaks at least every 15 seconds.
+let source, timer;
+
+function connect() {
+  source?.close();
+  clearTimeout(timer);
+  if (document.hidden) return; // A browser has six connections to a server, for all its tabs.
+  source = new EventSource(`${url}/events`);
+  const heard = () => {
+    clearTimeout(timer);
+    timer = setTimeout(lost, SILENCE);
+  };
+  heard();
+  source.addEventListener("quiet", heard);
+  source.addEventListener("error", lost);
+  source.addEventListener("index", ({ data }) => {
+    heard();
+    offline.replaceChildren();
+    show(new DOMParser().parseFromString(data, "text/html").body.firstElementChild);
+  });
+}
+
+async function lost() {
+  source.close();
+  clearTimeout(timer);
+  const words = "The connection is lost, so this index may be out of date. Trying again…";
+  timer = setTimeout(() => {
+    if (!offline.firstChild) offline.append(element("p", words, "notice bad"));
+    connect();
+  }, 1500);
+  const answer = await fetch(`/api/v1${url}`).catch(() => null);
+  if ([401, 404].includes(answer?.status)) location.reload();
+}
+
+function show(fresh) {
+  const stage = ({ dataset }) => [dataset.state, dataset.generation, dataset.finished].join();
+  const titles = () => rows().map(({ dataset }) => dataset.title + dataset.date).join();
+  const [before, named] = [stage(sheet()), titles()];
+  const pending = rows().filter((row) => row.matches(".pending"));
+  morph(sheet(), fresh);
+  for (const row of pending) if (row.matches(".read")) row.classList.add("landed");
+  const spoken = document.getElementById("spoken");
+  if (before !== stage(sheet())) spoken.textContent = sheet().dataset.spoken;
+  if (before !== stage(sheet()) || (sheet().dataset.finished === "true" && named !== titles())) refreshPanels();
+}
+
+// Changes only what differs, so that focus, ticks and a screen reader's place are kept.
+function morph(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeType !== Node.ELEMENT_NODE || old.nodeName !== fresh.nodeName || old.id !== fresh.id) {
+    return old.replaceWith(fresh);
+  }
+  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  if (old.disabled) old.checked = false;
+  const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
+  freshes.forEach((child, index) => (olds[index] ? morph(olds[index], child) : old.append(child)));
+  for (const child of olds.slice(freshes.length)) child.remove();
+}
+
+document.addEventListener("visibilitychange", connect);
+addEventListener("pageshow", ({ persisted }) => persisted && connect());
+addEventListener("pagehide", () => source?.close());
+connect();
+
+async function approve(chosen, otherwise) {
+  if (!chosen.length) return toast(otherwise);
+  const titles = Object.fromEntries(chosen.map(({ dataset }) => [dataset.ordinal, dataset.title]));
+  const members = Object.keys(titles).map(Number);
+  await api("POST", `/api/v1${url}/approve`, { generation: generation(), members, titles });
+  document.getElementById("tick-all").checked = false;
+  toast(`Approved ${members.length === 1 ? "1 title" : `${members.length} titles`}.`);
+}
+
+const dialog = document.getElementById("rename");
+const form = dialog.querySelector("form");
+const problem = form.querySelector(".notice");
+
+function rename({ dataset: { ordinal, name, title, date } }) {
+  const seen = generation();
+  dialog.querySelector("h2").textContent = name;
+  [form.elements.title.value, form.elements.date.value, problem.hidden] = [title, date, true];
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    const change = { generation: seen, title: form.elements.title.value };
+    if (form.elements.date.value || date) change.date = form.elements.date.value || "none";
+    try {
+      await api("PATCH", `/api/v1${url}/members/${ordinal}`, change);
+      dialog.close();
+    } catch (error) {
+      Object.assign(problem, { hidden: false, textContent: error.message });
+    }
+  };
+  dialog.showModal();
+}
+form.querySelector("[data-close]").addEventListener("click", () => dialog.close());
+form.elements.title.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.isComposing) {
+    event.preventDefault();
+    form.requestSubmit();
+  }
+});
+
+const open = (row) => row.querySelector("input:enabled");
+const actions = {
+  approve: () => approve(rows().filter((row) => open(row)?.checked), "Tick the members first."),
+  "approve-all": () => approve(rows().filter((row) => open(row) && row.matches(".read")), "None is left to approve."),
+  retry: (row) => api("POST", `/api/v1${url}/retry`, { generation: generation(), members: [+row.dataset.ordinal] }),
+  rename,
+};
+
+living.addEventListener("click", async ({ target }) => {
+  if (target.id === "tick-all") for (const row of rows().filter(open)) open(row).checked = target.checked;
+  try {
+    await actions[target.dataset.do]?.(target.closest("tr"));
+  } catch (error) {
+    toast(error.message, true);
+  }
+});

@@ -1,0 +1,50 @@
+// A member's pages: going to the one that the address names, and marking the quotes on it.
+
+import { api, loadInView, toast } from "./shared.js";
+
+const pages = document.getElementById("pages");
+const where = document.getElementById("where");
+loadInView(pages, pages.children, (_, picture) => picture.dataset.src);
+
+let latest;
+async function follow() {
+  const asked = (latest = new URLSearchParams(location.hash.slice(1)));
+  const number = Number(asked.get("page") ?? pages.dataset.start);
+  const figure = document.getElementById(`page-${number}`);
+  if (!figure) return;
+  for (const mark of pages.querySelectorAll("rect")) mark.remove();
+  for (const fact of document.querySelectorAll(".fact")) fact.ariaCurrent = fact.hash === location.hash ? "true" : null;
+  figure.scrollIntoView();
+  const name = (where.textContent = figure.querySelector("figcaption").textContent);
+  const quotes = asked.getAll("quote");
+  if (!quotes.length) return;
+
+  const boxes = (await api("POST", `${pages.dataset.api}/pages/${number}/marks`, { quotes })).boxes.flat();
+  if (asked !== latest) return;
+  where.textContent = boxes.length ? `Highlighted on ${name}` : `The words could not be placed on ${name}`;
+  const svg = figure.querySelector("svg");
+  for (const [left, top, right, bottom] of boxes) {
+    const mark = svg.appendChild(document.createElementNS(svg.namespaceURI, "rect"));
+    const edges = { x: left - 2, y: top - 1, width: right - left + 4, height: bottom - top + 2 };
+    for (const [edge, thousandths] of Object.entries(edges)) mark.setAttribute(edge, `${thousandths / 10}%`);
+  }
+  svg.querySelector("rect")?.scrollIntoView({ block: "center" });
+}
+const show = () => follow().catch((error) => toast(error.message, true));
+
+document.addEventListener("click", (event) => {
+  const fact = event.target.closest("a.fact");
+  if (!fact || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.replaceState(null, "", fact.href);
+  show();
+});
+
+// Typing a figure anywhere begins a page's number.
+document.addEventListener("keydown", (event) => {
+  if (/^\d$/.test(event.key) && !event.target.matches("input") && !(event.ctrlKey || event.metaKey || event.altKey)) {
+    Object.assign(document.getElementById("go"), { value: "" }).focus();
+  }
+});
+addEventListener("hashchange", show);
+show();

@@ -1,0 +1,52 @@
+// What every page's script needs. Text only ever goes into the page as text.
+
+export const csrf = () => document.querySelector('meta[name="csrf"]').content;
+
+export async function api(method, url, body) {
+  let response;
+  try {
+    response = await fetch(url, {
+      method,
+      headers: { "X-CSRF-Token": csrf(), "Content-Type": "application/json" },
+      body: body === undefined ? undefined : JSON.stringify(body),
+    });
+  } catch {
+    throw new Error("Paperbook cannot be reached. Check that the change was made once it is back.");
+  }
+  if (response.status === 401) throw new Error("You have been signed out. Reload the page to sign in again.");
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Error(answer.error ?? `The server answered ${response.status}.`);
+  return answer;
+}
+
+export function element(tag, text = "", className = "") {
+  return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+let toastTimer;
+export function toast(text, bad = false) {
+  const box = Object.assign(document.getElementById("toast"), { textContent: text, className: bad ? "bad" : "" });
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (box.textContent = ""), bad ? 12000 : 5000);
+}
+
+// Asks only for the pictures of what stays in view, so that a fling through 3,000 pages queues nothing.
+export function loadInView(root, holders, source) {
+  const inView = new Set();
+  let timer;
+  const load = () => {
+    for (const holder of inView) {
+      const picture = holder.querySelector("img");
+      if (!picture.src) picture.src = source(holder, picture);
+    }
+  };
+  const observer = new IntersectionObserver(
+    (entries) => {
+      for (const entry of entries) inView[entry.isIntersecting ? "add" : "delete"](entry.target);
+      clearTimeout(timer);
+      timer = setTimeout(load, 70);
+    },
+    { root, rootMargin: "300px" },
+  );
+  for (const holder of holders) observer.observe(holder);
+}

@@ -1,0 +1,16 @@
+"""Programs that only the tests need."""
+
+import os
+import shutil
+
+import pytest
+
+
+def missing(what):
+    """A skip, except in CI, where nothing may go untested for want of a service."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def program(name):
+    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", os.environ.get("PAPERBOOK_TEST_TOOLS", "/usr/bin")])
+    return shutil.which(name, path=path) or missing(name)

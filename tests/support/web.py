@@ -1,0 +1,75 @@
+"""The real server on a real socket, and people to call it as."""
+
+import json
+import re
+from contextlib import asynccontextmanager
+
+import httpx2
+
+from paperbook.accounts import passwords, people
+from paperbook.tables import matters
+
+PASSWORD = "a quiet harbour at dusk"
+
+
+class Served:
+    def __init__(self, world, app, url, stack):
+        self.world = world
+        self.app = app
+        self.url = url
+        self._stack = stack
+
+    @property
+    def api(self):
+        """Of the world's bundle."""
+        return f"/api/v1/bundles/{self.world.id}"
+
+    async def client(self, **headers):
+        client = httpx2.AsyncClient(
+            base_url=self.url, headers=headers, timeout=30, trust_env=False, limits=httpx2.Limits(max_connections=None)
+        )
+        return await self._stack.enter_async_context(client)
+
+    async def person(self, name="meera", *, admin=False, inside=True, firm=None, password=False):
+        """A client with their API token. Those who are `inside` are in the first matter."""
+        async with self.world.services.pool.connection() as conn:
+            if firm:
+                await matters.create_firm(conn, firm)
+            firm_id = await matters.firm(conn, firm)
+            person = await people.add(conn, firm_id, f"{name}@firm.example", name.title(), admin=admin)
+            await conn.execute("DELETE FROM memberships WHERE person_id = %s", [person.id])
+            if inside and not firm:
+                await matters.join(conn, await matters.find(conn, None), person.id)
+            if password:
+                await passwords.store(conn, person, await passwords.hashed(PASSWORD))
+            client = await self.client(Authorization=f"Bearer {await people.new_token(conn, person, 'test')}")
+        client.person = person
+        return client
+
+    async def matter(self):
+        return await self.world.value("SELECT id FROM matters ORDER BY created_at LIMIT 1")
+
+    async def signed_in(self, name="meera"):
+        client = await self.client()
+        assert (await send_form(client, "/sign-in", email=f"{name}@firm.example", password=PASSWORD)).status_code == 303
+        client.headers["X-CSRF-Token"] = re.search(r'name="csrf" content="(\w+)"', (await client.get("/")).text)[1]
+        return client
+
+
+async def send_form(client, path, **fields):
+    csrf = re.search(r'name="csrf" value="(.+?)"', (await client.get(path)).text)[1]
+    return await client.post(path, data={"csrf": csrf} | fields)
+
+
+@asynccontextmanager
+async def events(client, path):
+    """Gives an iterator of the bundles that the stream sends."""
+
+    async def bundles(response):
+        async for line in response.aiter_lines():
+            if line.startswith("data: {"):
+                yield json.loads(line.removeprefix("data: "))
+
+    async with client.stream("GET", path) as response:
+        assert response.status_code == 200
+        yield bundles(response)

@@ -1,0 +1,148 @@
+"""Every route is walked, so one that is added and left open fails here without anyone's thinking of it."""
+
+import re
+from uuid import uuid4
+
+import psycopg
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from paperbook.web import access
+from support.plugins import Panelled
+
+# Kept apart from the product's own list, so that opening a route takes two changes.
+OPEN = {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}"}
+SECRETS = ("Asha", "NOTICE", "Notice Number", "General")
+
+
+def routes(web):
+    found = [(method, route.path) for route in iter_route_contexts(web.app.routes) for method in route.methods]
+    assert len(found) > 50
+    return [(method, path) for method, path in found if path not in OPEN]
+
+
+@pytest.fixture
+async def web(serve):
+    web = await serve(panelled=Panelled())
+    await web.world.fanned_out()
+    web.insider = await web.person(admin=True)
+    web.ids = {
+        "bundle_id": web.world.id,
+        "matter_id": await web.matter(),
+        "person_id": web.insider.person.id,
+        "credential_id": await web.world.value("SELECT id FROM credentials"),
+        "job_id": await web.world.value("SELECT max(id) FROM procrastinate_jobs"),
+        "ordinal": 1,
+        "number": 3,
+        "plugin": "panelled",
+    }
+    return web
+
+
+async def call(client, method, path, ids):
+    async with client.stream(method, path.format(**ids), json=None if method == "GET" else {}) as response:
+        if response.headers.get("content-type", "").startswith("text/event-stream"):
+            return response.status_code, await anext(response.aiter_text())
+        return response.status_code, (await response.aread()).decode(errors="replace")
+
+
+async def changes(web):
+    return await web.world.sql("SELECT action FROM audit_log WHERE action NOT IN ('view', 'refused')")
+
+
+async def test_a_member_can_reach_what_the_others_are_refused(web):
+    for method, path in routes(web):
+        if method == "GET":
+            code, _ = await call(
+                web.insider, method, path + "?page=pdf+1&q=notice" * path.endswith(("/go", "search")), web.ids
+            )
+            assert code in (200, 303), path
+
+
+@pytest.mark.parametrize(
+    "headers", [{}, {"Authorization": "Bearer pb_made_up"}, {"Cookie": "paperbook_session=made_up"}]
+)
+async def test_an_anonymous_visitor_gets_nothing(web, headers):
+    visitor, before = await web.client(**headers), await changes(web)
+    for method, path in routes(web):
+        response = await visitor.request(method, path.format(**web.ids))
+        wanted = (401, "") if path.startswith("/api/") else (303, "/sign-in")
+        assert (response.status_code, response.headers.get("location", "")[:8]) == wanted, path
+    assert await changes(web) == before
+
+
+@pytest.mark.parametrize(
+    ("who", "closed"),
+    [
+        ({"inside": False}, "bundle_id|matter_id|credential_id|admin"),
+        ({"inside": False, "admin": True}, "bundle_id|matter_id|credential_id"),
+        ({"firm": "Another firm", "admin": True}, r"\{"),
+    ],
+    ids=["outside the matter", "an administrator outside it", "another firm's administrator"],
+)
+async def test_an_outsider_can_neither_see_nor_change_a_matter(web, who, closed):
+    outsider = await web.person("other", **who)
+    before = await changes(web)
+    unknown = web.ids | {name: uuid4() for name in ("bundle_id", "matter_id")}
+    for method, path in routes(web):
+        if re.search(closed, path):
+            code, text = await call(outsider, method, path, web.ids)
+            assert code in (403, 404), (method, path)
+            assert (code, text) == await call(outsider, method, path, unknown)  # They cannot tell that it exists.
+        elif method == "GET":
+            code, text = await call(outsider, method, path, web.ids)
+        assert not any(secret in text for secret in SECRETS), path
+        assert "firm" not in who or "meera" not in text.lower(), path
+    assert await changes(web) == before
+
+
+async def test_a_route_with_an_id_that_nobody_checks_cannot_be_made():
+    with pytest.raises(TypeError, match="who may reach run_id"):
+        access.router().get("/runs/{run_id}")(lambda run_id: None)
+
+
+async def test_the_open_routes_hold_no_client_data(web):
+    visitor = await web.client()
+    assert (await visitor.get("/healthz")).status_code == 503
+    async with web.world.running():
+        await web.world.finished()
+        health, metrics = await visitor.get("/healthz"), await visitor.get("/metrics")
+    assert health.json() == {"database": True, "workers": 1}
+    assert 'paperbook_drops_total{outcome="applied",step="card"} 3' in metrics.text
+    assert not any(secret in metrics.text for secret in (*SECRETS, str(web.world.id)))
+    assert (await visitor.get("/static/..%2Faccess.py")).status_code == 404
+
+
+async def test_views_downloads_changes_and_refusals_are_audited_without_any_text(web):
+    await web.insider.get(f"/bundles/{web.world.id}")
+    for number in (1, 2, 3):
+        await web.insider.get(f"{web.api}/pages/{number}/picture?size=thumbnail")
+    for _ in range(2):
+        await web.insider.get(f"{web.api}/members/1/file")
+    await web.insider.patch(f"{web.api}/members/1", json={"title": "Notice of Asha"})
+    await web.insider.patch(f"{web.api}/members/1", json={"title": "Stale", "generation": 7})
+    await (await web.person("other", inside=False)).get(web.api)
+
+    entries = [e for e in (await web.insider.get("/api/v1/admin/audit")).json() if e["bundle_id"] == str(web.world.id)]
+    assert [(e["who"][:5], e["action"], e["detail"]) for e in reversed(entries)] == [
+        ("comma", "upload", ""),
+        ("meera", "view", "living index"),
+        ("meera", "view", "page pictures"),
+        ("meera", "download", "member file 1"),
+        ("meera", "download", "member file 1"),
+        ("meera", "rename", "generation 1, member 1"),
+        ("other", "refused", "bundle"),
+    ]
+
+
+@pytest.mark.parametrize("statement", ["UPDATE audit_log SET who = ''", "DELETE FROM audit_log", "TRUNCATE audit_log"])
+async def test_the_audit_log_cannot_be_rewritten(world, statement):
+    with pytest.raises(psycopg.Error, match="append-only"):
+        await world.sql(statement)
+
+
+async def test_nothing_is_changed_or_sent_that_cannot_be_audited(web):
+    async with web.world.database_refuses("INSERT ON audit_log"):
+        assert (await web.insider.patch(f"{web.api}/members/1", json={"title": "Unrecorded"})).status_code == 500
+        assert (await web.insider.get(f"{web.api}/zip")).status_code == 500
+    assert not (await web.world.rows())[1].approved

@@ -1,0 +1,171 @@
+"""In Chromium, as counsel would."""
+
+import base64
+import re
+import threading
+
+import pikepdf
+from playwright.async_api import expect
+
+from paperbook.demo import NAME, write_demo
+from support import pdfs
+from support.command import free_port
+from support.plugins import Panelled
+from support.web import PASSWORD
+from support.world import RULES_CARVE
+
+HOSTILE = "<script>document.title = 'run'</script><b>Lease</b>"
+
+
+async def sign_in(page, url):
+    await page.goto(url)
+    await page.get_by_label("Email").fill("meera@firm.example")
+    await page.get_by_label("Password").fill(PASSWORD)
+    await page.get_by_role("button", name="Sign in").click()
+
+
+async def first_run(page, printed):
+    await page.goto(re.search(r"http\S+/welcome/\S+", printed)[0])
+    await page.get_by_label("Email").fill("meera@firm.example")
+    await page.get_by_label("Password").fill(PASSWORD)
+    await page.get_by_role("button", name="Create and sign in").click()
+
+
+async def test_from_signing_in_to_the_index_of_a_corrected_cut(paperbook, page, model, tmp_path):
+    released = threading.Event()
+
+    def script(asked):
+        if min(asked.pages) > 1:  # The annexures' answers wait until their rows have been seen pending.
+            released.wait(60)
+
+    paperbook.configure(RULES_CARVE + model(script).leg(more="context_tokens = 200000"))
+    _, url, printed = paperbook.serve()
+    write_demo(tmp_path / NAME)
+    await first_run(page, printed)
+    await page.get_by_role("button", name="Sign out").click()
+    await page.wait_for_url("**/sign-in")
+    await sign_in(page, url)
+
+    await page.get_by_role("link", name="Upload a bundle").click()
+    await page.get_by_label("Drop a bundle here").set_input_files(tmp_path / NAME)
+    await page.wait_for_url("**/bundles/*")
+    await page.evaluate("window.sameLoad = true")
+    await expect(page.locator("#counts")).to_have_text("1 read, 15 pending")
+    released.set()
+    await expect(page.locator("tr.read")).to_have_count(16)
+    await expect(page.locator(".stamp")).to_have_text("final")
+    assert await page.evaluate("window.sameLoad")
+    (before,) = paperbook.json("status")
+    start = before["members"][2]["first_page"]
+
+    await page.locator("tr[data-ordinal='2'] a.title").click()
+    await page.locator("a.fact").first.click()
+    await expect(page.locator(f"#page-{start} rect").first).to_be_in_viewport()
+    await expect(page.locator(f"#page-{start} img")).to_have_js_property("naturalWidth", 1500)
+    await page.keyboard.type("148\n")
+    await expect(page.locator("#where")).to_contain_text("p. 148 (PDF")
+
+    await page.get_by_role("link", name=NAME).click()
+    await page.get_by_role("link", name="Review the cut").click()
+    await page.get_by_role("button", name="Annexure P-2").click()
+    await page.keyboard.press("Shift+ArrowRight")
+    await page.get_by_role("button", name="Apply the recut").click()
+    await expect(page.locator("#index[data-generation='2'][data-state='final']")).to_be_visible()
+    async with page.expect_download() as download:
+        await page.get_by_role("link", name="Download the index").click()
+    index = " ".join(pdfs.texts(await (await download.value).path()))
+    assert re.search("(?i)generation 2", index)
+    assert f"{start + 1}–{before['members'][2]['last_page']}" in index
+    assert paperbook.json("status")[0]["members"][2]["label"] == "Annexure P-2"
+
+
+async def test_a_page_says_when_it_is_cut_off_and_shows_the_true_state_on_return(paperbook, page, tmp_path):
+    port = free_port()
+    (bundle,) = paperbook.json("ingest", pdfs.filing(tmp_path / "a.pdf"))
+    server, url, printed = paperbook.serve(port)
+    await first_run(page, printed)
+    await page.goto(f"{url}/bundles/{bundle['id']}")
+    server.terminate()
+    await expect(page.get_by_text("The connection is lost")).to_be_visible()
+    assert server.wait(30) == 0
+    paperbook("rename", bundle["id"], 1, "Renamed meanwhile")
+    paperbook.serve(port)
+    await expect(page.locator("a.title.approved")).to_contain_text("Renamed meanwhile")
+    await expect(page.get_by_text("The connection is lost")).to_be_hidden()
+
+
+async def test_rows_are_renamed_approved_and_retried_while_they_change(serve, page):
+    web = await serve(panelled=Panelled())
+    await web.world.fanned_out(4)
+    await web.person(password=True)
+    await sign_in(page, f"{web.url}/bundles/{web.world.id}")
+    await page.get_by_label("Tick Annexure P-3").check()
+    await page.get_by_role("button", name="Edit Annexure P-1").click()
+    await page.get_by_label("Title", exact=True).fill(HOSTILE)
+    await web.world.read(2, refusal="the model was down")
+    await expect(page.get_by_text("Unread: the model was down.")).to_be_visible()
+    await page.keyboard.press("Enter")
+    await expect(page.locator("a.title.approved")).to_contain_text(HOSTILE)
+    await expect(page.get_by_role("button", name="Edit Annexure P-1")).to_be_focused()
+
+    await page.get_by_role("button", name="Approve the ticked").click()
+    await expect(page.locator("a.title.approved")).to_have_count(2)
+    styles = await page.locator("a.title").evaluate_all("titles => titles.map(t => getComputedStyle(t).fontStyle)")
+    assert styles == ["italic", "normal", "italic", "normal"]
+    await page.get_by_role("button", name="Retry Annexure P-2").click()
+    await expect(page.locator("tr.unread")).to_have_count(0)
+
+    await page.get_by_label("Which").fill("5")
+    await page.get_by_role("button", name="Show").click()
+    await expect(page.locator("#panel-panelled")).to_contain_text("NOTICE NUMBER 2")
+
+
+async def test_a_dropped_file_is_uploaded_and_a_bad_one_is_explained(web, page, tmp_path):
+    await web.person(password=True)
+    await sign_in(page, f"{web.url}/matters/{await web.matter()}")
+    await page.wait_for_load_state()
+
+    async def drop(name, content):
+        script = """([name, bytes]) => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([Uint8Array.from(atob(bytes), (c) => c.charCodeAt(0))], name));
+            document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+        }"""
+        await page.evaluate(script, [name, base64.b64encode(content).decode()])
+
+    await drop("letter.docx", b"PK not a PDF")
+    await expect(page.get_by_role("alert")).to_contain_text("it is not a PDF")
+    await drop("याचिका.pdf", pdfs.filing(tmp_path / "a.pdf").read_bytes())
+    await expect(page.get_by_role("heading", name="याचिका.pdf")).to_be_visible()
+    await expect(page.get_by_text("no worker is alive")).to_be_visible()
+
+
+async def test_a_long_cut_is_changed_by_mouse_and_keyboard_and_loads_only_what_is_seen(web, page, tmp_path):
+    def lengthen(pdf):
+        pdf.pages.extend(pikepdf.Page(pdf.make_indirect(pdf.pages[1].obj.copy())) for _ in range(2992))
+
+    await web.world.take(pdfs.edited(pdfs.filing(tmp_path / "a.pdf", 4), lengthen))
+    await web.world.work("carve", "settle")
+    await web.world.sql("UPDATE members SET review_reason = CASE ordinal WHEN 3 THEN 'its label is smudged' END")
+    await web.person(password=True)
+    pictures = []
+    page.on("request", lambda request: "/picture" in request.url and pictures.append(request.url))
+    await sign_in(page, f"{web.url}/bundles/{web.world.id}/cut")
+    await expect(page.locator(".starts button").first).to_contain_text("its label is smudged")
+    await page.keyboard.press("c")
+    await page.locator("#tile-3").drag_to(page.locator("#tile-2"))
+    await page.locator("#tile-5").click()
+    await page.get_by_role("button", name="Merge with the one before").click()
+    for key in ("End", "s", "u", "ArrowLeft", "s", "l"):
+        await page.keyboard.press(key)
+    await page.keyboard.type("Vakalatnama\n")
+    await expect(page.locator("#tile-3000 img")).to_have_js_property("complete", True)
+    await page.get_by_role("button", name="Apply the recut").click()
+    await expect(page.locator("#index[data-generation='2']")).to_be_visible()
+    assert [(row.first_page, row.label, row.needs_review) for row in await web.world.rows()] == [
+        (1, None, False),
+        (2, "Annexure P-1", False),
+        (7, "Annexure P-3", False),
+        (2999, "Vakalatnama", False),
+    ]
+    assert 0 < len(pictures) < 150
