@@ -56,18 +56,18 @@ async def test_from_signing_in_to_the_index_of_a_corrected_cut(paperbook, page, 
     await expect(page.locator(".stamp")).to_have_text("final")
     assert await page.evaluate("window.sameLoad")
     (before,) = paperbook.json("status")
-    start = before["members"][2]["first_page"]
+    start = before["members"][1]["first_page"]
 
-    await page.locator("tr[data-ordinal='2'] a.title").click()
+    await page.locator("tr[data-ordinal='1'] a.title").click()
     await page.locator("a.fact").first.click()
-    await expect(page.locator(f"#page-{start} rect").first).to_be_in_viewport()
-    await expect(page.locator(f"#page-{start} img")).to_have_js_property("naturalWidth", 1500)
+    await expect(page.locator(f"#page-{start + 1} rect").first).to_be_in_viewport()
+    await expect(page.locator(f"#page-{start + 1} img")).to_have_js_property("naturalWidth", 1500)
     await page.keyboard.type("148\n")
     await expect(page.locator("#where")).to_contain_text("p. 148 (PDF")
 
     await page.get_by_role("link", name=NAME).click()
     await page.get_by_role("link", name="Review the cut").click()
-    await page.get_by_role("button", name="Annexure P-2").click()
+    await page.get_by_role("button", name=re.compile(r"Annexure P-1 ")).click()
     await page.keyboard.press("Shift+ArrowRight")
     await page.get_by_role("button", name="Apply the recut").click()
     await expect(page.locator("#index[data-generation='2'][data-state='final']")).to_be_visible()
@@ -75,8 +75,8 @@ async def test_from_signing_in_to_the_index_of_a_corrected_cut(paperbook, page, 
         await page.get_by_role("link", name="Download the index").click()
     index = " ".join(pdfs.texts(await (await download.value).path()))
     assert re.search("(?i)generation 2", index)
-    assert f"{start + 1}–{before['members'][2]['last_page']}" in index
-    assert paperbook.json("status")[0]["members"][2]["label"] == "Annexure P-2"
+    assert f"{start + 1}–{before['members'][1]['last_page']}" in index
+    assert paperbook.json("status")[0]["members"][1]["label"] == "Annexure P-1"
 
 
 async def test_a_page_says_when_it_is_cut_off_and_shows_the_true_state_on_return(paperbook, page, tmp_path):
@@ -97,6 +97,7 @@ async def test_a_page_says_when_it_is_cut_off_and_shows_the_true_state_on_return
 async def test_rows_are_renamed_approved_and_retried_while_they_change(serve, page):
     web = await serve(panelled=Panelled())
     await web.world.fanned_out(4)
+    await web.world.read(3, title="Notice")
     await web.person(password=True)
     await sign_in(page, f"{web.url}/bundles/{web.world.id}")
     await page.get_by_label("Tick Annexure P-3").check()

@@ -83,7 +83,8 @@ class Guarded(APIRoute):
         """Before a byte is sent. A change is recorded where it is made, in its own transaction."""
         download = response.headers.get("content-disposition", "").startswith("attachment")
         if download or request.method == "GET":
-            places = [request.path_params[name] for name in ("ordinal", "plugin") if name in request.path_params]
+            named = () if response.media_type == "image/jpeg" else sorted(_WITHIN_A_BUNDLE & request.path_params.keys())
+            places = [request.path_params[name] for name in named]
             detail = " ".join([self.name.replace("_", " "), *places])
             async with site_of(request).services.pool.connection() as conn:
                 await audit.record(conn, "download" if download else "view", detail, **_ids(request), repeats=download)

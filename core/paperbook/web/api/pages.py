@@ -75,7 +75,7 @@ async def page_pictures(
     # A browser may keep it, but must ask each time: the person may have been taken off the matter.
     headers = {"ETag": f'"{bundle.working_sha256[:16]}-{turns}"', "Cache-Control": "private, no-cache"}
     if if_none_match == headers["ETag"]:
-        return Response(None, 304, headers)
+        return Picture(None, 304, headers)
     async with site.services.store.local(bundle.working_key) as working:
         try:
             jpeg = await site.viewers.call(calls.picture, working, number, _WIDTHS[size], turns, deadline=DEADLINE)
