@@ -65,6 +65,7 @@ def test_another_packages_plugin_replaces_the_index(paperbook, tmp_path, name, d
     paperbook.install("firm_tools", name, OWN_INDEX)
     paperbook.configure(f'[plugins]\ndisabled = {disabled}\n[plugins.{name}]\nheading = "Ours:"')
     listed = {plugin["name"]: plugin for plugin in paperbook.json("plugins")}
+    assert listed[name].pop("about") == "Files a plain list."
     assert listed[name] == {"name": name, "enabled": True, "package": "firm_tools", "hooks": ["on_settle"]}
     paperbook("ingest", pdfs.filing(tmp_path / "bundle.pdf", 1), "--out", "out")
     assert (tmp_path / "out/Index.pdf").read_text() == "Ours: Writ Petition of Asha Rao"
