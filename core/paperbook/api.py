@@ -1,16 +1,37 @@
 """The only module that a plugin imports. docs/plugins.md describes it."""
 
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from paperbook.carve.labels import Label
+from paperbook.carve.signs.contents import index_of
+from paperbook.carve.signs.counters import counts as page_counts
+from paperbook.carve.signs.mentions import Mention, mentions
 from paperbook.config import ConfigPath, Leg, Settings
+from paperbook.dates import Dates
 from paperbook.dates import in_words as date_in_words
-from paperbook.errors import ChildError, ConfigError, StoreError
-from paperbook.hooks.specs import Job, Panel, Plugin, Settle, hookimpl
-from paperbook.hooks.views import BundleView
+from paperbook.errors import ChildError, ConfigError, InputError, StoreError
+from paperbook.hooks.specs import Chore, Job, Panel, Plugin, Route, Settle, hookimpl
+from paperbook.hooks.views import BundleView, Desk, File, Source
 from paperbook.metrics import INDEX_REFRESH
-from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Row, counts
+from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Place, Row, counts
 from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Family
+from paperbook.model.pages import Page, Printed
 from paperbook.model.reader import PromptBlock, Reader, ReaderError, Request, TransientError
-from paperbook.model.steps import Card, Classification, Segments, Step
-from paperbook.text import page_range, shorten
+from paperbook.model.steps import Card, Classification, Readings, Segments, Step
+from paperbook.tabular import Table
+from paperbook.text import page_list, page_range, plural, shorten
+
+if TYPE_CHECKING:
+    from paperbook.pdf import kit as pdf
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name == "pdf":  # Only a child process may load the PDF libraries.
+            return import_module("paperbook.pdf.kit")
+        raise AttributeError(f"paperbook.api has no {name}")
+
 
 __all__ = [
     "FAMILY_CONTEXT_LIMIT",
@@ -21,29 +42,49 @@ __all__ = [
     "BundleView",
     "Card",
     "ChildError",
+    "Chore",
     "Classification",
     "ConfigError",
     "ConfigPath",
+    "Dates",
+    "Desk",
     "Family",
+    "File",
+    "InputError",
     "Job",
+    "Label",
     "Leg",
     "MemberState",
+    "Mention",
+    "Page",
     "Panel",
+    "Place",
     "Plugin",
+    "Printed",
     "PromptBlock",
     "Reader",
     "ReaderError",
+    "Readings",
     "Request",
+    "Route",
     "Row",
     "Segments",
     "Settings",
     "Settle",
+    "Source",
     "Step",
     "StoreError",
+    "Table",
     "TransientError",
     "counts",
     "date_in_words",
     "hookimpl",
+    "index_of",
+    "mentions",
+    "page_counts",
+    "page_list",
     "page_range",
+    "pdf",
+    "plural",
     "shorten",
 ]

@@ -9,7 +9,7 @@ from pathlib import Path
 from paperbook import config as configuration
 from paperbook.config import Config
 from paperbook.db.connection import open_pool
-from paperbook.db.migrate import migrate
+from paperbook.db.migrate import migrate, migrate_plugins
 from paperbook.db.private import private_postgres
 from paperbook.errors import ConfigError, suggest
 from paperbook.hooks import loading
@@ -80,6 +80,8 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
         stack.push_async_callback(pdf.close)
         stack.push_async_callback(settle_children.close)
         pool = await stack.enter_async_context(open_pool(conninfo))
+        async with pool.connection() as conn:
+            await migrate_plugins(conn, setup.plugins.tables())
         slots = Slots(conninfo, pool, lease=setup.config.worker.stalled_after)
         stack.push_async_callback(slots.close)
         for link in setup.chain:

@@ -12,7 +12,7 @@ from paperbook.errors import ConflictError, InputError, NotFoundError, Paperbook
 from paperbook.limits import MOST_MEMBERS
 from paperbook.model.bundle import UNTITLED, MemberState, Row
 from paperbook.model.drops import Drop
-from paperbook.model.steps import BY_A_PERSON, PartialDate, Start, Step
+from paperbook.model.steps import BY_A_PERSON, PartialDate, Record, Start, Step
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
 from paperbook.tables import audit, bundles, derived, drops, members, pages, projection, runs
@@ -22,6 +22,13 @@ from paperbook.text import one_line, page_list, plural
 STALE = "The bundle was recut or reverted meanwhile. Look at it again first."
 NO_DATE = "none"
 LONGEST_NAME, LONGEST_LABEL = 1000, 80
+
+
+class Saw(Record):
+    """A row as a person saw it."""
+
+    title: str
+    date: str | None
 
 
 async def recut(
@@ -106,9 +113,11 @@ async def _check(conn: Connection, bundle: BundleRow, firsts: Sequence[int]) -> 
         raise InputError("The bundle's text has not been extracted yet. Ingest it first.")
 
 
-async def revert(services: Services, bundle_id: UUID) -> None:
+async def revert(services: Services, bundle_id: UUID, *, seen: int | None = None) -> None:
     """Retire the members and all that was derived from them. The upload and its text are kept."""
     async with settling(services, bundle_id) as conn:
+        if seen not in (None, (await bundles.require(conn, bundle_id)).generation):
+            raise ConflictError(STALE)
         await bundles.revert(conn, bundle_id)
         await audit.record(conn, "revert", bundle_id=bundle_id)
         await derived.retire_all(conn, bundle_id)
@@ -122,6 +131,7 @@ async def rename(
     date: str | None = None,
     *,
     seen: int | None = None,
+    saw: Saw | None = None,
 ) -> None:
     """Set a member's name, its date, or both."""
     if name is None and date is None:
@@ -133,7 +143,9 @@ async def rename(
     except ValidationError:
         raise InputError(f"{date!r} is not a date. Write YYYY-MM-DD, YYYY-MM, YYYY or {NO_DATE}.") from None
     async with settling(services, bundle_id) as conn:
-        generation, _ = await _chosen(conn, bundle_id, [ordinal], seen)
+        generation, (row,) = await _chosen(conn, bundle_id, [ordinal], seen)
+        if row.approved:  # A person's words may replace a clerk's that they did not see, but not a colleague's.
+            _unchanged(row, saw)
         await members.approve(conn, bundle_id, generation, ordinal, name, date)
         await audit.record(conn, "rename", _which(generation, [ordinal]), bundle_id=bundle_id)
 
@@ -144,11 +156,11 @@ async def approve(
     ordinals: Sequence[int] = (),
     *,
     seen: int | None = None,
-    titles: Mapping[int, str] | None = None,
+    saw: Mapping[int, Saw] | None = None,
 ) -> None:
     """Approve titles and dates as they stand: of these members, or else of all that have been read.
 
-    `titles` is what the person saw. A card may have landed since, and they did not approve that.
+    A card may have landed since the person looked, and they did not approve that.
     """
     async with settling(services, bundle_id) as conn:
         generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
@@ -156,8 +168,7 @@ async def approve(
         for row in rows:
             if row.title == UNTITLED:
                 raise InputError(f"Member {row.ordinal} has no title to approve. Rename it.")
-            if (titles or {}).get(row.ordinal, row.title) != row.title:
-                raise ConflictError(f"The title of member {row.ordinal} changed meanwhile. Look at it again first.")
+            _unchanged(row, (saw or {}).get(row.ordinal))
             date = row.date or "" if row.state is MemberState.READ else row.date
             await members.approve(conn, bundle_id, generation, row.ordinal, row.title, date)
         await audit.record(conn, "approve", _which(generation, [row.ordinal for row in rows]), bundle_id=bundle_id)
@@ -171,6 +182,11 @@ async def retry(services: Services, bundle_id: UUID, *ordinals: int, seen: int |
         await runs.release(conn, bundle_id, generation, again)
         await audit.record(conn, "retry", _which(generation, again), bundle_id=bundle_id)
     return again
+
+
+def _unchanged(row: Row, saw: Saw | None) -> None:
+    if saw and (saw.title, saw.date) != (row.title, row.date):
+        raise ConflictError(f"The title or the date of {row.short_name} changed meanwhile. Look at it again first.")
 
 
 def _which(generation: int, ordinals: Sequence[int]) -> str:

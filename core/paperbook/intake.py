@@ -57,7 +57,7 @@ async def submit(
         for number, source in enumerate([file, *volumes]):
             with _naming(source.name, named=bool(volumes)):
                 copy = folder / f"{number}.pdf"
-                arrived.append(Arrived(source.name, copy, await asyncio.to_thread(_copy, source, copy)))
+                arrived.append(Arrived(source.name, copy, await asyncio.to_thread(copy_in, source, copy)))
         return await take(services, matter_id, arrived, password=password, note=note, urgent=urgent)
 
 
@@ -174,7 +174,7 @@ def _naming(name: str, *, named: bool) -> Iterator[None]:
         raise kind(f"volume {name}: {cause}" if named else cause) from error
 
 
-def _copy(file: Path, copy: Path) -> str:
+def copy_in(file: Path, copy: Path) -> str:
     digest = hashlib.sha256()
     with _open(file) as source:
         try:

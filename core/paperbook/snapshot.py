@@ -104,7 +104,7 @@ async def take(services: Services, bundle_id: UUID, *, readings: bool = False) -
         return Snapshot(
             status=status,
             account=await calls.totals(conn, bundle_id),
-            progress=pages.Progress(bundle.pages, 0) if bundle.members else await pages.progress(conn, bundle_id),
+            progress=pages.Progress(bundle.pages) if bundle.members else await pages.progress(conn, bundle_id),
             files=await members.files(conn, bundle_id, generation),
             index=await derived.live(conn, bundle_id, "index", services.plugins.names),
             readings=await drops.readings(conn, bundle_id, generation) if readings else {},

@@ -1,17 +1,20 @@
 """Which code works which job."""
 
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from paperbook.carve import job as carve
 from paperbook.clerk import job as clerk
+from paperbook.desk import open_desk
 from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler
-from paperbook.jobs.runner import Runner
+from paperbook.jobs.runner import Repeated, Runner
 from paperbook.services import Services
 from paperbook.settle import job as settle
 from paperbook.sweeper import Sweeper
 
 SETTLE_SLOTS = 4
 PLUGIN_SLOTS = 4
+FIRST_TIDY, TIDY_EVERY = 60.0, 3600.0
 
 
 def handlers(services: Services) -> dict[str, Handler]:
@@ -21,9 +24,17 @@ def handlers(services: Services) -> dict[str, Handler]:
         Handler(CARVE, 4 * worker.pdf_processes, partial(carve.work, services), carve.give_up),
         Handler(CLERK, worker.clerks, partial(clerk.work, services), clerk.give_up),
         Handler(SETTLE, SETTLE_SLOTS, partial(settle.work, services), settle.give_up),
-        *(Handler(kind, PLUGIN_SLOTS, job.work) for kind, job in services.plugins.jobs.items()),
+        *(
+            Handler(kind, PLUGIN_SLOTS, partial(_at_a_desk, services, job.work))
+            for kind, job in services.plugins.jobs.items()
+        ),
     ]
     return {handler.kind.name: handler for handler in every}
+
+
+async def _at_a_desk(services: Services, work: Callable[..., Awaitable[None]], *arguments: object) -> None:
+    async with open_desk(services) as desk:
+        await work(desk, *arguments)
 
 
 async def runner(services: Services, *, stand_in: bool) -> Runner:
@@ -34,12 +45,16 @@ async def runner(services: Services, *, stand_in: bool) -> Runner:
         await services.chain[0].reader.open()
     known = handlers(services)
     sweeper = Sweeper(services, known)
+    chores = [
+        Repeated(f"chore of plugin {name}", partial(_at_a_desk, services, chore.work), chore.every, chore.every)
+        for name, chore in services.plugins.chores
+    ]
     return Runner(
         services.conninfo,
         services.pool,
         known,
         sweeper.sweep,
-        sweeper.tidy,
+        [Repeated("tidying", sweeper.tidy, TIDY_EVERY, FIRST_TIDY), *([] if stand_in else chores)],
         stalled_after=services.config.worker.stalled_after,
         stand_in=stand_in,
         setup={

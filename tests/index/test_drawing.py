@@ -6,8 +6,8 @@ import pypdfium2
 import pytest
 
 from paperbook import api
+from paperbook.pdf.shaping import shape
 from paperbook_index_renderer import draw
-from paperbook_index_renderer.shaping import shape
 from paperbook_index_renderer.sheet import Sheet
 from support import pdfs
 

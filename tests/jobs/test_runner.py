@@ -101,7 +101,7 @@ async def test_a_plugins_job_commits_with_the_pass_and_is_tried_again(start, mon
             if settle.bundle.state == "final":
                 await settle.queue("tell", bundle=str(settle.bundle.id))
 
-        async def tell(self, ids):
+        async def tell(self, desk, ids):
             self.tries += 1
             if self.tries == 1:
                 raise ConnectionError

@@ -203,7 +203,7 @@ async def test_a_disabled_plugins_job_waits_visibly_and_a_worker_warns_of_a_diff
         async def on_settle(self, settle):
             await settle.queue("tell")
 
-        async def tell(self, _):
+        async def tell(self, *_):
             done.set()
 
     caplog.set_level(logging.WARNING)

@@ -82,9 +82,9 @@ class Panelled:
         self.fault = fault
 
     @api.hookimpl
-    def panel(self):
+    def panels(self):
         template = '<form><input name="page" aria-label="Which"><button>Show</button></form><p>{{ words }}</p>'
-        return api.Panel("First words", template, self._fill)
+        return [api.Panel("First words", template, self._fill)]
 
     async def _fill(self, view, fields):
         if self.fault:

@@ -47,7 +47,9 @@ async def call(client, method, path, ids):
 
 
 async def changes(web):
-    return await web.world.sql("SELECT action FROM audit_log WHERE action NOT IN ('view', 'refused')")
+    return await web.world.sql(
+        "SELECT action FROM audit_log WHERE action NOT IN ('view', 'refused') AND action !~ 'job|link|revoke all'"
+    )
 
 
 async def test_a_member_can_reach_what_the_others_are_refused(web):
@@ -82,15 +84,15 @@ async def test_an_anonymous_visitor_gets_nothing(web, headers):
 )
 async def test_an_outsider_can_neither_see_nor_change_a_matter(web, who, closed):
     outsider = await web.person("other", **who)
-    before = await changes(web)
+    spare, before = await web.person("spare", inside=False), await changes(web)
     unknown = web.ids | {name: uuid4() for name in ("bundle_id", "matter_id")}
     for method, path in routes(web):
         if re.search(closed, path):
             code, text = await call(outsider, method, path, web.ids)
             assert code in (403, 404), (method, path)
             assert (code, text) == await call(outsider, method, path, unknown)  # They cannot tell that it exists.
-        elif method == "GET":
-            code, text = await call(outsider, method, path, web.ids)
+        else:  # Their own account and lists. An administrator may manage people, and their firm's jobs.
+            code, text = await call(outsider, method, path, web.ids | {"person_id": spare.person.id})
         assert not any(secret in text for secret in SECRETS), path
         assert "firm" not in who or "meera" not in text.lower(), path
     assert await changes(web) == before

@@ -119,11 +119,14 @@ async def test_a_correction_of_what_has_since_changed_is_refused(web):
     await web.world.fanned_out()
     client = await web.person()
     seen = (await client.get(web.api)).json()["members"][1]
+    saw = {"title": seen["title"], "date": None}
     await web.world.read(1, title="Notice")
-    stale = await client.post(f"{web.api}/approve", json={"members": [1], "titles": {1: seen["title"]}})
+    stale = await client.post(f"{web.api}/approve", json={"members": [1], "saw": {1: saw}})
     assert (stale.status_code, "changed meanwhile" in stale.json()["error"]) == (409, True)
+    renames = [await client.patch(f"{web.api}/members/1", json={"title": title, "saw": saw}) for title in "AB"]
+    assert [response.status_code for response in renames] == [200, 409]  # The second would undo a colleague's.
     assert (await client.post(f"{web.api}/recut", json={"starts": [1, 5], "generation": 1})).json()["generation"] == 2
-    for action, asked in (("recut", {"starts": [1]}), ("approve", {}), ("retry", {"members": [1]})):
+    for action, asked in (("recut", {"starts": [1]}), ("approve", {}), ("revert", {}), ("retry", {"members": [1]})):
         assert (await client.post(f"{web.api}/{action}", json=asked | {"generation": 1})).status_code == 409
     assert (await client.get(seen["file"])).status_code == 409
     assert (await client.post(f"{web.api}/recut", json={"starts": [1, 99]})).status_code == 422

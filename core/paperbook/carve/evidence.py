@@ -7,8 +7,6 @@ from functools import cached_property
 from paperbook.carve.signs import captions, citations, contents, counters, printed, sightings
 from paperbook.model.pages import Bookmark, Page, Printed, TextSource
 
-_FRONT_PAGES = 60  # The bundle's own index is among these. A later one is an annexure's.
-
 
 @dataclass(frozen=True)
 class Signs:
@@ -41,8 +39,8 @@ def signs_of(pages: Iterable[Page]) -> list[Signs]:
             numbers=printed.candidates(page),
             opening=captions.opening_of(page),
             true_copy=captions.closes_as_true_copy(page),
-            heads_index=page.number <= _FRONT_PAGES and contents.has_heading(page),
-            entries=contents.entries(page) if page.number <= _FRONT_PAGES else [],
+            heads_index=page.number <= contents.FRONT_PAGES and contents.has_heading(page),
+            entries=contents.entries(page) if page.number <= contents.FRONT_PAGES else [],
         )
         for page in pages
     ]

@@ -1,7 +1,7 @@
 """Getting every page's text into the database. What is stored is never extracted twice, so a job can resume."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
 from paperbook.errors import ChildError
@@ -22,19 +22,26 @@ MOST_FAILURES = 5
 """Pages that may crash or hang the library before the whole file is given up."""
 
 
+async def extract_bundle(services: Services, bundle: BundleRow, working: Path) -> None:
+    async def store(found: list[Page]) -> None:
+        async with services.pool.connection() as conn:
+            await pages.insert(conn, bundle.firm_id, bundle.id, found)
+
+    async with services.pool.connection() as conn:
+        stored = await pages.extracted(conn, bundle.id)
+    again = (None, TextSource.FAILED, TextSource.NO_LANGUAGE)
+    await Extraction(services, working, store).run([n for n in range(1, bundle.pages + 1) if stored.get(n) in again])
+
+
 class Extraction:
-    def __init__(self, services: Services, bundle: BundleRow, working: Path) -> None:
+    def __init__(self, services: Services, working: Path, store: Callable[[list[Page]], Awaitable[None]]) -> None:
         self._services = services
-        self._bundle = bundle
         self._working = working
+        self._store = store
         self._for_ocr: list[int] = []
         self._failures = 0
 
-    async def run(self) -> None:
-        async with self._services.pool.connection() as conn:
-            stored = await pages.extracted(conn, self._bundle.id)
-        again = (None, TextSource.FAILED, TextSource.NO_LANGUAGE)
-        wanted = [number for number in range(1, self._bundle.pages + 1) if stored.get(number) in again]
+    async def run(self, wanted: Sequence[int]) -> None:
         ranges = (wanted[start : start + PAGES_AT_ONCE] for start in range(0, len(wanted), PAGES_AT_ONCE))
         # One more than there are children, so that none is idle while a result is being stored.
         hands = range(self._services.pdf.size + 1)
@@ -69,9 +76,5 @@ class Extraction:
         self._failures += 1
         if self._failures > MOST_FAILURES:
             raise error
-        log.warning("page %s of bundle %s cannot be read", number, self._bundle.id)
+        log.warning("page %s of %s cannot be read", number, self._working)
         return Page(number, TextSource.FAILED, "")
-
-    async def _store(self, found: Sequence[Page]) -> None:
-        async with self._services.pool.connection() as conn:
-            await pages.insert(conn, self._bundle.firm_id, self._bundle.id, found)

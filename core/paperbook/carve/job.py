@@ -5,7 +5,7 @@ from uuid import UUID
 
 from paperbook.carve.cutting import cut
 from paperbook.carve.evidence import Evidence, Signs, signs_of
-from paperbook.carve.extraction import PAGES_AT_ONCE, TEXT_DEADLINE, Extraction
+from paperbook.carve.extraction import PAGES_AT_ONCE, TEXT_DEADLINE, extract_bundle
 from paperbook.carve.opinion import second_opinion
 from paperbook.carve.weighing import weigh
 from paperbook.db.connection import Connection
@@ -65,7 +65,7 @@ async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
 
 async def _gather(services: Services, bundle: BundleRow) -> Evidence:
     async with services.store.local(bundle.working_key) as working:
-        await Extraction(services, bundle, working).run()
+        await extract_bundle(services, bundle, working)
         try:
             bookmarks = await services.pdf.call(calls.bookmarks, working, deadline=TEXT_DEADLINE)
         except ChildError:  # They are the least of the evidence.

@@ -57,6 +57,7 @@ _MISREAD_BY_HAND = _MISREAD | {
     "C": ("C", "G"),
     "T": ("T", "I"),
 }
+_LONGEST_RANGE = 500
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50}
 
 
@@ -108,6 +109,25 @@ class Label:
         plain = len(self.number) == 1 and self.number not in "IVXZ"
         return Label(self.word, self.series, chr(ord(self.number) + 1)) if plain else None
 
+    def between(self, later: "Label") -> list["Label"]:
+        """Those that lie between this and a later label of its series, written as this one is."""
+        steps = later.steps_after(self) if later.series == self.series else None
+        mine, theirs = self._places, later._places
+        if not steps or steps > _LONGEST_RANGE or not mine.keys() & theirs.keys():
+            return []
+        if "number" in mine and theirs.get("number") == mine["number"] + steps:
+            write = str if self.number[0].isdigit() else _roman
+            return [Label(self.word, self.series, write(mine["number"] + step)) for step in range(1, steps)]
+        doubled = len(set(later.number)) == 1
+        places = range(mine.get("letter", mine.get("pair", 0)) + 1, theirs["letter" if doubled else "pair"])
+        letters = ((chr(ord("A") + (place - 1) % 26), place > 26) for place in places)
+        return [Label(self.word, self.series, (c if doubled else "A") * past + c) for c, past in letters]
+
+    @staticmethod
+    def parse(text: str | None) -> "tuple[Label, str] | None":
+        """The label that a text opens with, and the rest of the text."""
+        return opening(text or "")
+
     @property
     def opens_series(self) -> bool:
         return not self.number or 1 in self._places.values() or self.number in ("101", "1001", "2001")
@@ -126,6 +146,12 @@ class Label:
             values = [_ROMAN[digit] for digit in self.number]
             places["number"] = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
         return places
+
+
+def _roman(number: int) -> str:
+    tens, ones = divmod(number, 10)
+    units = {4: "IV", 9: "IX"}.get(ones, "V" * (ones // 5) + "I" * (ones % 5))
+    return ("X" * tens).replace("XXXXX", "L").replace("XXXX", "XL") + units
 
 
 def label_of(match: re.Match[str]) -> Label:

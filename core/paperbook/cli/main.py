@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from paperbook.cli.extended import WithPlugins
 from paperbook.cli.user import user
 from paperbook.errors import Exit, PaperbookError
 
@@ -15,7 +16,7 @@ _bundle = click.argument("bundle", metavar="ID")
 _json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per bundle.")
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=WithPlugins, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="paperbook", prog_name="paperbook")
 def paperbook() -> None:
     """Cut a court bundle into its documents, read each one, and keep its index true."""

@@ -13,12 +13,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from uuid import uuid4
 
 from pydantic import BaseModel, ValidationError
 
 from paperbook.errors import InputError, PaperbookError, StoreError
 from paperbook.model.names import bundle_stem, member_stem
+from paperbook.storage.folder import replacing
 from paperbook.storage.store import Store, Stored, sha256_of
 from paperbook.tables.projection import Status
 
@@ -140,23 +140,13 @@ def _holds(path: Path, sha256: str) -> bool:
     return readable and sha256_of(path) == sha256
 
 
-@contextmanager
-def _replacing(target: Path) -> Iterator[Path]:
-    partial = target.with_name(f".paperbook-{uuid4()}.part")
-    try:
-        yield partial
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def _copy(source: Path, target: Path, stored: Stored) -> None:
-    with _replacing(target) as partial:
+    with replacing(target) as partial:
         shutil.copyfile(source, partial)
         if sha256_of(partial) != stored.sha256:
             raise StoreError(f"The stored file {stored.key} does not match its checksum.")
 
 
 def _save(folder: Path, manifest: _Manifest) -> None:
-    with _replacing(folder / MANIFEST) as partial:
+    with replacing(folder / MANIFEST) as partial:
         partial.write_text(manifest.model_dump_json(indent=1), encoding="utf-8")

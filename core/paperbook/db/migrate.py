@@ -1,10 +1,12 @@
 """Bringing a database to this version's schema."""
 
+from collections.abc import Mapping, Sequence
+
 import psycopg
 
 import paperbook_migrations
-from paperbook.db.connection import CONNECT_TIMEOUT
-from paperbook.errors import ConfigError, PaperbookError
+from paperbook.db.connection import CONNECT_TIMEOUT, Connection, every
+from paperbook.errors import ConfigError, PaperbookError, for_status
 
 _MIGRATION_LOCK = 0x7061_7065_7262_6B01
 
@@ -20,6 +22,27 @@ def migrate(conninfo: str) -> None:
         conn.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
         if (revision := _revision(conn)) != paperbook_migrations.HEAD:
             _upgrade(conninfo, revision)
+
+
+async def migrate_plugins(conn: Connection, steps: Mapping[str, Sequence[str]]) -> None:
+    """Run the steps of plugins' `tables` that this database has not had."""
+
+    async def owed() -> list[tuple[str, int, str]]:
+        done = dict(await every(conn, "SELECT plugin, count(*) FROM plugin_steps GROUP BY plugin"))
+        if ahead := [plugin for plugin in steps if done.get(plugin, 0) > len(steps[plugin])]:
+            raise ConfigError(f"The tables of plugin {ahead[0]} are newer than the plugin. Upgrade it, or disable it.")
+        return [(p, n, sql) for p in steps for n, sql in enumerate(steps[p]) if n >= done.get(p, 0)]
+
+    if steps and await owed():
+        async with conn.transaction():
+            await conn.execute("SET LOCAL lock_timeout = 0")
+            await conn.execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
+            for plugin, number, statement in await owed():
+                try:
+                    await conn.execute(statement)
+                except psycopg.ProgrammingError as error:
+                    raise ConfigError(f"Plugin {plugin} cannot make its tables: {for_status(error)}") from error
+                await conn.execute("INSERT INTO plugin_steps VALUES (%s, %s, %s)", [plugin, number, statement])
 
 
 def _connect(conninfo: str) -> psycopg.Connection:

@@ -1,14 +1,15 @@
 """The one place that calls pluggy."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import click
 import pluggy
 
 from paperbook.errors import ConfigError, suggest
-from paperbook.hooks.specs import Hooks, Job, Panel, ReaderFactory, Settle
+from paperbook.hooks.specs import Chore, Hooks, Job, Panel, ReaderFactory, Route, Settle
 from paperbook.jobs.kinds import JobKind
 from paperbook.model.envelope import Family
 from paperbook.model.reader import PromptBlock
@@ -34,11 +35,13 @@ class Plugins:
                 "List all but one under [plugins] disabled."
             )
         self.context_provider = providers[0] if providers else None
+        work = [(name, job) for name, hook in self._implementations("jobs").items() for job in hook()]
         self.jobs: dict[JobKind, Job] = {
             JobKind(f"{name}.{job.name}", queue=f"plugin.{name}", attempts=job.attempts): job
-            for name, hook in self._implementations("jobs").items()
-            for job in hook()
+            for name, job in work
+            if isinstance(job, Job)
         }
+        self.chores: list[tuple[str, Chore]] = [(name, job) for name, job in work if isinstance(job, Chore)]
 
     def hooks_of(self, name: str) -> list[str]:
         return [hook for hook in HOOKS if name in self._implementations(hook)]
@@ -55,8 +58,23 @@ class Plugins:
     def settle_hooks(self) -> dict[str, Callable[[Settle], Awaitable[None]]]:
         return {name: partial(_awaited, hook) for name, hook in self._implementations("on_settle").items()}
 
-    def panels(self) -> dict[str, Panel]:
-        return {name: hook() for name, hook in self._implementations("panel").items()}
+    def panels(self, *, of_member: bool) -> dict[str, Panel]:
+        hooks = self._implementations("panels").items()
+        return {name: panel for name, hook in hooks for panel in hook() if panel.of_member == of_member}
+
+    def routes(self) -> list[tuple[str, Route]]:
+        return [(name, route) for name, hook in self._implementations("routes").items() for route in hook()]
+
+    def commands(self) -> dict[str, click.Command]:
+        found: dict[str, click.Command] = {}
+        for name, hook in self._implementations("commands").items():
+            for command in hook():
+                if found.setdefault(command.name, command) is not command:
+                    raise ConfigError(f"Plugin {name} supplies the command '{command.name}', but that name is taken.")
+        return found
+
+    def tables(self) -> dict[str, Sequence[str]]:
+        return {name: hook() for name, hook in self._implementations("tables").items()}
 
     def job_kind(self, plugin: str, job: str) -> JobKind:
         for kind in self.jobs:

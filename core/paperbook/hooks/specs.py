@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, TypeVar
 
+import click
 import pluggy
+from pydantic import BaseModel
 
 from paperbook import config
-from paperbook.hooks.views import BundleView
+from paperbook.hooks.views import BundleView, Desk
 from paperbook.metrics import Counter
 from paperbook.model.bundle import Bundle
 from paperbook.model.envelope import Family
@@ -38,19 +40,41 @@ class Job:
     """A plugin's background job. It can run more than once, so `work` must be safe to repeat."""
 
     name: str
-    work: Callable[[dict[str, str]], Awaitable[None]]
+    work: Callable[[Desk, dict[str, str]], Awaitable[None]]
     attempts: int = 5
 
 
 @dataclass(frozen=True)
+class Chore:
+    """Upkeep that every worker does now and then. Nothing may depend on its having been done."""
+
+    work: Callable[[Desk], Awaitable[None]]
+    every: float
+
+
+@dataclass(frozen=True)
+class Route:
+    """A GET under `/api/v1/bundles/{id}/`, or under `/api/v1/` if it is not `of_bundle`."""
+
+    name: str
+    work: Callable[..., Awaitable[Any]]
+    """Takes the `BundleView` (or else the `Desk`) and the `query`. Its annotation says whether it gives a `File` or
+    which model, and its docstring describes the route."""
+    query: type[BaseModel] | None = None
+    of_bundle: bool = True
+
+
+@dataclass(frozen=True)
 class Panel:
-    """A section of a bundle's web page."""
+    """A section of a bundle's web page, or of a member's."""
 
     title: str
     template: str
     """Jinja source. Every value is escaped."""
     fill: Callable[[BundleView, Mapping[str, str]], Awaitable[Mapping[str, object]]]
     """Gives the template's values, from the bundle and the fields of the panel's own form."""
+    of_member: bool = False
+    """Then the field `member` is the member's ordinal."""
 
 
 class Settle(Protocol):
@@ -108,13 +132,28 @@ class Hooks(Protocol):
         """
 
     @hookspec
-    def jobs(self) -> Sequence[Job]:
-        """This plugin's jobs, which get a queue of their own. Runs at start-up."""
+    def jobs(self) -> Sequence[Job | Chore]:
+        """This plugin's jobs, which get a queue of their own, and its chores. Runs at start-up."""
 
     @hookspec
     def readers(self) -> Mapping[str, ReaderFactory]:
         """Kinds of reader, by the name that a leg gives as its `kind`. Runs at start-up. Names must differ."""
 
     @hookspec
-    def panel(self) -> Panel:
-        """This plugin's section of a bundle's page. Runs at start-up. The panel is filled later, and fails alone."""
+    def panels(self) -> Sequence[Panel]:
+        """At most one for a bundle and one for a member. Runs at start-up. A panel is filled later, and fails alone."""
+
+    @hookspec
+    def routes(self) -> Sequence[Route]:
+        """Runs at start-up. Who may call them is decided as for every other route. Names must differ."""
+
+    @hookspec
+    def commands(self) -> Sequence[click.Command]:
+        """Each callback is async, takes a `Desk` first, and may return an exit status. Names must differ."""
+
+    @hookspec
+    def tables(self) -> Sequence[str]:
+        """The SQL that makes this plugin's tables, in steps. Each is run once, at start-up, so only ever add to it.
+
+        A row about a bundle needs `REFERENCES bundles (id) ON DELETE CASCADE`, so that it is erased with the bundle.
+        """

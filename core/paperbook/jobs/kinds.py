@@ -2,8 +2,10 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from paperbook.db.connection import Connection
+if TYPE_CHECKING:  # `--help` loads this module, and must load no database library.
+    from paperbook.db.connection import Connection
 
 Ids = dict[str, str]
 """A job's arguments. They are logged and kept in the queue, so they are ids and never text."""
@@ -27,5 +29,5 @@ class Handler:
     slots: int
     """Jobs at once in its queue, in one process."""
     work: Callable[[Ids], Awaitable[None]]
-    give_up: Callable[[Connection, Ids, str], Awaitable[None]] | None = None
+    give_up: Callable[["Connection", Ids, str], Awaitable[None]] | None = None
     """Called with the reason, in the transaction that ends a job that is out of attempts."""

@@ -4,9 +4,9 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import procrastinate
 import psycopg
@@ -22,7 +22,13 @@ from paperbook.jobs.mends import QueueWorker
 log = logging.getLogger(__name__)
 
 SETTLING_IN = 1.5
-FIRST_TIDY, TIDY_EVERY = 60.0, 3600.0
+
+
+class Repeated(NamedTuple):
+    name: str
+    work: Callable[[], Awaitable[None]]
+    every: float
+    after: float
 
 
 class Runner:
@@ -32,7 +38,7 @@ class Runner:
         pool: Pool,
         handlers: Mapping[str, Handler],
         sweep: Callable[[], Awaitable[None]],
-        tidy: Callable[[], Awaitable[None]],
+        chores: Sequence[Repeated],
         *,
         stalled_after: float,
         stand_in: bool,
@@ -41,7 +47,7 @@ class Runner:
         self._conninfo = conninfo
         self._pool = pool
         self._sweep = sweep
-        self._tidy = tidy
+        self._chores = chores
         self._interval = min(stalled_after / 5, 3)
         self._stalled_after = stalled_after
         self._app = procrastinate.App(connector=procrastinate.PsycopgConnector())
@@ -67,7 +73,7 @@ class Runner:
                     group.create_task(listen(self._conninfo, self._queues, self._announce, self._wake_all)),
                     group.create_task(self._keep_beating(worker_id)),
                     group.create_task(self._repeat("sweep", self._sweep_if_sure)),
-                    group.create_task(self._repeat("tidying", self._tidy, every=TIDY_EVERY, after=FIRST_TIDY)),
+                    *(group.create_task(self._repeat(*chore)) for chore in self._chores),
                     *(group.create_task(queue.work(worker_id)) for queue in self._queues.values()),
                 ]
                 await self._draining.wait()

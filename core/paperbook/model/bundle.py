@@ -1,12 +1,14 @@
 """A bundle's rows: the one projection that the commands and the index all read."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
 
-from paperbook.model.pages import Printed
+from paperbook.model.pages import Printed, cite
+from paperbook.model.steps import Record
 from paperbook.text import page_list
 
 UNTITLED = "Untitled document"
@@ -78,6 +80,21 @@ class Row:
         return self.review_reason is not None
 
 
+class Place(Record):
+    """A page as it is cited."""
+
+    member: int | None
+    """Its member's ordinal. None before the carve."""
+    member_name: str | None
+    page: int
+    printed: str | None
+    """The number that it bears, in square brackets where that is inferred."""
+
+    @property
+    def citation(self) -> str:
+        return ", ".join(filter(None, [self.member_name, cite(self.page, self.printed)]))
+
+
 @dataclass(frozen=True)
 class Bundle:
     id: UUID
@@ -88,6 +105,19 @@ class Bundle:
     """That of the live members. None while there are none."""
     members: tuple[Row, ...]
     warnings: tuple[str, ...] = ()
+
+    @property
+    def stem(self) -> str:
+        return re.sub(r"(?i)\.pdf$", "", self.name)
+
+    def place(self, page: int, printed: Mapping[int, Printed]) -> Place:
+        row, borne = self.member_at(page), printed.get(page)
+        return Place(
+            member=row.ordinal if row else None,
+            member_name=row.short_name if row else None,
+            page=page,
+            printed=str(borne) if borne else None,
+        )
 
     def member_at(self, page: int) -> Row | None:
         return next((row for row in self.members if row.first_page <= page <= row.last_page), None)

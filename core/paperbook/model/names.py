@@ -16,7 +16,7 @@ def safe_stem(text: str) -> str:
 
 
 def bundle_stem(bundle: Bundle) -> str:
-    return safe_stem(re.sub(r"(?i)\.pdf$", "", bundle.name)) or "Bundle"
+    return safe_stem(bundle.stem) or "Bundle"
 
 
 def member_stem(row: Row, members: int) -> str:

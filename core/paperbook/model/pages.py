@@ -117,6 +117,6 @@ class Printed(NamedTuple):
         return f"[{self.text}]" if self.inferred else self.text
 
 
-def cite(number: int, printed: Printed | None) -> str:
+def cite(number: int, printed: Printed | str | None) -> str:
     """Such as "p. 48 (PDF 71)". An inferred number stands in square brackets."""
     return f"p. {printed} (PDF {number})" if printed else f"PDF {number}"

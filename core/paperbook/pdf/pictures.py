@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import pypdfium2
@@ -9,7 +10,7 @@ from pypdfium2 import raw
 
 from paperbook.errors import InputError
 from paperbook.limits import MOST_IMAGE_PIXELS
-from paperbook.model.pages import Box, Page
+from paperbook.model.pages import Box, Line, Page
 from paperbook.pdf.text_layer import TextLayer
 from paperbook.text import occurrences
 
@@ -40,20 +41,33 @@ def locate(file: Path, page: Page, quotes: Sequence[str]) -> list[list[Box]]:
     with pypdfium2.PdfDocument(file) as document:
         layer = TextLayer(document[page.number - 1])
         frame = layer.frame(page.turns)
-        return [[*layer.boxes_of(quote, frame)] or [*_by_lines(page, quote)] for quote in quotes]
+        return [[*chain(*layer.places_of(quote, frame))] or _by_lines(page, quote) for quote in quotes]
 
 
-def _by_lines(page: Page, quote: str) -> Iterator[Box]:
+def locate_spans(file: Path, spans: Sequence[tuple[Page, int, int]]) -> list[list[Box]]:
+    """The boxes of stretches of pages' text, and not those of the same words elsewhere on the page."""
+    found = []
+    with pypdfium2.PdfDocument(file) as document:
+        for page, start, end in spans:
+            layer, words = TextLayer(document[page.number - 1]), page.text[start:end]
+            places, known = list(layer.places_of(words, layer.frame(page.turns))), occurrences(page.text, words)
+            ours = [index for index, (first, _) in enumerate(known) if start <= first < end]
+            exact = ours and len(places) == len(known)
+            found.append(places[ours[0]] if exact else list(_share(page.all_lines, start, end)))
+    return found
+
+
+def _by_lines(page: Page, quote: str) -> list[Box]:
     for lines in (page.all_lines, page.lines):  # A reader may have met them in either order.
-        spans = occurrences("\n".join(line.text for line in lines), quote)
-        for start, end in spans:
-            for line in lines:
-                length, across = len(line.text), line.right - line.left
-                if start < length and end > 0:
-                    left, right = (
-                        line.left + across * at // length for at in (max(start - 1, 0), min(end + 1, length))
-                    )
-                    yield left, line.top, right, line.bottom
-                start, end = start - length - 1, end - length - 1
-        if spans:
-            return
+        if spans := occurrences("\n".join(line.text for line in lines), quote):
+            return [box for span in spans for box in _share(lines, *span)]
+    return []
+
+
+def _share(lines: Sequence[Line], start: int, end: int) -> Iterator[Box]:
+    for line in lines:
+        length, across = len(line.text), line.right - line.left
+        if start < length and end > 0:
+            left, right = (line.left + across * at // length for at in (max(start - 1, 0), min(end + 1, length)))
+            yield left, line.top, right, line.bottom
+        start, end = start - length - 1, end - length - 1

@@ -26,7 +26,8 @@ def add(pdf: pikepdf.Pdf, recognised: Mapping[int, Page]) -> None:
             page.contents_add(f"\nQ\n{_operators(page, text, str(name))}".encode())
 
 
-def _operators(page: pikepdf.Page, text: Page, font: str) -> str:
+def upright(page: pikepdf.Page, turns: int) -> tuple[pikepdf.Matrix, float, float]:
+    """From the visible page, turned so and with its origin at the bottom left, to the PDF's own space; and its size."""
     media, crop = (pikepdf.Rectangle(Array(box)) for box in (page.mediabox, page.cropbox))
     x0, y0, x1, y1 = (
         max(media.llx, crop.llx),
@@ -34,11 +35,15 @@ def _operators(page: pikepdf.Page, text: Page, font: str) -> str:
         min(media.urx, crop.urx),
         min(media.ury, crop.ury),
     )
-    turns = (int(page.obj.get("/Rotate", 0)) // 90 + text.turns) % 4
-    # From the upright page, with its origin at the bottom left, to the PDF's own space.
-    matrix = (f"1 0 0 1 {x0} {y0}", f"0 1 -1 0 {x1} {y0}", f"-1 0 0 -1 {x1} {y1}", f"0 -1 1 0 {x0} {y1}")[turns]
+    turns = (int(page.obj.get("/Rotate", 0)) // 90 + turns) % 4
+    matrix = ((1, 0, 0, 1, x0, y0), (0, 1, -1, 0, x1, y0), (-1, 0, 0, -1, x1, y1), (0, -1, 1, 0, x0, y1))[turns]
     width, height = (y1 - y0, x1 - x0) if turns % 2 else (x1 - x0, y1 - y0)
-    operators = [f"q {matrix} cm BT 3 Tr"]
+    return pikepdf.Matrix(*matrix), width, height
+
+
+def _operators(page: pikepdf.Page, text: Page, font: str) -> str:
+    matrix, width, height = upright(page, text.turns)
+    operators = [f"q {matrix.encode().decode()} cm BT 3 Tr"]
     for line in text.all_lines:
         if line.confidence:
             size = max(1.0, (line.bottom - line.top) * height / 1000)

@@ -108,12 +108,11 @@ class TextLayer:
                 yield frame.box(rect.left, rect.bottom, rect.right, rect.top), text
             raw.FPDFPage_CloseAnnot(annotation)
 
-    def boxes_of(self, quote: str, frame: Frame) -> Iterator[Box]:
-        """One for each line of each place where the words stand."""
+    def places_of(self, quote: str, frame: Frame) -> Iterator[list[Box]]:
+        """For each place where the words stand, a box for each of its lines."""
         for start, end in occurrences(self._text, quote):
-            for first, after in self._spans:
-                if first < end and after > start and (line := self._line(max(first, start), min(after, end), frame)):
-                    yield line[1:5]
+            parts = [(max(first, start), min(after, end)) for first, after in self._spans]
+            yield [line[1:5] for first, after in parts if first < after and (line := self._line(first, after, frame))]
 
     def _char(self, index: int) -> tuple[float, float, float, float]:
         rect = self._rect

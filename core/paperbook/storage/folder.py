@@ -98,6 +98,17 @@ class FolderStore:
             raise StoreError(f"cannot {action} the store at {self._root}: {error.strerror}") from error
 
 
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write, which takes the target's place only if the block ends well."""
+    partial = target.with_name(f".paperbook-{uuid4()}.part")
+    try:
+        yield partial
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:

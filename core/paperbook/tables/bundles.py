@@ -81,13 +81,14 @@ async def require(conn: Connection, bundle_id: UUID) -> BundleRow:
     raise NotFoundError(f"There is no bundle {bundle_id}.")
 
 
-async def find(conn: Connection, typed: str) -> UUID:
-    """The bundle whose id is, or begins with, what a person typed."""
+async def find(conn: Connection, typed: str, matter_ids: list[UUID] | None = None) -> UUID:
+    """The bundle whose id is, or begins with, what a person typed; within these matters, if any are given."""
     digits = typed.strip().lower().replace("-", "")
     rows = []
     if re.fullmatch("[0-9a-f]{1,32}", digits):
         bounds = [UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))]
-        rows = await every(conn, "SELECT id FROM bundles WHERE id BETWEEN %s AND %s LIMIT 2", bounds)
+        query = "SELECT id FROM bundles WHERE id BETWEEN %s AND %s AND coalesce(matter_id = ANY(%s), true) LIMIT 2"
+        rows = await every(conn, query, [*bounds, matter_ids])
     if len(rows) > 1:
         raise InputError(f"More than one bundle's id begins with {typed!r}. Give more of it.")
     if not rows:

@@ -65,8 +65,10 @@ async def create(conn: Connection, name: str, local_only: bool, firm_id: UUID | 
     async with conn.transaction():
         made = await one(
             conn,
-            "INSERT INTO matters (firm_id, name, local_only) VALUES (%s, %s, %s) ON CONFLICT DO NOTHING RETURNING id",
-            [firm_id or await firm(conn), _name(name), local_only],
+            """INSERT INTO matters (firm_id, name, local_only) SELECT %(firm)s, %(name)s, %(local_only)s
+               WHERE NOT EXISTS (SELECT FROM matters WHERE firm_id = %(firm)s AND lower(name) = lower(%(name)s))
+               ON CONFLICT DO NOTHING RETURNING id""",
+            {"firm": firm_id or await firm(conn), "name": _name(name), "local_only": local_only},
         )
         if made is None:
             raise ConflictError(f"There is a matter {one_line(name)!r} already.")
@@ -84,6 +86,14 @@ async def set_local_only(conn: Connection, matter_id: UUID, local_only: bool) ->
 async def member_ids(conn: Connection, matter_id: UUID) -> set[UUID]:
     rows = await every(conn, "SELECT person_id FROM memberships WHERE matter_id = %s", [matter_id])
     return {row.person_id for row in rows}
+
+
+async def unattended(conn: Connection, firm_id: UUID) -> list[UUID]:
+    """The matters that nobody who can sign in may see."""
+    query = """SELECT id FROM matters WHERE firm_id = %s AND NOT EXISTS (
+                   SELECT FROM memberships JOIN people p ON p.id = person_id
+                   WHERE matter_id = matters.id AND NOT disabled)"""
+    return [row.id for row in await every(conn, query, [firm_id])]
 
 
 async def join(conn: Connection, matter_id: UUID, person_id: UUID) -> None:
@@ -106,10 +116,10 @@ async def leave(conn: Connection, matter_id: UUID, person_id: UUID, *, even_the_
         gone = await one(
             conn,
             """DELETE FROM memberships m USING people p WHERE p.id = m.person_id AND matter_id = %s AND p.id = %s
-               RETURNING p.email""",
+               RETURNING p.email, p.firm_id""",
             [matter_id, person_id],
         )
-        if gone and not even_the_last and not await member_ids(conn, matter_id):
+        if gone and not even_the_last and matter_id in await unattended(conn, gone.firm_id):
             raise ConflictError("A matter needs one person who can see it. Add another first.")
         if gone:
             await audit.record(conn, "leave matter", gone.email, matter_id=matter_id)

@@ -11,7 +11,8 @@ from paperbook.tables.bundles import PROGRESS_CHANNEL
 
 class Progress(NamedTuple):
     extracted: int
-    by_ocr: int
+    by_ocr: int = 0
+    begun: bool = True
 
 
 class Shape(NamedTuple):
@@ -40,8 +41,14 @@ async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequen
 
 
 async def progress(conn: Connection, bundle_id: UUID) -> Progress:
-    query = "SELECT count(*) AS done, count(*) FILTER (WHERE source <> 'text_layer') AS ocr FROM pages"
-    return Progress(*await one(conn, f"{query} WHERE bundle_id = %s", [bundle_id]))
+    row = await one(
+        conn,
+        """SELECT count(*) AS done, count(*) FILTER (WHERE source <> 'text_layer') AS ocr, count(*) > 0 OR EXISTS (
+               SELECT FROM procrastinate_jobs WHERE status = 'doing' AND args ->> 'bundle_id' = %(id)s::text) AS begun
+           FROM pages WHERE bundle_id = %(id)s""",
+        {"id": bundle_id},
+    )
+    return Progress(*row)
 
 
 async def shapes(conn: Connection, bundle_id: UUID, first: int, last: int) -> dict[int, Shape]:

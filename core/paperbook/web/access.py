@@ -5,7 +5,7 @@ and each id in it must be within the caller's reach. What is out of reach looks 
 """
 
 import hmac
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Annotated, Any
 from uuid import UUID
@@ -18,6 +18,7 @@ from paperbook.accounts import credentials, people
 from paperbook.accounts.credentials import Credential, Kind
 from paperbook.accounts.people import Person
 from paperbook.db.connection import Connection, every, one
+from paperbook.desk import Desk, open_desk
 from paperbook.tables import audit
 from paperbook.web.site import site_of
 
@@ -55,6 +56,16 @@ async def _caller(request: Request) -> Caller:
 Who = Annotated[Caller, Depends(_caller)]
 
 
+async def _desk(request: Request, who: Who) -> AsyncIterator[Desk]:
+    async with open_desk(site_of(request).services, who.matter_ids) as desk:
+        request.state.desk = desk
+        yield desk
+
+
+AtDesk = Annotated[Desk, Depends(_desk)]
+"""It reaches only the caller's matters, and lasts until the response has been sent."""
+
+
 def address(request: Request) -> str:
     return request.client.host if request.client else ""
 
@@ -88,6 +99,10 @@ class Guarded(APIRoute):
             detail = " ".join([self.name.replace("_", " "), *places])
             async with site_of(request).services.pool.connection() as conn:
                 await audit.record(conn, "download" if download else "view", detail, **_ids(request), repeats=download)
+            if not download and (
+                desk := getattr(request.state, "desk", None)
+            ):  # A search shows other bundles than the path names.
+                await desk.record("view", detail)
 
 
 def router(prefix: str = "", **options: Any) -> APIRouter:

@@ -14,7 +14,7 @@ from paperbook.db.connection import open_pool
 from paperbook.pdf.children import Children
 from paperbook.services import Services
 from paperbook.web import access, failures, service
-from paperbook.web.api import account, admin, bundles, matters, pages
+from paperbook.web.api import account, admin, bundles, extended, matters, pages
 from paperbook.web.hub import Hub
 from paperbook.web.pages import bundle, doors, lists, member
 from paperbook.web.render import Renderer
@@ -34,7 +34,7 @@ HEADERS = {
 
 @asynccontextmanager
 async def open_app(services: Services) -> AsyncIterator[FastAPI]:
-    renderer = Renderer(services.plugins.panels())
+    renderer = Renderer(services.plugins)
     # A pool of its own, so that a crowd of requests never keeps a settle waiting for a connection.
     async with open_pool(services.conninfo) as pool:
         services = replace(services, pool=pool)
@@ -68,6 +68,7 @@ def _build(site: Site) -> FastAPI:
     refusal: dict[int | str, Any] = {"4XX": {"model": failures.Failure, "description": "Refused, with the cause"}}
     for routes in (matters.routes, bundles.routes, pages.routes, account.routes, admin.routes, described):
         app.include_router(routes, responses=refusal)
+    app.include_router(extended.routes(site.services.plugins, app), responses=refusal)
     for routes in (doors.routes, lists.routes, bundle.routes, member.routes, service.routes):
         app.include_router(routes, include_in_schema=False)
     for kind in failures.HANDLED:

@@ -42,6 +42,8 @@ def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
             return error.status_code, error.detail, error.headers
         case RequestValidationError():
             fault = error.errors()[0]
+            if fault["type"] == "json_invalid" or isinstance(error.body, bytes):
+                return 422, "The body must be valid JSON, sent with Content-Type: application/json.", None
             return 422, f"In {'.'.join(map(str, fault['loc']))}: {fault['msg']}", None
         case ThrottledError():
             return 429, str(error), {"Retry-After": str(error.seconds)}
@@ -55,7 +57,8 @@ def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
 
 async def respond(request: Request, error: Exception) -> Response:
     code, message, headers = explain(error)
-    if request.url.path.startswith("/api/"):
+    # A download link is an address in the API too, and a person who follows it should not be shown JSON.
+    if request.url.path.startswith("/api/") and "text/html" not in request.headers.get("accept", ""):
         return JSONResponse({"error": sentence(message)}, code, headers)
     if code == 401:
         back = "" if request.url.path == "/" else "?" + urlencode({"next": request.url.path})

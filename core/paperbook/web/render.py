@@ -13,7 +13,7 @@ from fastapi.responses import HTMLResponse
 
 from paperbook import dates, text
 from paperbook.errors import ConfigError
-from paperbook.hooks.specs import Panel
+from paperbook.hooks.host import Plugins
 from paperbook.model.bundle import UNTITLED, counts
 from paperbook.model.pages import cite
 
@@ -26,15 +26,17 @@ def page_url(bundle_id: UUID, page: int, *quotes: str) -> str:
 
 
 class Renderer:
-    def __init__(self, panels: Mapping[str, Panel]) -> None:
-        self.panels = panels
+    def __init__(self, plugins: Plugins) -> None:
+        self.panels, self.member_panels = (plugins.panels(of_member=kind) for kind in (False, True))
+        panels = {f"{name} panel": panel for name, panel in self.panels.items()}
+        panels |= {f"{name} member panel": panel for name, panel in self.member_panels.items()}
         self.assets = {file.name: file.read_bytes() for file in sorted(STATIC.iterdir())}
         self.version = hashlib.sha256(b"".join(self.assets.values())).hexdigest()[:12]
         self._jinja = jinja2.Environment(
             loader=jinja2.ChoiceLoader(
                 [
                     jinja2.PackageLoader("paperbook.web"),
-                    jinja2.DictLoader({f"panel:{name}": panel.template for name, panel in panels.items()}),
+                    jinja2.DictLoader({name: panel.template for name, panel in panels.items()}),
                 ]
             ),
             autoescape=True,
@@ -48,9 +50,9 @@ class Renderer:
         self._jinja.filters |= {"in_words": dates.in_words, "plural": text.plural, "sentence": text.sentence}
         for name in panels:
             try:
-                self._jinja.get_template(f"panel:{name}")
+                self._jinja.get_template(name)
             except jinja2.TemplateSyntaxError as error:
-                raise ConfigError(f"Plugin {name}: line {error.lineno} of its panel: {error.message}") from error
+                raise ConfigError(f"Line {error.lineno} of the {name}: {error.message}") from error
 
     def text(self, template: str, values: Mapping[str, Any]) -> str:
         return self._jinja.get_template(template).render(values)

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 from paperbook import api
-from paperbook_index_renderer.canvas import HEIGHT, WIDTH, Box, Colour, Mark, Words, to_pdf
-from paperbook_index_renderer.shaping import MISSING, drawable, width, wrap
+from paperbook.api import pdf
 from paperbook_index_renderer.sheet import Entry, Sheet
 
 INK, GREY, HAIRLINE, ALERT = (20, 20, 20), (95, 95, 95), (200, 200, 200), (150, 45, 20)
-LEFT, RIGHT, TOP, BOTTOM = 48.0, WIDTH - 48, 58.0, HEIGHT - 74
+LEFT, RIGHT, TOP, BOTTOM = 48.0, pdf.WIDTH - 48, 58.0, pdf.HEIGHT - 74
 SIZE, LEADING = 9.5, 13.5
 NOTE_SIZE, NOTE_LEADING = 8.0, 11.0
 PADDING = 6.5
@@ -31,14 +30,14 @@ STATE = Column("State", LEFT + 466, RIGHT - LEFT - 466)
 
 
 def render(sheet: Sheet) -> bytes:
-    name = wrap(api.shorten(sheet.name, 255), RIGHT - LEFT, 11)
+    name = pdf.wrap(api.shorten(sheet.name, 255), RIGHT - LEFT, 11)
     first_row = TOP + 62 + 15 * len(name)
-    pages: list[list[Mark]] = [[]]
+    pages: list[list[pdf.Mark]] = [[]]
     y = first_row
     for warning in sheet.warnings:
-        for line in wrap(api.shorten(warning, 600), RIGHT - LEFT, NOTE_SIZE):
+        for line in pdf.wrap(api.shorten(warning, 600), RIGHT - LEFT, NOTE_SIZE):
             y += NOTE_LEADING + 2
-            pages[0].append(Words(LEFT, y, line, NOTE_SIZE, ALERT))
+            pages[0].append(pdf.Words(LEFT, y, line, NOTE_SIZE, ALERT))
     for entry in sheet.entries:
         marks, height = _row(entry, y)
         if y + height > BOTTOM and pages[-1]:
@@ -48,58 +47,62 @@ def render(sheet: Sheet) -> bytes:
         pages[-1] += marks
         y += height
     foot = _foot(sheet)
-    return to_pdf([[*_head(sheet, name, first_row, i, len(pages)), *rows, *foot] for i, rows in enumerate(pages, 1)])
+    return pdf.to_pdf(
+        [[*_head(sheet, name, first_row, i, len(pages)), *rows, *foot] for i, rows in enumerate(pages, 1)]
+    )
 
 
-def _cell(column: Column, y: float, text: str, size: float = SIZE, colour: Colour = INK, bold: bool = False) -> Words:
-    x = column.x + column.room - width(text, size, bold) if column.flush_right else column.x
-    return Words(x, y, text, size, colour, bold)
+def _cell(
+    column: Column, y: float, text: str, size: float = SIZE, colour: pdf.Colour = INK, bold: bool = False
+) -> pdf.Words:
+    x = column.x + column.room - pdf.width(text, size, bold) if column.flush_right else column.x
+    return pdf.Words(x, y, text, size, colour, bold)
 
 
-def _head(sheet: Sheet, name: list[str], first_row: float, page: int, pages: int) -> list[Mark]:
+def _head(sheet: Sheet, name: list[str], first_row: float, page: int, pages: int) -> list[pdf.Mark]:
     across = Column("", LEFT, RIGHT - LEFT, flush_right=True)
     facts_y = TOP + 24 + 15 * len(name)
     return [
-        Words(LEFT, TOP, "Index", 19, INK, bold=True),
+        pdf.Words(LEFT, TOP, "Index", 19, INK, bold=True),
         _cell(across, TOP, "FINAL" if sheet.final else "DRAFT", 11, INK if sheet.final else ALERT, bold=True),
-        *(Words(LEFT, TOP + 22 + 15 * index, line, 11, INK) for index, line in enumerate(name)),
-        Words(LEFT, facts_y, f"Generation {sheet.generation} · {sheet.counts}", 9, GREY),
+        *(pdf.Words(LEFT, TOP + 22 + 15 * index, line, 11, INK) for index, line in enumerate(name)),
+        pdf.Words(LEFT, facts_y, f"Generation {sheet.generation} · {sheet.counts}", 9, GREY),
         _cell(across, facts_y, f"page {page} of {pages}", 9, GREY),
-        Box(LEFT, first_row - 23, RIGHT - LEFT, 1, INK),
+        pdf.Box(LEFT, first_row - 23, RIGHT - LEFT, 1, INK),
         *(
             _cell(c, first_row - 8, c.heading, 8.5, bold=True)
             for c in (NUMBER, LABEL, TITLE, DATE, PRINTED, PAGES, STATE)
         ),
-        Box(LEFT, first_row - 0.5, RIGHT - LEFT, 0.5, INK),
+        pdf.Box(LEFT, first_row - 0.5, RIGHT - LEFT, 0.5, INK),
     ]
 
 
-def _row(entry: Entry, top: float) -> tuple[list[Mark], float]:
+def _row(entry: Entry, top: float) -> tuple[list[pdf.Mark], float]:
     y = top + PADDING + SIZE
-    label = wrap(entry.label, LABEL.room, SIZE)
-    title = wrap(entry.title, TITLE.room, SIZE, entry.approved)
-    notes = [line for note in entry.notes for line in wrap(note, RIGHT - TITLE.x, NOTE_SIZE)]
+    label = pdf.wrap(entry.label, LABEL.room, SIZE)
+    title = pdf.wrap(entry.title, TITLE.room, SIZE, entry.approved)
+    notes = [line for note in entry.notes for line in pdf.wrap(note, RIGHT - TITLE.x, NOTE_SIZE)]
     notes_y = y + LEADING * (len(title) - 1) + NOTE_LEADING + 1
     last_y = max(y + LEADING * (max(len(label), len(title)) - 1), notes_y + NOTE_LEADING * (len(notes) - 1))
     height = last_y + PADDING + 3 - top
     unread = entry.state is api.MemberState.UNREAD
-    marks: list[Mark] = [
+    marks: list[pdf.Mark] = [
         _cell(NUMBER, y, str(entry.ordinal), colour=GREY),
         *(_cell(LABEL, y + LEADING * index, line) for index, line in enumerate(label)),
         *(_cell(TITLE, y + LEADING * index, line, bold=entry.approved) for index, line in enumerate(title)),
         _cell(DATE, y, entry.date),
         *(
-            _cell(c, y, text, min(SIZE, c.room / width(text, 1)))
+            _cell(c, y, text, min(SIZE, c.room / pdf.width(text, 1)))
             for c, text in ((PRINTED, entry.printed or "—"), (PAGES, entry.pages))
         ),
         _cell(STATE, y, entry.state.value, 8.5, ALERT if unread else GREY, bold=unread),
         *(_cell(TITLE, notes_y + NOTE_LEADING * i, line, NOTE_SIZE, ALERT) for i, line in enumerate(notes)),
-        Box(LEFT, top + height - 0.4, RIGHT - LEFT, 0.4, HAIRLINE),
+        pdf.Box(LEFT, top + height - 0.4, RIGHT - LEFT, 0.4, HAIRLINE),
     ]
     return marks, height
 
 
-def _foot(sheet: Sheet) -> list[Mark]:
+def _foot(sheet: Sheet) -> list[pdf.Mark]:
     lines = []
     if any(entry.approved for entry in sheet.entries):
         lines.append("A title in bold was approved by a person.")
@@ -107,6 +110,6 @@ def _foot(sheet: Sheet) -> list[Mark]:
         "Printed: the numbers that the pages bear ([12] is inferred, ? is not known). PDF: their place in the file."
     )
     lines.append("Dates and unapproved titles were read by machine. Check them against the pages before citing.")
-    if MISSING in drawable(sheet.name + "".join(entry.label + entry.title for entry in sheet.entries)):
-        lines.append(f"{MISSING} stands for a character in a script that this index cannot print.")
-    return [Words(LEFT, BOTTOM + 20 + 10 * index, line, 7.5, GREY) for index, line in enumerate(lines)]
+    if pdf.MISSING in pdf.drawable(sheet.name + "".join(entry.label + entry.title for entry in sheet.entries)):
+        lines.append(f"{pdf.MISSING} stands for a character in a script that this index cannot print.")
+    return [pdf.Words(LEFT, BOTTOM + 20 + 10 * index, line, 7.5, GREY) for index, line in enumerate(lines)]

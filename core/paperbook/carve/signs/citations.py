@@ -9,8 +9,8 @@ from paperbook.carve.wording import title_case
 from paperbook.model.pages import Page
 from paperbook.text import shorten
 
-_VERB = r"(?:annexed|attached|enclosed|appended|filed|marked|produced|exhibited)"
-_ATTACHED = re.compile(rf"(?i)\b{_VERB}\b(?:\W+\w+){{0,6}}\W*$")
+VERB = r"(?:annexed|attached|enclosed|appended|filed|marked|produced|exhibited)"
+_ATTACHED = re.compile(rf"(?i)\b{VERB}\b(?:\W+\w+){{0,6}}\W*$")
 _ELSEWHERE = re.compile(r"(?i)\W*(?:to|of) (?!this|the present|my\b)")  # "Exhibit B to the Plaintiffs' motion"
 _COPY_OF = (
     r"(?:an? |the )?(?:(?:true|and|correct|certified|typed|translated|accurate|photo|xerox),? ?)*cop(?:y|ies) of "
@@ -19,14 +19,14 @@ _SHORTENED = "mrs|smt|ltd|pvt|inc|jan|feb|mar|apr|aug|sep|oct|nov|dec"
 _STOP = rf"(?<=[a-z0-9]{{3}})(?<!\b(?:{_SHORTENED}))(?<!sept)\.\s"
 _BEFORE = re.compile(
     rf"(?i).*\b{_COPY_OF}(?P<what>(?:(?!{_STOP}).){{4,220}}?),? (?:is|are) "
-    rf"(?:being |also |hereby )?{_VERB}\b[^.]{{0,60}}$"
+    rf"(?:being |also |hereby )?{VERB}\b[^.]{{0,60}}$"
 )
 _AFTER = re.compile(
     rf"(?i)\W{{0,3}}(?:hereto,? )?(?:is|are) "
     rf"(?P<what>.{{4,260}}?)(?:{_STOP}|\.$|, (?:which|\w+ing)\b|;)"
 )
 _LEAD = re.compile(rf"(?i)[\s:.,|–—-]*(?:{_COPY_OF})?(?:(?:the|an?) )?(?:(?:said|aforesaid) )?")
-_LINE_NUMBER = re.compile(r"^\d{1,2}(?: |$)", re.MULTILINE)
+LINE_NUMBER = re.compile(r"^\d{1,2}(?: |$)", re.MULTILINE)
 
 
 class Citation(NamedTuple):
@@ -37,11 +37,15 @@ class Citation(NamedTuple):
     description: str | None
 
 
+def on_pleading_paper(page: Page) -> bool:
+    return len(LINE_NUMBER.findall(page.text)) > 14
+
+
 def citations(page: Page) -> Iterator[Citation]:
     if not MAY_HOLD_LABEL.search(page.text):
         return
-    numbered = len(_LINE_NUMBER.findall(page.text)) > 14  # Pleading paper.
-    lines = [line for line in (_LINE_NUMBER.sub("", page.text) if numbered else page.text).split("\n") if line]
+    numbered = on_pleading_paper(page)
+    lines = [line for line in (LINE_NUMBER.sub("", page.text) if numbered else page.text).split("\n") if line]
     text = re.sub(r"(?i)(exhibit|annexure) [|l](?=\W)", r"\1 1", " ".join(lines))
     for match in LABEL.finditer(text):
         before, after = text[max(0, match.start() - 320) : match.start()], text[match.end() : match.end() + 300]

@@ -1,7 +1,7 @@
 """The bundle's own index: each entry's label, description and first page, as printed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from paperbook.carve.labels import LABEL, Label, label_of, opening
@@ -17,6 +17,7 @@ _PAGES = re.compile(rf"(?:^|[\s.…|])(?P<first>{_PAGE})(?:\s*(?:[-–—]|to)\s
 _SERIAL = re.compile(r"\W{0,2}\d{1,3}[.,)]?(?:[\s|]+|$)")
 _SHORT_LABEL = re.compile(r"(?<![\w-])([PRA])[-/] ?(\d{1,3})(?![\w/-])")
 _LAST_COLUMN = 690
+FRONT_PAGES = 60  # The bundle's own index is among these. A later one is an annexure's.
 
 
 class Entry(NamedTuple):
@@ -24,6 +25,25 @@ class Entry(NamedTuple):
     description: str | None
     printed: str | None
     length: int = 1
+    words: str = ""
+
+
+def index_of(pages: Sequence[Page]) -> dict[int, list[Entry]]:
+    """A document's own index, by the page that each entry is on."""
+    found = {page.number: entries(page) for page in pages[:FRONT_PAGES]}
+    signs = ((page.number, has_heading(page), found[page.number]) for page in pages[:FRONT_PAGES])
+    return {number: found[number] for number in index_pages(signs)}
+
+
+def index_pages(pages: Iterable[tuple[int, bool, list[Entry]]]) -> list[int]:
+    """Each page is its number, whether it has an index's heading, and what would be its entries."""
+    numbers: list[int] = []
+    for number, heading, found in pages:
+        paged = sum(bool(entry.printed or entry.label) for entry in found)
+        goes_on = numbers and numbers[-1] == number - 1 and paged >= max(1, 0.7 * len(found))
+        if (heading and paged) or goes_on:
+            numbers.append(number)
+    return numbers
 
 
 def has_heading(page: Page) -> bool:
@@ -50,7 +70,9 @@ def entries(page: Page) -> list[Entry]:
             found[-1][0].extend(filter(None, [text[serial.end() :] if serial else text]))
             found[-1][1].extend(printed)
     return [
-        _entry(" ".join(words), printed[0] if printed else None)._replace(length=_length(*printed[:2]))
+        _entry(" ".join(words), printed[0] if printed else None)._replace(
+            length=_length(*printed[:2]), words=" ".join(words)
+        )
         for words, printed in found
         if words
     ]

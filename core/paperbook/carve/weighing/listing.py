@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from paperbook.carve.evidence import Evidence
 from paperbook.carve.labels import Label
-from paperbook.carve.signs.contents import Entry
+from paperbook.carve.signs.contents import Entry, index_pages
 
 
 class Placed(NamedTuple):
@@ -18,7 +18,7 @@ class Listing:
         self._evidence = evidence
         front = evidence.pages[:main_ends]
         citations = [citation for page in front for citation in page.citations]
-        self.index_pages = _index_pages(evidence, main_ends)
+        self.index_pages = index_pages((page.number, page.heads_index, page.entries) for page in front)
         entries = [entry for number in self.index_pages for entry in evidence[number].entries]
         self.placed = self._place(entries)
         self.listed = {placed.entry.label.key: placed for placed in reversed(self.placed) if placed.entry.label}
@@ -84,13 +84,3 @@ class Listing:
         ]
         # An index whose pages the labels contradict was made for some other pagination.
         return placed if 2 * sum(checks) >= len(checks) else [Placed(entry, None) for entry in entries]
-
-
-def _index_pages(evidence: Evidence, main_ends: int) -> list[int]:
-    numbers: list[int] = []
-    for page in evidence.pages[:main_ends]:
-        paged = sum(bool(entry.printed or entry.label) for entry in page.entries)
-        goes_on = numbers and numbers[-1] == page.number - 1 and paged >= max(1, 0.7 * len(page.entries))
-        if (page.heads_index and paged) or goes_on:
-            numbers.append(page.number)
-    return numbers

@@ -10,7 +10,7 @@ from paperbook.model.steps import Event, Fact
 from paperbook.text import shorten
 
 MOST_AMOUNTS = 50
-MOST_EVENTS = 100
+MOST_EVENTS = 1000
 
 _CURRENCY = re.compile(r"₹|Rs|INR|USD|CAD|[$£€]")
 _AMOUNT = re.compile(

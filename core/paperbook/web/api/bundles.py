@@ -21,27 +21,32 @@ routes = access.router("/api/v1/bundles/{bundle_id}", tags=["bundles"])
 
 
 class Correction(Json):
-    generation: int | None = Field(None, description="The one that you looked at. If it is not the live one: 409.")
+    generation: int | None = Field(
+        default=None, description="The one that you looked at. If it is not the live one: 409."
+    )
 
 
 class Recut(Correction):
     starts: list[int] = Field(description="The PDF page on which each member starts.")
-    labels: dict[int, str] = Field({}, description="By first page. An empty one means none.")
-    checked: list[int] = Field([], description="Starts that are no longer in doubt.")
+    labels: dict[int, str] = Field(default={}, description="By first page. An empty one means none.")
+    checked: list[int] = Field(default=[], description="Starts that are no longer in doubt.")
 
 
 class Rename(Correction):
     title: str | None = None
-    date: str | None = Field(None, description="YYYY-MM-DD, YYYY-MM, YYYY or `none`.")
+    date: str | None = Field(default=None, description="YYYY-MM-DD, YYYY-MM, YYYY or `none`.")
+    saw: corrections.Saw | None = Field(default=None, description="If a colleague has changed it since: 409.")
 
 
 class Approve(Correction):
-    members: list[int] | None = Field(None, min_length=1, description="Default: all that are read and have a title.")
-    titles: dict[int, str] = Field({}, description="What you saw, by ordinal. If one has changed since: 409.")
+    members: list[int] | None = Field(
+        default=None, min_length=1, description="Default: all that are read and have a title."
+    )
+    saw: dict[int, corrections.Saw] = Field(default={}, description="By ordinal. If one has changed since: 409.")
 
 
 class Retry(Correction):
-    members: list[int] | None = Field(None, min_length=1, description="Default: those that are unread.")
+    members: list[int] | None = Field(default=None, min_length=1, description="Default: those that are unread.")
 
 
 class MemberInFull(Readings, MemberJson):
@@ -82,18 +87,22 @@ async def member(site: Here, bundle_id: UUID, ordinal: int) -> MemberInFull:
 
 @routes.patch("/members/{ordinal}")
 async def rename(site: Here, bundle_id: UUID, ordinal: int, asked: Rename) -> BundleJson:
-    await corrections.rename(site.services, bundle_id, ordinal, asked.title, asked.date, seen=asked.generation)
+    await corrections.rename(
+        site.services, bundle_id, ordinal, asked.title, asked.date, seen=asked.generation, saw=asked.saw
+    )
     return await bundle(site, bundle_id)
 
 
 @routes.post("/approve")
-async def approve(site: Here, bundle_id: UUID, asked: Approve) -> BundleJson:
-    await corrections.approve(site.services, bundle_id, asked.members or (), seen=asked.generation, titles=asked.titles)
+async def approve(site: Here, bundle_id: UUID, asked: Approve | None = None) -> BundleJson:
+    asked = asked or Approve()
+    await corrections.approve(site.services, bundle_id, asked.members or (), seen=asked.generation, saw=asked.saw)
     return await bundle(site, bundle_id)
 
 
 @routes.post("/retry")
-async def retry(site: Here, bundle_id: UUID, asked: Retry) -> BundleJson:
+async def retry(site: Here, bundle_id: UUID, asked: Retry | None = None) -> BundleJson:
+    asked = asked or Retry()
     await corrections.retry(site.services, bundle_id, *asked.members or (), seen=asked.generation)
     return await bundle(site, bundle_id)
 
@@ -108,8 +117,8 @@ async def recut(site: Here, bundle_id: UUID, asked: Recut) -> BundleJson:
 
 
 @routes.post("/revert")
-async def revert(site: Here, bundle_id: UUID) -> BundleJson:
-    await corrections.revert(site.services, bundle_id)
+async def revert(site: Here, bundle_id: UUID, asked: Correction | None = None) -> BundleJson:
+    await corrections.revert(site.services, bundle_id, seen=asked.generation if asked else None)
     return await bundle(site, bundle_id)
 
 

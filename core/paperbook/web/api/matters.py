@@ -1,5 +1,6 @@
 """Matters: who is in them, and uploading to one."""
 
+from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
 
@@ -132,14 +133,17 @@ async def upload(site: Here, request: Request, matter_id: UUID) -> BundleJson:
         await form.receive(request)
         if not form.files:
             raise HTTPException(422, "The upload holds no file. Send the PDF in a field named `file`.")
+        urgent = {"true": True, "false": False}.get(form.fields.get("urgent", "false").lower())
+        if urgent is None or form.fields.keys() - _FIELDS.keys():
+            raise HTTPException(422, f"An upload's fields are {', '.join(_FIELDS)}, and `urgent` is true or false.")
         try:
             bundle_id = await intake.take(
-                site.services,
+                replace(site.services, pdf=site.viewers),  # The answer should not wait behind another bundle's OCR.
                 matter_id,
                 form.files,
                 password=form.fields.get("password") or None,
                 note=form.fields.get("note") or None,
-                urgent=form.fields.get("urgent", "").lower() in ("true", "on", "1"),
+                urgent=urgent,
             )
         except InputError as error:
             raise type(error)(f"The upload was not taken: {error}") from error

@@ -40,6 +40,10 @@ class PageJson(Json):
     printed: PrintedJson | None
 
 
+class PageText(Json):
+    text: str | None
+
+
 class Quotes(Json):
     quotes: list[Annotated[str, Field(max_length=5000)]] = Field(max_length=50)
 
@@ -61,6 +65,15 @@ async def page_numbers(
         numbers = sorted(number for number, found in borne.items() if found.text.lower() == typed.lower())
         numbers = [number for number in numbers if borne[number].text == typed] or numbers  # `I` is not `i`.
     return [PageJson(number=n, printed=PrintedJson(**borne[n]._asdict()) if n in borne else None) for n in numbers]
+
+
+@routes.get("/{number}/text")
+async def page_text(site: Here, bundle_id: UUID, number: int) -> PageText:
+    """Null until the page has been extracted."""
+    await _with_page(site, bundle_id, number)
+    async with site.services.pool.connection() as conn:
+        found = await pages.between(conn, bundle_id, number, number)
+    return PageText(text=found[0].text if found else None)
 
 
 @routes.get("/{number}/picture", response_class=Picture)

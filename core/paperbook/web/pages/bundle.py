@@ -9,11 +9,11 @@ from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
 from paperbook import snapshot
-from paperbook.errors import ConflictError, PaperbookError, for_log, for_status
+from paperbook.errors import InputError, PaperbookError, for_log, for_status
 from paperbook.snapshot import Snapshot
 from paperbook.tables import pages
-from paperbook.views import open_view
 from paperbook.web import access, events
+from paperbook.web.access import AtDesk
 from paperbook.web.site import Here
 
 log = logging.getLogger(__name__)
@@ -39,15 +39,21 @@ async def living_index_events(site: Here, request: Request, bundle_id: UUID) -> 
 
 
 @routes.get("/panels/{plugin}")
-async def panel(site: Here, request: Request, bundle_id: UUID, plugin: str) -> Response:
-    if plugin not in site.renderer.panels:
+async def panel(site: Here, desk: AtDesk, request: Request, bundle_id: UUID, plugin: str) -> Response:
+    fields = dict(request.query_params)
+    panels, kind = (
+        (site.renderer.member_panels, "member panel") if "member" in fields else (site.renderer.panels, "panel")
+    )
+    if plugin not in panels:
         raise HTTPException(404, "No enabled plugin of that name has a panel.")
-    view, fields = await open_view(site.services, bundle_id), dict(request.query_params)
+    view = await desk.open(bundle_id)
     try:
         async with asyncio.timeout(PANEL_DEADLINE):
-            values = await site.renderer.panels[plugin].fill(view, fields)
+            values = await panels[plugin].fill(view, fields)
         shared = {"bundle": view.bundle, "printed": view.printed, "fields": fields}
-        return HTMLResponse(site.renderer.text(f"panel:{plugin}", {**shared, **values}))
+        return HTMLResponse(site.renderer.text(f"{plugin} {kind}", {**shared, **values}))
+    except InputError:
+        raise
     except Exception as error:
         log.error("the panel of plugin %s failed on bundle %s: %s", plugin, bundle_id, for_log(error))
         raise PaperbookError(f"Plugin {plugin} failed: {for_status(error)}") from error
@@ -58,7 +64,8 @@ async def review_of_the_cut(site: Here, request: Request, bundle_id: UUID) -> Re
     now = await snapshot.take(site.services, bundle_id)
     bundle = now.status.bundle
     if now.progress.extracted < bundle.pages:
-        raise ConflictError("The cut can be reviewed once the bundle's pages have been read.")
+        message = "The cut can be reviewed once the bundle's pages have been read."
+        return site.renderer.page(request, "failure", 409, code=409, message=message, back=f"/bundles/{bundle_id}")
     async with site.services.pool.connection() as conn:
         printed = await pages.printed(conn, bundle_id)
     starts = [
@@ -66,6 +73,7 @@ async def review_of_the_cut(site: Here, request: Request, bundle_id: UUID) -> Re
             "page": row.first_page,
             "label": row.label or "",
             "title": row.title,
+            "approvedUpTo": row.last_page if row.approved else None,
             "doubt": row.review_reason,
             "why": row.why,
         }

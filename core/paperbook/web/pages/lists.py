@@ -42,7 +42,9 @@ async def account_page(site: Here, who: Who, request: Request) -> Response:
 
 @routes.get("/admin/people")
 async def people_page(site: Here, who: Who, request: Request) -> Response:
-    return site.renderer.page(request, "people", people=await admin.list_people(site, who))
+    async with site.services.pool.connection() as conn:
+        unattended = len(await matters.unattended(conn, who.person.firm_id))
+    return site.renderer.page(request, "people", people=await admin.list_people(site, who), unattended=unattended)
 
 
 @routes.get("/admin/plugins")

@@ -6,11 +6,12 @@ from uuid import UUID
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
+from paperbook.desk import View
 from paperbook.errors import NotFoundError
 from paperbook.model.bundle import Row
 from paperbook.tables import pages
-from paperbook.views import View, open_view
 from paperbook.web import access
+from paperbook.web.access import AtDesk
 from paperbook.web.api.bundles import row_of
 from paperbook.web.api.pages import page_numbers
 from paperbook.web.render import page_url
@@ -20,24 +21,24 @@ routes = access.router("/bundles/{bundle_id}")
 
 
 @routes.get("/members/{ordinal}")
-async def member_page(site: Here, request: Request, bundle_id: UUID, ordinal: int) -> Response:
-    view = await open_view(site.services, bundle_id)
+async def member_page(site: Here, desk: AtDesk, request: Request, bundle_id: UUID, ordinal: int) -> Response:
+    view = await desk.open(bundle_id)
     return await _show(site, request, view, row_of(view.bundle, ordinal), None)
 
 
 @routes.get("/pages/{number}")
-async def member_by_page(site: Here, request: Request, bundle_id: UUID, number: int) -> Response:
+async def member_by_page(site: Here, desk: AtDesk, request: Request, bundle_id: UUID, number: int) -> Response:
     """A page's number outlives a recut, so citations use this address. It works before the carve too."""
-    view = await open_view(site.services, bundle_id)
+    view = await desk.open(bundle_id)
     if not 1 <= number <= view.bundle.pages:
         raise NotFoundError(f"The bundle has no PDF page {number}. It has {view.bundle.pages}.")
     return await _show(site, request, view, view.bundle.member_at(number), number)
 
 
 @routes.get("/go")
-async def printed_page(site: Here, request: Request, bundle_id: UUID, page: str = "") -> Response:
+async def printed_page(site: Here, desk: AtDesk, request: Request, bundle_id: UUID, page: str = "") -> Response:
     """It goes straight there only where no other page could be meant."""
-    view = await open_view(site.services, bundle_id)
+    view = await desk.open(bundle_id)
     found = [match.number for match in await page_numbers(site, bundle_id, page)]
     typed = re.fullmatch(r"(?i)\s*(pdf)?\s*([0-9]{1,6})\s*", page)
     position = int(typed[2]) if typed and 1 <= int(typed[2]) <= view.bundle.pages else None
@@ -61,7 +62,8 @@ async def _show(site: Site, request: Request, view: View, row: Row | None, start
         bundle=view.bundle,
         status=view.status,
         row=row,
-        read=view.readings[row.ordinal] if row else None,
+        read=(await view.readings(row.ordinal))[row.ordinal] if row else None,
+        panels=site.renderer.member_panels,
         printed=view.printed,
         numbers=range(first, last + 1),
         shapes=shapes,

@@ -58,6 +58,7 @@ function relabel() {
 function confirmCut() {
   const start = startAt(chosen);
   if (start?.doubt) change(start, { ...start, doubt: null }, "Marked as right.");
+  grid.focus();
 }
 
 function undo() {
@@ -89,7 +90,7 @@ function draw(said = "") {
     $(id).querySelector("ol").replaceChildren(...items);
   }
   const count = changes();
-  $("changes").textContent = `${said} ${starts.length} members, ${count || "no"} change${count === 1 ? "" : "s"}.`;
+  $("changes").textContent = `${said} ${starts.length} member${starts.length === 1 ? "" : "s"}, ${count || "no"} change${count === 1 ? "" : "s"}.`;
   $("undo").ariaDisabled = !history.length;
   $("apply").ariaDisabled = !count && carved.length > 0;
 }
@@ -106,7 +107,7 @@ function choose(page, block = "nearest") {
 
   $("chosen").textContent = tile.lastChild.textContent;
   const why = start && (isChanged(start) ? ", by your change" : `, for ${start.why}`);
-  $("reason").textContent = start?.doubt ? `In doubt: ${start.doubt}.` : start ? `Starts a member${why}.` : `Inside: ${nameOf(owner)}.`;
+  $("reason").textContent = start?.doubt ? `In doubt: ${start.doubt}.` : chosen === 1 ? "The main document starts here." : start ? `Starts a member${why}.` : `Inside: ${nameOf(owner)}.`;
   $("reason").className = start?.doubt ? "notice warn" : "note";
   $("split").textContent = start ? "Merge with the one before" : "Start a member here";
   $("split").hidden = chosen === 1;
@@ -120,6 +121,10 @@ function choose(page, block = "nearest") {
 
 async function apply() {
   if ($("apply").ariaDisabled === "true") return;
+  const ends = new Map(starts.map((start, index) => [start.page, (starts[index + 1]?.page ?? last + 1) - 1]));
+  const lost = original.filter((old) => old.approvedUpTo && ends.get(old.page) !== old.approvedUpTo);
+  const listed = lost.map((old) => `${nameOf(old)}: ${old.title}`).join("\n");
+  if (lost.length && !confirm(`These get other pages, so their approved titles and dates will not be kept:\n\n${listed}`)) return;
   Object.assign($("apply"), { ariaDisabled: true, textContent: "Cutting…" });
   const labelled = starts.filter((start) => start.page > 1 && start.label !== null);
   try {
@@ -161,6 +166,8 @@ document.addEventListener("keydown", (event) => {
   if (event.target === $("label")) {
     if (event.key === "Escape") $("label").value = startAt(chosen).label ?? "";
     if (event.key === "Enter" || event.key === "Escape") grid.focus();
+  } else if (event.key.length > 1 && event.target.closest(".side") && !event.shiftKey) {
+    // There the arrows scroll the list.
   } else if (action && !(event.ctrlKey || event.metaKey || event.altKey)) {
     event.preventDefault();
     grid.focus();

@@ -19,7 +19,8 @@ document.addEventListener("submit", async (event) => {
     else if (form.dataset.then) location.assign(form.dataset.then.replace("{id}", answer.id));
     else location.reload();
   } catch (error) {
-    if (form.matches(".row")) form.append(Object.assign(element("p", error.message, "notice bad"), { role: "alert" }));
+    if (form.dataset.then === "/sign-in" && /signed out/.test(error.message)) location.assign("/sign-in");
+    else if (form.matches(".row")) form.append(Object.assign(element("p", error.message, "notice bad"), { role: "alert" }));
     else toast(error.message, true);
   }
   form.ariaBusy = "false";

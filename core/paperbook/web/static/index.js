@@ -11,7 +11,7 @@ const rows = () => [...living.querySelectorAll("tr[data-ordinal]")];
 const generation = () => Number(sheet().dataset.generation);
 
 const SILENCE = 40000; // The server speaks at least every 15 seconds.
-let source, timer;
+let source, timer, speaking;
 
 function connect() {
   source?.close();
@@ -51,8 +51,11 @@ function show(fresh) {
   const pending = rows().filter((row) => row.matches(".pending"));
   morph(sheet(), fresh);
   for (const row of pending) if (row.matches(".read")) row.classList.add("landed");
-  const spoken = document.getElementById("spoken");
-  if (before !== stage(sheet())) spoken.textContent = sheet().dataset.spoken;
+  speaking ??= setTimeout(() => {
+    const spoken = document.getElementById("spoken");
+    if (spoken.textContent !== sheet().dataset.spoken) spoken.textContent = sheet().dataset.spoken;
+    speaking = null;
+  }, 3000); // A screen reader is told the counts now and then, not of every row.
   if (before !== stage(sheet()) || (sheet().dataset.finished === "true" && named !== titles())) refreshPanels();
 }
 
@@ -77,9 +80,9 @@ connect();
 
 async function approve(chosen, otherwise) {
   if (!chosen.length) return toast(otherwise);
-  const titles = Object.fromEntries(chosen.map(({ dataset }) => [dataset.ordinal, dataset.title]));
-  const members = Object.keys(titles).map(Number);
-  await api("POST", `/api/v1${url}/approve`, { generation: generation(), members, titles });
+  const saw = Object.fromEntries(chosen.map(({ dataset: { ordinal, title, date } }) => [ordinal, { title, date: date || null }]));
+  const members = Object.keys(saw).map(Number);
+  await api("POST", `/api/v1${url}/approve`, { generation: generation(), members, saw });
   document.getElementById("tick-all").checked = false;
   toast(`Approved ${members.length === 1 ? "1 title" : `${members.length} titles`}.`);
 }
@@ -94,7 +97,7 @@ function rename({ dataset: { ordinal, name, title, date } }) {
   [form.elements.title.value, form.elements.date.value, problem.hidden] = [title, date, true];
   form.onsubmit = async (event) => {
     event.preventDefault();
-    const change = { generation: seen, title: form.elements.title.value };
+    const change = { generation: seen, title: form.elements.title.value, saw: { title, date: date || null } };
     if (form.elements.date.value || date) change.date = form.elements.date.value || "none";
     try {
       await api("PATCH", `/api/v1${url}/members/${ordinal}`, change);
@@ -117,7 +120,10 @@ const open = (row) => row.querySelector("input:enabled");
 const actions = {
   approve: () => approve(rows().filter((row) => open(row)?.checked), "Tick the members first."),
   "approve-all": () => approve(rows().filter((row) => open(row) && row.matches(".read")), "None is left to approve."),
-  retry: (row) => api("POST", `/api/v1${url}/retry`, { generation: generation(), members: [+row.dataset.ordinal] }),
+  retry: (row) => {
+    (row?.querySelector("a.title") ?? living.querySelector("#tools button")).focus(); // The button is about to go.
+    return api("POST", `/api/v1${url}/retry`, { generation: generation(), members: row && [+row.dataset.ordinal] });
+  },
   rename,
 };
 

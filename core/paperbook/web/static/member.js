@@ -1,5 +1,6 @@
 // A member's pages: going to the one that the address names, and marking the quotes on it.
 
+import "./panels.js";
 import { api, loadInView, toast } from "./shared.js";
 
 const pages = document.getElementById("pages");
@@ -13,7 +14,6 @@ async function follow() {
   const figure = document.getElementById(`page-${number}`);
   if (!figure) return;
   for (const mark of pages.querySelectorAll("rect")) mark.remove();
-  for (const fact of document.querySelectorAll(".fact")) fact.ariaCurrent = fact.hash === location.hash ? "true" : null;
   figure.scrollIntoView();
   const name = (where.textContent = figure.querySelector("figcaption").textContent);
   const quotes = asked.getAll("quote");
@@ -35,10 +35,30 @@ const show = () => follow().catch((error) => toast(error.message, true));
 document.addEventListener("click", (event) => {
   const fact = event.target.closest("a.fact");
   if (!fact || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!document.getElementById(`page-${new URLSearchParams(fact.hash.slice(1)).get("page")}`)) return;
   event.preventDefault();
+  for (const other of document.querySelectorAll(".fact")) other.ariaCurrent = other === fact ? "true" : null;
   history.replaceState(null, "", fact.href);
   show();
 });
+
+pages.addEventListener(
+  "toggle",
+  async ({ target }) => {
+    const number = target.parentElement.id.slice("page-".length);
+    const page = await api("GET", `${pages.dataset.api}/pages/${number}/text`).catch((error) => ({ text: error.message }));
+    target.querySelector("p").textContent = page.text || "No text was read on this page.";
+  },
+  true,
+);
+
+const pending = document.getElementById("pending");
+if (pending) {
+  const events = new EventSource(`${pages.dataset.api}/events`);
+  events.addEventListener("bundle", ({ data }) => {
+    if (JSON.parse(data).members[pending.dataset.ordinal]?.state !== "pending") location.reload();
+  });
+}
 
 // Typing a figure anywhere begins a page's number.
 document.addEventListener("keydown", (event) => {

@@ -5,7 +5,7 @@ import { element } from "./shared.js";
 const panels = [...document.querySelectorAll("[data-panel]")];
 const latest = new Map();
 
-async function load(panel, query = latest.get(panel)?.query ?? "") {
+async function load(panel, query = latest.get(panel)?.query ?? panel.dataset.fields ?? "") {
   const asked = { query };
   latest.set(panel, asked);
   panel.ariaBusy = "true";

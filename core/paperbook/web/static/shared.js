@@ -2,7 +2,15 @@
 
 export const csrf = () => document.querySelector('meta[name="csrf"]').content;
 
-export async function api(method, url, body) {
+// A new sign-in has a new token. Fetching it saves the work on this page, which a reload would lose.
+async function renewCsrf() {
+  const page = new DOMParser().parseFromString(await (await fetch("/account")).text(), "text/html");
+  const [old, fresh] = [csrf(), page.querySelector('meta[name="csrf"]')?.content];
+  if (fresh) document.querySelector('meta[name="csrf"]').content = fresh;
+  return fresh && fresh !== old;
+}
+
+export async function api(method, url, body, again = true) {
   let response;
   try {
     response = await fetch(url, {
@@ -13,7 +21,8 @@ export async function api(method, url, body) {
   } catch {
     throw new Error("Paperbook cannot be reached. Check that the change was made once it is back.");
   }
-  if (response.status === 401) throw new Error("You have been signed out. Reload the page to sign in again.");
+  if (response.status === 401) throw new Error("You have been signed out. Sign in again in another tab, and this page will carry on.");
+  if (response.status === 403 && again && (await renewCsrf())) return api(method, url, body, false);
   const answer = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(answer.error ?? `The server answered ${response.status}.`);
   return answer;

@@ -30,6 +30,10 @@ async function take(files) {
   for (const [index, upload] of uploads.entries()) bundle = await send(upload, lines[index]);
   sending--;
   if (bundle && uploads.length === 1 && !sending) location.assign(`/bundles/${bundle.id}`);
+  else {
+    const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
+    document.getElementById("bundles").replaceWith(page.getElementById("bundles") ?? "");
+  }
 }
 
 function lineFor(files) {

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from paperbook_index_renderer.shaping import Face, Glyph, Run, shape
+from paperbook.pdf.shaping import Face, Glyph, Run, shape
 
 WIDTH, HEIGHT = 595.276, 841.89
 

@@ -1,0 +1,114 @@
+"""Every place where a document names an annexure, lists and ranges included, with the sentence round it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from paperbook.carve.labels import LABEL, WORDS, Label, label_line, label_of
+from paperbook.carve.signs import contents
+from paperbook.carve.signs.citations import LINE_NUMBER, VERB, on_pleading_paper
+from paperbook.model.pages import COURT_STAMP, Page
+
+_PLURAL = re.compile(rf"(?i)\b(?:({WORDS}|exh?|tab)s\b|(append)ices\b)\.?(?: nos\b\.?)?")
+_AND = re.compile(r"\s*(?:(?P<range>to|through|thru|[-–—])|,?\s*(?:and|&)|,)\s*", re.IGNORECASE)
+_SHORT = "no nos rs mr ms mrs dr smt sh co ltd pvt inc ex exh ext dt v vs decl dec jan feb mar apr aug sep sept oct nov"
+_IN_FULL = "".join(rf"(?<!(?i:\b{word})\.)" for word in _SHORT.split())
+# An initial ends no sentence, but the letter of an exhibit does.
+_STOP = re.compile(rf"""\.{_IN_FULL}(?:(?<!\b[A-Z]\.)|(?<=(?i:bit|ure|dix) [A-Z]\.))["”’)]?\s+(?=[A-Z0-9“"(])""")
+_ATTACHED = re.compile(rf"(?i)\b(?:{VERB}|herewith|hereto)\b")
+_PAPER = r"(?i:decl(?:aration)?s?|dec|aff(?:idavit)?|compl(?:aint)?|dkt|docket|ecf|motion|mot|depo?(?:sition)?|report)"
+_OF_ANOTHER = re.compile(
+    rf"(?i)\s*\)?,?\s*(?:(?:to|of) (?!this|the (?:present|instant)|my\b|the (?:writ )?petition\b(?! filed| before))"
+    rf"(?-i:the |that |his |her |its |their |said |[A-Z])|there(?:to|of)\b|(?:in|to) the (?:\w+ ){{0,3}}{_PAPER}\b)"
+)
+_ANOTHERS = re.compile(
+    rf"\b{_PAPER}\b\.?(?: of(?: [A-Z][\w.]*){{1,4}})?[\s,:(\[]*(?:(?:No\.|#|at|¶)?[\s\d,\])-]{{0,12}})$"
+)
+_REACH = 400
+
+
+class Mention(NamedTuple):
+    label: Label
+    page: int
+    span: tuple[int, int] | None
+    """Its words in the page's text. None for a label that only lies inside a range."""
+    before: str
+    words: str
+    after: str
+    """With `before` and `words`, the sentence. `words` is the whole list or range."""
+    anothers: bool
+    """It is said to belong to another paper, as "Exhibit B to the Complaint" is."""
+
+    @property
+    def sentence(self) -> str:
+        return " ".join(f"{self.before}{self.words}{self.after}".split())
+
+    @property
+    def attached(self) -> bool:
+        return not self.anothers and bool(_ATTACHED.search(self.sentence))
+
+
+def mentions(pages: Sequence[Page]) -> list[Mention]:
+    """Those in the document's index are included. A label that heads a page is no mention."""
+    return [mention for page in pages for mention in _on_page(page)]
+
+
+def _on_page(page: Page) -> Iterator[Mention]:
+    text = _flowing(page)
+    # Every change keeps the length, so that a span is one of the page's own text.
+    plain = _PLURAL.sub(lambda m: (m[1] or f"{m[2]}ix").ljust(len(m[0])), text)
+    plain = re.sub(r"(?i:(?<=exhibit )|(?<=annexure ))[|l](?=\W)", "1", plain)
+    stops = [0, *(stop.end() for stop in _STOP.finditer(text)), len(text)]
+    at = 0
+    while first := LABEL.search(plain, at):
+        plural = bool(_PLURAL.match(text, first.start("word")))
+        named = list(_listed(plain, first, plural))
+        start, at = first.start("word"), max(span[1] for _, span in named if span)
+        if _heads(page, start, at):
+            continue
+        opens, closes = max(stop for stop in stops if stop <= start), min(stop for stop in stops if stop >= at)
+        before, after = text[max(opens, start - _REACH) : start], text[at : min(closes, at + _REACH)]
+        anothers = bool(_OF_ANOTHER.match(after) or _ANOTHERS.search(" ".join(before.split()) + " "))
+        for label, span in named:
+            yield Mention(label, page.number, span, before, text[start:at], after, anothers)
+
+
+def _flowing(page: Page) -> str:
+    lines = page.text.split("\n")
+    lines = [" " * len(line) if COURT_STAMP.match(line) else line for line in lines]
+    if on_pleading_paper(page):
+        lines = [LINE_NUMBER.sub(lambda number: " " * len(number[0]), line) for line in lines]
+    return " ".join(lines)
+
+
+def _listed(text: str, first: re.Match[str], plural: bool) -> Iterator[tuple[Label, tuple[int, int] | None]]:
+    last, end = label_of(first), first.end()
+    yield last, (first.start("word"), end)
+    while joint := _AND.match(text, end):
+        rest = text[joint.end() : joint.end() + 40]
+        lead = "" if (whole := LABEL.match(rest)) else f"{last.word} "
+        if not (found := whole or LABEL.match(lead + rest)):
+            return
+        label, end = label_of(found), joint.end() + found.end() - len(lead)
+        if plural and last.series and not label.series and label.number.isdigit():  # "Annexures P-3, 4 and 5"
+            label = Label(label.word, last.series, label.number)
+        # After one exhibit, "and I" or ", 12" is most likely the sentence going on.
+        sure = whole or plural or label.series or (joint["range"] and label.number != "I")
+        if not sure or not (label.steps_after(last) or whole) or re.match(r"\s*[A-Z][a-z]+,? \d{4}", text[end:]):
+            return
+        yield from ((inner, None) for inner in (last.between(label) if joint["range"] else ()))
+        yield label, (joint.end(), end)
+        last = label
+
+
+def _heads(page: Page, start: int, end: int) -> bool:
+    """Whether it is a heading or a stamp, and not a sentence's last words that wrapped onto a line of their own."""
+    opens = page.text.rfind("\n", 0, start) + 1
+    line = page.text[opens:].partition("\n")[0]
+    found = label_line(line)
+    if found is None or end > opens + len(line) or found[1] or line.rstrip().endswith((".", ",", ")")):
+        return False
+    above = page.text[: max(0, opens - 1)].rpartition("\n")[2]
+    return not re.search(r"(?i)\b(?:as|in|at|see|marked|herewith|hereto|vide)\W*$", above) and not contents.has_heading(
+        page
+    )

@@ -1,0 +1,29 @@
+"""`api.pdf`: the PDF work that plugins share with core. It loads the PDF libraries, so use it only in a child."""
+
+from paperbook.pdf.canvas import HEIGHT, WIDTH, Box, Colour, Mark, Words, to_pdf
+from paperbook.pdf.files import save, streamed
+from paperbook.pdf.isolate import isolate
+from paperbook.pdf.pictures import locate_spans
+from paperbook.pdf.searchable import add as add_ocr_text
+from paperbook.pdf.searchable import upright
+from paperbook.pdf.shaping import MISSING, drawable, width, wrap
+
+__all__ = [
+    "HEIGHT",
+    "MISSING",
+    "WIDTH",
+    "Box",
+    "Colour",
+    "Mark",
+    "Words",
+    "add_ocr_text",
+    "drawable",
+    "isolate",
+    "locate_spans",
+    "save",
+    "streamed",
+    "to_pdf",
+    "upright",
+    "width",
+    "wrap",
+]

@@ -1,0 +1,10 @@
+"""What plugins have added to the schema."""
+
+from paperbook_migrations import run_sql_beside
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    run_sql_beside(__file__)

@@ -1,0 +1,62 @@
+"""The `bundle_check` plugin."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+
+import click
+
+from paperbook import api
+from paperbook_bundle_check.checking import check, cited_at
+from paperbook_bundle_check.findings import Report
+
+
+class BundleCheck(api.Plugin):
+    """Finds missing annexures and pages, repeated pages, and dates that disagree."""
+
+    @api.hookimpl
+    def commands(self) -> list[click.Command]:
+        return [_command]
+
+    @api.hookimpl
+    def routes(self) -> list[api.Route]:
+        return [api.Route("check", _route)]
+
+    @api.hookimpl
+    def panels(self) -> list[api.Panel]:
+        bundle, member = ((files(__name__) / name).read_text("utf-8") for name in ("panel.html", "member.html"))
+        return [api.Panel("Check", bundle, _panel), api.Panel("Cited at", member, _member_panel, of_member=True)]
+
+
+@click.command("check")
+@click.argument("bundle", metavar="ID")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+async def _command(desk: api.Desk, bundle: str, as_json: bool) -> None:
+    """Look for missing annexures and pages, and dates that disagree."""
+    report = await check(await desk.open(bundle))
+    if as_json:
+        click.echo(report.model_dump_json())
+        return
+    for finding in report.findings:
+        click.secho(f"{finding.kind}: {finding.message}", bold=True)
+        for place in filter(None, (finding, finding.compare)):
+            click.echo(f"  {place.citation}" + (f": “{place.quote}”" if place.quote else ""))
+    click.echo(f"{api.plural(len(report.findings), 'finding')}.")
+    for member in report.members:
+        if member.cited_at:
+            click.echo(f"{member.label} is cited on PDF {api.page_list(place.page for place in member.cited_at)}.")
+    for note in report.not_checked:
+        click.echo(f"Not checked: {note}")
+
+
+async def _route(view: api.BundleView) -> Report:
+    """The findings, what could not be checked, and where the main document cites each member."""
+    return await check(view)
+
+
+async def _panel(view: api.BundleView, _: Mapping[str, str]) -> Mapping[str, object]:
+    return {"report": await check(view) if view.bundle.state is api.BundleState.FINAL else None}
+
+
+async def _member_panel(view: api.BundleView, fields: Mapping[str, str]) -> Mapping[str, object]:
+    row = next((row for row in view.bundle.members if str(row.ordinal) == fields["member"]), None)
+    return {"labelled": row and row.label, "places": await cited_at(view, row.ordinal) if row and row.label else []}

@@ -1,0 +1,90 @@
+"""The `court_bundle` plugin."""
+
+import asyncio
+import zipfile
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import click
+from pydantic import BaseModel, BeforeValidator, Field
+
+from paperbook import api
+from paperbook_court_bundle import making, papers, profiles
+from paperbook_court_bundle.commands import commands
+from paperbook_court_bundle.plan import Plan, Report
+
+
+class Asked(BaseModel, extra="forbid"):
+    profile: str = "general"
+    heading: str = Field("", max_length=300)
+    members: str = Field("", description="Such as 0,3-5, in the order wanted. Default: all.")
+    part_2: str = Field("", description="The serial numbers of the papers that are in Part II.")
+    start: int = Field(1, ge=1, le=999_999)
+    # A form sends an empty field.
+    max_mb: Annotated[Annotated[float, Field(ge=0.01, le=1e6)] | None, BeforeValidator(lambda sent: sent or None)] = (
+        None
+    )
+
+
+class CourtBundle(api.Plugin):
+    """Exports a bundle as one bookmarked PDF, and assembles one for filing."""
+
+    class Settings(api.Settings):
+        profiles: api.ConfigPath | None = None
+
+    settings: Settings
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        if settings.profiles and not settings.profiles.is_dir():
+            raise api.ConfigError(f"plugins.court_bundle.profiles: {settings.profiles} is not a folder.")
+
+    @api.hookimpl
+    def commands(self) -> list[click.Command]:
+        return commands(self.settings.profiles)
+
+    @api.hookimpl
+    def routes(self) -> list[api.Route]:
+        tables = [api.Route("index.docx", _docx), api.Route("index.csv", _csv)]
+        return [api.Route("export", _export), *tables, api.Route("assemble", self._assemble, Asked)]
+
+    @api.hookimpl
+    def panels(self) -> list[api.Panel]:
+        return [api.Panel("Export and file", (files(__name__) / "panel.html").read_text("utf-8"), self._panel)]
+
+    async def _assemble(self, view: api.BundleView, asked: Asked) -> api.File:
+        """A ZIP of the bundle for filing, in one volume or several, with the report on the court's rules."""
+        court = profiles.load(profiles.find(asked.profile, self.settings.profiles))
+        found = papers.in_part_two(await papers.of_bundle(view, asked.members), asked.part_2)
+        most = round(asked.max_mb * 1e6) if asked.max_mb else None
+        plan = Plan(found, court, asked.heading, asked.start, most, view.desk.scratch() / "Bundle.pdf")
+        report = await making.filing(view.desk, plan)
+        return api.File(f"{view.bundle.stem}, for filing.zip", await asyncio.to_thread(_zipped, plan.out, report))
+
+    async def _panel(self, view: api.BundleView, _: Mapping[str, str]) -> Mapping[str, object]:
+        known = profiles.available(self.settings.profiles)
+        return {"profiles": {name: profiles.load(known[name]) for name in sorted(known, key="general".__ne__)}}
+
+
+async def _export(view: api.BundleView) -> api.File:
+    """The whole bundle, searchable, bookmarked and linked. Every page keeps its position and its look."""
+    return (await making.searchable_pdf(view))[0]
+
+
+async def _docx(view: api.BundleView) -> api.File:
+    return await making.index_table(view, ".docx")
+
+
+async def _csv(view: api.BundleView) -> api.File:
+    return await making.index_table(view, ".csv")
+
+
+def _zipped(out: Path, report: Report) -> Path:
+    with zipfile.ZipFile(path := out.with_suffix(".zip"), "w") as whole:
+        for volume in report.volumes:
+            whole.write(out.with_name(volume.file), volume.file)
+        whole.writestr("Report.txt", "\r\n".join(report.lines()))
+        whole.writestr("report.json", report.model_dump_json(indent=1))
+    return path

@@ -1,0 +1,61 @@
+"""The three things that the plugin makes, for its commands and its routes alike."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from paperbook import api
+from paperbook_court_bundle.papers import Paper, of_bundle
+from paperbook_court_bundle.plan import Plan, Report
+
+DEADLINE = 1800
+
+
+async def searchable_pdf(view: api.BundleView) -> tuple[api.File, list[str]]:
+    papers, path = await of_bundle(view), view.desk.scratch() / "bundle.pdf"
+    warnings = await view.desk.in_child(_export, papers, path, deadline=DEADLINE)
+    warnings += dict.fromkeys(warning for paper in papers for warning in paper.warnings)
+    return api.File(f"{view.bundle.stem}, bookmarked.pdf", path), warnings
+
+
+async def index_table(view: api.BundleView, suffix: str) -> api.File:
+    bundle = view.bundle
+    if not bundle.members:
+        raise api.InputError(f"The bundle is {bundle.state}, and has no members.")
+    rows = [
+        (
+            str(row.ordinal),
+            row.label or "Main document" * (row.ordinal == 0),
+            row.title,
+            api.date_in_words(row.date) if row.date and suffix == ".docx" else row.date or "",
+            row.printed_pages or "",
+            api.page_range(row.first_page, row.last_page),
+            "\n".join([f"{row.state}, {'approved' if row.approved else 'proposed'}", *row.notes]),
+        )
+        for row in bundle.members
+    ]
+    tally = api.counts(row.state for row in bundle.members)
+    facts = f"{bundle.state.capitalize()}; generation {bundle.generation}; {tally}."
+    notes = [facts, *bundle.warnings, "A proposed title and its date were read by machine. Check them before citing."]
+    columns = {"No.": 1, "Label": 2.6, "Title": 5, "Date": 2.3, "Printed pages": 1.8, "PDF pages": 1.8, "State": 2}
+    path = view.desk.scratch() / f"index{suffix}"
+    await asyncio.to_thread(api.Table(f"Index: {bundle.stem}", notes, columns, rows).write, path)
+    return api.File(f"Index of {bundle.stem}{suffix}", path)
+
+
+async def filing(desk: api.Desk, plan: Plan) -> Report:
+    if not plan.papers:
+        raise api.InputError("There is nothing to assemble.")
+    return await desk.in_child(_assemble, plan, deadline=DEADLINE)
+
+
+def _export(papers: Sequence[Paper], path: Path) -> list[str]:
+    from paperbook_court_bundle.exporting import export
+
+    return export(papers, path)
+
+
+def _assemble(plan: Plan) -> Report:
+    from paperbook_court_bundle.assembling import assemble
+
+    return assemble(plan)
