@@ -10,6 +10,7 @@ from paperbook import app, config, metrics
 from paperbook.cli.main import paperbook
 from paperbook.hooks.host import HOOKS
 from paperbook.hooks.specs import Settle
+from paperbook.hooks.views import BundleView, Desk
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -26,7 +27,8 @@ def test_every_setting_is_documented():
 
 
 def test_every_hook_is_documented():
-    assert missing([*HOOKS, *(name for name in vars(Settle) if name[0] != "_")], "plugins.md") == []
+    methods = [name for handed in (Settle, Desk, BundleView) for name in vars(handed) if name[0] != "_"]
+    assert missing([*HOOKS, *methods], "plugins.md") == []
 
 
 def test_every_counter_and_label_is_documented():
@@ -39,6 +41,12 @@ def test_every_command_and_flag_is_documented():
     commands = [*paperbook.commands.values(), *paperbook.commands["user"].commands.values()]
     flags = [param.opts[0] for command in commands for param in command.params if isinstance(param, click.Option)]
     assert missing([*(f"paperbook {name}" for name in paperbook.commands), *flags], "commands.md") == []
+
+
+def test_every_plugins_command_and_flag_is_documented():
+    commands = app.set_up(None).plugins.commands()
+    flags = [param.opts[0] for command in commands.values() for param in command.params if param.opts[0][0] == "-"]
+    assert missing([*(f"paperbook {name}" for name in commands), *flags], "before-the-hearing.md") == []
 
 
 @pytest.mark.parametrize("example", re.findall(r"```toml\n(.*?)```", (DOCS / "configuration.md").read_text(), re.S))

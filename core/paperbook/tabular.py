@@ -9,7 +9,7 @@ from pathlib import Path
 from paperbook.text import one_line
 
 # A spreadsheet runs a cell that opens with one of these. Where it splits on semicolons, one of those opens a cell too.
-_FORMULA = re.compile(r"(^\s*|;)(?=[=+\-@＝＋－＠])")
+_FORMULA = re.compile(r"((?:^|;)\s*)(?=[=+\-@＝＋－＠])")
 
 
 @dataclass(frozen=True)

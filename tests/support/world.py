@@ -180,3 +180,9 @@ class World:
         return await self.value(
             "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
         )
+
+    async def finish(self, *pages, name="bundle"):
+        """A bundle of these pages, read to the end."""
+        await self.take(pdfs.typed(self.folder / f"{name}.pdf", *pages))
+        await self.work()
+        return self.id

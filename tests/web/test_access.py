@@ -40,6 +40,7 @@ async def web(serve):
 
 
 async def call(client, method, path, ids):
+    path += {"go": "?page=pdf+1", "search": "?q=notice"}.get(path.rpartition("/")[2], "")
     async with client.stream(method, path.format(**ids), json=None if method == "GET" else {}) as response:
         if response.headers.get("content-type", "").startswith("text/event-stream"):
             return response.status_code, await anext(response.aiter_text())
@@ -55,9 +56,7 @@ async def changes(web):
 async def test_a_member_can_reach_what_the_others_are_refused(web):
     for method, path in routes(web):
         if method == "GET":
-            code, _ = await call(
-                web.insider, method, path + "?page=pdf+1&q=notice" * path.endswith(("/go", "search")), web.ids
-            )
+            code, _ = await call(web.insider, method, path, web.ids)
             assert code in (200, 303), path
 
 

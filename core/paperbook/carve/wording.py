@@ -8,6 +8,16 @@ _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 _NEVER_LOWER = re.compile(r"[IVX]+|[^AEIOUY]{2,}|.*\d.*|LLC|USA|FY")
 _ABBREVIATION = frozenset({"LTD", "PVT", "MR", "MRS", "DR", "SMT", "ST"})
 
+MAIN_PART = re.compile(
+    r"""(?: index | (?:table\ of\ )?contents | listing\ proforma | memo\ of\ parties | notice\ of\ motion
+          | synopsis(?:\ (?:and|&)\ list\ of\ dates.*)? | list\ of\ dates(?:\ (?:and|&)\ events)?
+          | impugned\ (?:order|judgment).* | (?:writ|special\ leave|review)?\ ?petition\ (?:under|for)\ .*
+          | questions?\ of\ law | grounds(?:\ for\ interim\ relief)? | (?:main\ )?prayers?(?:\ for\ .*relief)?
+          | affidavit | verification | vakalatnama | (?:certificate|proof)\ of\ service ):?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""A heading that names a part of a main document, and no paper of its own."""
+
 
 def is_capitals(text: str) -> bool:
     upper, lower = sum(map(str.isupper, text)), sum(map(str.islower, text))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-from paperbook.model.pages import Page
+from paperbook.model.pages import Line, Page, TextSource
 
 _WIDTH = 0.5  # of every character, in ems. Each line is then stretched to its box.
 _RANGES = " ".join(f"<{high:02X}00> <{high:02X}FF> <{high:02X}00>" for high in (*range(0x0A), 0x1E, 0x20, 0x21, 0x22))
@@ -16,14 +16,21 @@ _TO_UNICODE = f"""/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 
 def add(pdf: pikepdf.Pdf, recognised: Mapping[int, Page]) -> None:
     """`recognised` is by index in this PDF."""
-    font = None
+    fonts: dict[str, pikepdf.Object] = {}
     for index, text in recognised.items():
-        if any(line.confidence for line in text.all_lines):
-            font = font or _font(pdf)
+        used = {_font_for(line) for line in text.all_lines if line.confidence}
+        if used and text.source is not TextSource.TEXT_LAYER:
             page = pdf.pages[index]
-            name = page.add_resource(font, Name.Font, Name("/PaperbookOCR"))
+            for name in sorted(used):
+                fonts[name] = fonts[name] if name in fonts else _font(pdf, Name(name))
+                page.add_resource(fonts[name], Name.Font, Name(name))
             page.contents_add(b"q\n", prepend=True)  # The page may leave its coordinates changed.
-            page.contents_add(f"\nQ\n{_operators(page, text, str(name))}".encode())
+            page.contents_add(f"\nQ\n{_operators(page, text)}".encode())
+
+
+def _font_for(line: Line) -> str:
+    """If the PDF is ingested again, its name tells `text_layer` how far to trust the line."""
+    return "/PaperbookOCR" if line.sure else "/PaperbookOCRUnsure"
 
 
 def upright(page: pikepdf.Page, turns: int) -> tuple[pikepdf.Matrix, float, float]:
@@ -41,7 +48,7 @@ def upright(page: pikepdf.Page, turns: int) -> tuple[pikepdf.Matrix, float, floa
     return pikepdf.Matrix(*matrix), width, height
 
 
-def _operators(page: pikepdf.Page, text: Page, font: str) -> str:
+def _operators(page: pikepdf.Page, text: Page) -> str:
     matrix, width, height = upright(page, text.turns)
     operators = [f"q {matrix.encode().decode()} cm BT 3 Tr"]
     for line in text.all_lines:
@@ -50,15 +57,16 @@ def _operators(page: pikepdf.Page, text: Page, font: str) -> str:
             stretch = max(1.0, (line.right - line.left) * width / 1000) / (len(line.text) * size * _WIDTH)
             x, y = line.left * width / 1000, height * (1 - line.bottom / 1000) + 0.2 * size
             shown = f"{line.text} ".encode("utf-16-be").hex()
+            font = _font_for(line)
             operators.append(f"{font} {size:.1f} Tf {100 * stretch:.1f} Tz 1 0 0 1 {x:.1f} {y:.1f} Tm <{shown}> Tj")
     return "\n".join([*operators, "ET Q"])
 
 
-def _font(pdf: pikepdf.Pdf) -> pikepdf.Object:
+def _font(pdf: pikepdf.Pdf, name: Name) -> pikepdf.Object:
     """It has no glyphs, since nothing is drawn. A character's code is its own Unicode number."""
     descriptor = Dictionary(
         Type=Name.FontDescriptor,
-        FontName=Name.PaperbookOCR,
+        FontName=name,
         Flags=5,
         FontBBox=[0, -200, 500, 800],
         Ascent=800,
@@ -70,7 +78,7 @@ def _font(pdf: pikepdf.Pdf) -> pikepdf.Object:
     glyphs = Dictionary(
         Type=Name.Font,
         Subtype=Name.CIDFontType2,
-        BaseFont=Name.PaperbookOCR,
+        BaseFont=name,
         CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
         FontDescriptor=pdf.make_indirect(descriptor),
         CIDToGIDMap=Name.Identity,
@@ -80,7 +88,7 @@ def _font(pdf: pikepdf.Pdf) -> pikepdf.Object:
         Dictionary(
             Type=Name.Font,
             Subtype=Name.Type0,
-            BaseFont=Name.PaperbookOCR,
+            BaseFont=name,
             Encoding=Name("/Identity-H"),
             DescendantFonts=[pdf.make_indirect(glyphs)],
             ToUnicode=pdf.make_stream(_TO_UNICODE.encode()),

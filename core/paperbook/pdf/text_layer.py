@@ -18,6 +18,8 @@ _LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
 # PDFium marks a hyphen at the end of a line with one of the first two, and writes no line break after it.
 _HYPHENS = re.compile("[\x02\ufffe\xad]")
 _BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
+# The fonts of invisible text that OCR left, ours and Tesseract's, with the confidence to give it. Its sizes mean little.
+_OCR = {b"PaperbookOCR": 80, b"PaperbookOCRUnsure": 30, b"GlyphLessFont": 80}
 _HEAD, _FOOT = 110, 890
 _COLUMN_GAP = 3  # ems
 
@@ -129,7 +131,8 @@ class TextLayer:
         raw.FPDFText_GetMatrix(self._handle, start, self._matrix)
         size = raw.FPDFText_GetFontSize(self._handle, start) * math.hypot(self._matrix.c, self._matrix.d)
         box = frame.box(min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3]))
-        return Line(words, *box, round(size, 1) if 0 < size < 1000 else 0, bool(_BOLD.search(self._font.value)))
+        font = self._font.value
+        return Line(words, *box, round(size, 1) if 0 < size < 1000 else 0, bool(_BOLD.search(font)), _OCR.get(font, 0))
 
     def _columns(self, start: int, end: int, size: float) -> list[tuple[int, int]]:
         if COURT_STAMP.match(self._text, start, end):

@@ -4,11 +4,13 @@ Only the main document's pages are read for mentions, so an annexure's reference
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from paperbook import api
 from paperbook_bundle_check.findings import Kind, Notes
+from paperbook_bundle_check.paging import Print
 
 
 def label_of(row: api.Row) -> api.Label | None:
@@ -51,21 +53,36 @@ class MainDocument:
         return [m for m in self.mentions if label and not m.anothers and same(m.label, label)]
 
     def holds(self, label: api.Label) -> bool:
-        """Whether it is a member, or heads a page of the main document itself, as a contract's schedule does."""
-        heads = (
-            api.Label.parse(line.text)
+        """Whether it is a member, or heads a part of the main document itself, as a contract's schedule does."""
+        return any(same(label, own) for _, own in self.present) or label.key in self._own_parts
+
+    @cached_property
+    def _own_parts(self) -> set[object]:
+        spoken = {(mention.page, mention.label.key) for mention in self.mentions if mention.before.strip()}
+        return {
+            found[0].key
             for page in self.pages[1:]
-            if page.number not in self.index
-            for line in page.lines[:4]
-            if len(line.text) < 80
-            and not any(m.page == page.number and m.words in line.text and m.before.strip() for m in self.mentions)
-        )
-        return any(same(label, own) for _, own in self.present) or any(
-            head and head[0].key == label.key and not re.match(r"\W*[a-z]|\.", head[1]) for head in heads
+            for index, line in enumerate(page.lines)
+            if page.number not in self.index and len(line.text) < 80 and (found := api.Label.parse(line.text))
+            if (page.number, found[0].key) not in spoken and not re.match(r"\W*[a-z]|\.", found[1])
+            if index < 4 or not found[1]
+        }
+
+    def may_have_missed(self, label: api.Label) -> bool:
+        """Whether it is in another script than the label, or OCR made marks of a number after the label's word."""
+        text = "".join(page.text for page in self.pages[:5])
+        hindi = len(re.findall("[\u0900-\u097f]", text)) > len(text) / 3
+        smudged = re.compile(rf"(?i){re.escape(label.word)}[\s-]{{0,3}}[|॥!\]]")
+        return (hindi and label.word.isascii()) or any(
+            smudged.search(p.text) for p in self.pages if p.source != "text_layer"
         )
 
 
-def check_cited(main: MainDocument, notes: Notes) -> None:
+def _uncut(label: api.Label, prints: Sequence[Print]) -> int | None:
+    return next((page.number for page in prints if any(other.key == label.key for other in page.labels)), None)
+
+
+def check_cited(main: MainDocument, prints: Sequence[Print], notes: Notes) -> None:
     def series(label: api.Label) -> tuple[str, str]:
         return label.kin, label.series
 
@@ -85,6 +102,8 @@ def check_cited(main: MainDocument, notes: Notes) -> None:
         if attached or (len(own) == len(said) and (series(label) in ours or label.kin == "Annexure")):
             first = (attached or own)[0]
             message = f"The main document cites {label}, and no member has that label."
+            if page := _uncut(label, prints[len(main.pages) :]):
+                message += f" PDF {page} bears it, inside another member: check the cut."
             notes.find(Kind.CITED_BUT_ABSENT, first.page, quote_of(first), message, label)
         else:
             passed.append(f"{label} (PDF {said[0].page})")
@@ -97,10 +116,14 @@ def check_listed(main: MainDocument, notes: Notes) -> None:
     if not main.index:
         notes.not_checked.append("The bundle has no index of its own that could be read, so no list was compared.")
     numbers = [int(borne.text) for borne in notes.printed.values() if borne.text.isdigit()]
-    unlabelled = 0
+    unlabelled, cited = 0, {mention.label.key for mention in main.mentions}
     for page, entries in main.index.items():
         listed = {m.label.key: m for m in api.mentions([p for p in main.pages if p.number == page]) if not m.anothers}
         labels = {entry.label.key: (entry.label, entry.words) for entry in entries if entry.label}
+        # In "Annexure 59" with nothing more, the figure is the page on which the annexures begin.
+        labels = {
+            key: entry for key, entry in labels.items() if not re.fullmatch(r"\w+ \d\d+", entry[1]) or key in cited
+        }
         labels |= {
             key: (m.label, m.words) for key, m in listed.items() if key not in labels and len(m.words.split()) > 2
         }
@@ -124,34 +147,47 @@ def check_listed(main: MainDocument, notes: Notes) -> None:
         )
 
 
-def check_present(main: MainDocument, heads: Mapping[int, str | None], notes: Notes) -> None:
+def check_present(main: MainDocument, prints: Sequence[Print], notes: Notes) -> None:
+    unsure = []
     for row, label in main.present:
-        if not any(same(mention.label, label) for mention in main.mentions):
-            message = f"{row.label} is in the bundle, and the main document's text never cites it."
-            notes.find(Kind.PRESENT_BUT_UNCITED, row.first_page, heads[row.first_page], message, row.label)
+        if any(same(mention.label, label) for mention in main.mentions):
+            continue
+        if main.may_have_missed(label):
+            unsure.append(row.short_name)
+            continue
+        message = f"{row.label} is in the bundle, and the main document's text never cites it."
+        notes.find(Kind.PRESENT_BUT_UNCITED, row.first_page, prints[row.first_page - 1].head, message, row.label)
+    if unsure:
+        notes.not_checked.append(f"The main document may cite these in words that were not read: {', '.join(unsure)}.")
     if others := [str(row.ordinal) for row in notes.bundle.members[1:] if label_of(row) is None]:
         notes.not_checked.append(
             f"A member with no numbered label cannot be matched to a citation: {', '.join(others)}."
         )
 
 
-def check_series(main: MainDocument, heads: Mapping[int, str | None], notes: Notes) -> None:
+def check_series(main: MainDocument, prints: Sequence[Print], notes: Notes) -> None:
     runs: dict[tuple[str, str], list[tuple[api.Row, api.Label]]] = {}
     for row, label in main.present:
         runs.setdefault((label.kin, label.series), []).append((row, label))
     for run in runs.values():
-        row, first = min(run, key=lambda entry: sum(bool(entry[1].steps_after(other)) for _, other in run))
-        gaps = [(row, label, before.between(label), f"follows {before}") for (_, before), (row, label) in pairwise(run)]
-        if not any(label.opens_series for _, label in run):
-            opener = api.Label(
-                first.word,
-                first.series,
-                "1" if first.number[0].isdigit() else "I" if set(first.number) <= set("IVX") else "A",
-            )
-            gaps.insert(0, (row, first, [opener, *opener.between(first)], "opens its series"))
-        for row, label, between, place in gaps:
-            if lost := [other for other in between if not any(same(other, own) for _, own in main.present)]:
+        for row, place, skipped in _gaps(run):
+            before = notes.bundle.members[row.ordinal - 1]
+            lost = [label for label in skipped if not main.holds(label)]
+            inside = {
+                label: at for label in lost if (at := _uncut(label, prints[before.first_page - 1 : row.first_page]))
+            }
+            for label, page in inside.items():
+                notes.not_checked.append(f"{label} is no member, but PDF {page} bears its label. Check the cut.")
+            if lost := [label for label in lost if label not in inside]:
                 named = f"{lost[0]} to {lost[-1]} are" if lost[1:] else f"{lost[0]} is"
-                notes.find(
-                    Kind.LABEL_GAP, row.first_page, heads[row.first_page], f"{label} {place}: {named} missing.", lost[0]
-                )
+                message = f"{row.label} {place}: {named} missing."
+                notes.find(Kind.LABEL_GAP, row.first_page, prints[row.first_page - 1].head, message, lost[0])
+
+
+def _gaps(run: Sequence[tuple[api.Row, api.Label]]) -> Iterator[tuple[api.Row, str, list[api.Label]]]:
+    row, first = run[0]
+    if not any(label.opens_series for _, label in run):
+        number = "1" if first.number[0].isdigit() else "I" if set(first.number) <= set("IVX") else "A"
+        opener = api.Label(first.word, first.series, number)
+        yield row, "opens its series", [opener, *opener.between(first)]
+    yield from ((row, f"follows {before}", before.between(label)) for (_, before), (row, label) in pairwise(run))

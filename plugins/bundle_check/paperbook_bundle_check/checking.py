@@ -60,16 +60,16 @@ def _judge(
     borne: Mapping[int, set[str]],
     dates: api.Dates,
 ) -> Report:
-    bundle, heads = notes.bundle, {page.number: page.head for page in prints}
+    bundle = notes.bundle
     main = MainDocument(bundle, pages, readings[0])
     if doubts := [row.short_name for row in bundle.members if row.needs_review]:
         notes.not_checked.append(
             f"The cut is in doubt at {', '.join(doubts)}. What seems absent may be inside a member."
         )
-    annexures.check_cited(main, notes)
+    annexures.check_cited(main, prints, notes)
     annexures.check_listed(main, notes)
-    annexures.check_present(main, heads, notes)
-    annexures.check_series(main, heads, notes)
+    annexures.check_present(main, prints, notes)
+    annexures.check_series(main, prints, notes)
     dating.check_dates(main, readings, borne, dates, notes)
     paging.check_gaps(prints, notes)
     paging.check_duplicates(prints, notes)

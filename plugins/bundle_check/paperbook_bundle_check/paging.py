@@ -2,8 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from paperbook import api
@@ -23,6 +23,8 @@ class Print(NamedTuple):
 
     number: int
     head: str | None
+    labels: list[api.Label]
+    """Those that stand alone on a line."""
     opening: str
     unreadable: str | None
     counts: list[tuple[int, int, bool]]
@@ -34,13 +36,19 @@ class Print(NamedTuple):
 
 def print_of(page: api.Page) -> Print:
     # Without the margins, where a repeated page has another number or label.
-    body = " ".join(line.text for line in page.lines if 90 < line.top < 900 and not _is_label(line.text))
+    body = " ".join(
+        line.text
+        for line in page.lines
+        if (90 < line.top < 900 or len(line.text) > 60) and not _only_a_label(line.text)
+    )
     words = re.findall(r"\w+", body.lower())
     runs = {_hash(words[index : index + 3]) for index in range(len(words) - 2)}
-    labelled = next((line.text for line in page.lines if api.Label.parse(line.text)), None)
+    labels = {label: line.text for line in page.lines if (label := _only_a_label(line.text))}
+    worded = (line.text for line in page.lines if sum(map(str.isalpha, line.text)) > 3)
     return Print(
         number=page.number,
-        head=labelled or (page.lines[0].text if page.lines else None),
+        head=next(chain(labels.values(), worded), None),
+        labels=list(labels),
         opening=api.shorten(body, 120).removesuffix("…"),
         unreadable=_WHY[page.source] if page.unreadable else None,
         counts=list(api.page_counts(page)),
@@ -51,8 +59,9 @@ def print_of(page: api.Page) -> Print:
     )
 
 
-def _is_label(text: str) -> bool:
-    return bool((parsed := api.Label.parse(text)) and len(parsed[1]) < 3)
+def _only_a_label(text: str) -> api.Label | None:
+    parsed = api.Label.parse(text.replace("|", "I").replace("॥", "II"))  # As OCR reads Roman numerals.
+    return parsed[0] if parsed and not parsed[1].strip(" :-") else None
 
 
 def _hash(words: Sequence[str]) -> int:
@@ -103,7 +112,7 @@ def _repeats(prints: Sequence[Print]) -> Iterator[tuple[Print, Print]]:
 
 
 def check_gaps(prints: Sequence[Print], notes: Notes) -> None:
-    gaps = dict(_in_numbers(notes.printed, notes.bundle)) | dict(_in_counts(prints))
+    gaps = dict(_in_numbers(prints, notes)) | dict(_in_counts(prints))
     for page, (quote, message) in sorted(gaps.items()):
         row = notes.bundle.member_at(page)
         notes.find(Kind.PAGE_GAP, page, quote, message, row and row.label)
@@ -112,27 +121,22 @@ def check_gaps(prints: Sequence[Print], notes: Notes) -> None:
         notes.not_checked.append(f"No page number was read on PDF {listed}, so a page missing there would not show.")
 
 
-def _in_numbers(printed: Mapping[int, api.Printed], bundle: api.Bundle) -> Iterator[tuple[int, tuple[str, str]]]:
-    read = [
-        (page, int(borne.text))
-        for page, borne in sorted(printed.items())
-        if borne.text.isdigit() and not borne.inferred
-    ]
-    steps = [(a, b, bundle.member_at(a[0]) is not bundle.member_at(b[0])) for a, b in pairwise(read)]
+def _in_numbers(prints: Sequence[Print], notes: Notes) -> Iterator[tuple[int, tuple[str, str]]]:
+    read = {page: int(n.text) for page, n in sorted(notes.printed.items()) if n.text.isdigit() and not n.inferred}
+    starts = {row.first_page for row in notes.bundle.members}
+    steps = [(page, later, not starts.isdisjoint(range(page + 1, later + 1))) for page, later in pairwise(read)]
     # Where each paper has only its own numbers, a jump from one paper to the next means nothing.
-    running = any(across and b[1] - a[1] == b[0] - a[0] for a, b, across in steps)
-    highest = 0
-    for (page, number), (later, borne), across in steps:
+    running = any(across and read[later] - read[page] == later - page for page, later, across in steps)
+    highest, leads = 0, set()
+    for page, later, across in steps:
+        number, borne = read[page], read[later]
         highest = max(highest, number)
-        # A count that was there before and has only kept pace was hidden by an annexure's own.
-        resumes = any(value - at == borne - later for at, value in read if at < page)
+        leads.add(number - page)
         lost = borne - number - (later - page)
-        if (
-            lost > 0
-            and later - page <= 3
-            and not resumes
-            and (not across or (running and number == highest) or borne > later > 2 >= number - page + 2 > 1)
-        ):
+        hidden = borne - later in leads  # The bundle's count was there all along, behind an annexure's own.
+        misread = not prints[later - 1].typed and read.get(later + 1) != borne + 1
+        counted_on = not across or (running and number == highest)
+        if lost > 0 and later - page <= 3 and counted_on and not hidden and not misread:
             message = f"The page numbers go from {number} to {borne}: {api.plural(lost, 'page')} may be missing."
             yield later, (str(borne), message)
 

@@ -54,7 +54,8 @@ async def _dates(view: api.BundleView) -> Dates:
     """In order of date. A partial date comes before the whole ones that lie within it."""
     if not view.bundle.members:
         raise api.InputError(f"The bundle is {view.bundle.state}, and has no members.")
-    return await asyncio.to_thread(chronology, view.bundle, await view.readings(), view.printed, view.desk.dates)
+    front = await view.pages(1, min(view.bundle.members[0].last_page, 60))
+    return await asyncio.to_thread(chronology, view, await view.readings(), front)
 
 
 async def _docx(view: api.BundleView) -> api.File:

@@ -1,7 +1,7 @@
 """From the cards' dated events to one list of dates."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 from uuid import UUID
@@ -54,12 +54,16 @@ class _Gist(NamedTuple):
         )
 
 
-def chronology(
-    bundle: api.Bundle, readings: Mapping[int, api.Readings], printed: Mapping[int, api.Printed], dates: api.Dates
-) -> Dates:
+def chronology(view: api.BundleView, readings: Mapping[int, api.Readings], front: Sequence[api.Page]) -> Dates:
+    """`front` is the main document's first pages. The dates in its index are no events."""
+    bundle, printed, dates, index_pages = view.bundle, view.printed, view.desk.dates, api.index_of(front).keys()
     days: dict[tuple[str, Basis], list[tuple[Entry, _Gist]]] = {}
     for row in bundle.members:
         for date, what, page, quote in _events(row, readings[row.ordinal]):
+            if page in index_pages:
+                continue
+            if (opening := next(dates.find(what), None)) and opening.start == 0:  # A row of a list of dates.
+                what = what[opening.end :].lstrip(" :.,–—-") or what
             basis, gist = _basis(row, readings[row.ordinal], page), _gist(what, dates)
             source = Source(**dict(bundle.place(page, printed)), quote=quote)
             day = days.setdefault((date, basis), [])
@@ -77,10 +81,10 @@ def chronology(
 
 def _events(row: api.Row, read: api.Readings) -> Iterator[tuple[str, str, int, str | None]]:
     card = read.card or api.Card()
-    if row.date:  # That a paper bears a date is an event too.
-        fact = card.date if card.date and card.date.value == row.date else None
+    fact = card.date if card.date and card.date.value == row.date else None
+    if row.date and not (fact and any(fact.quote in event.quote for event in card.events)):  # Its own date is one too.
         title = row.short_name if row.title == api.UNTITLED else row.title
-        yield row.date, f"Date of: {title}", fact.page if fact else row.first_page, fact.quote if fact else None
+        yield row.date, f"{title} (its date)", fact.page if fact else row.first_page, fact.quote if fact else None
     yield from ((event.date, event.what, event.page, event.quote) for event in card.events)
 
 

@@ -177,8 +177,10 @@ class _Assembly:
 
 
 def _bears_its_label(paper: Paper) -> bool:
-    own, borne = api.Label.parse(paper.label), (api.Label.parse(line.text) for line in paper.pages[0].lines[:3])
-    return any(own and found and not found[1].strip() and str(found[0]) == str(own[0]) for found in borne)
+    ending = (paper.label or "").casefold()
+    return any(
+        line.sure and line.text.casefold().endswith(ending) for line in paper.pages[0].lines[:3] if len(line.text) < 50
+    )
 
 
 def _roman(number: int) -> str:

@@ -15,7 +15,8 @@ from paperbook.api import pdf as kit
 
 SIZE, EDGE, BAND = 12.0, 30.0, 36.0
 """In points, on a page the size of A4. A stamp's box lies within `BAND` of the top or the bottom."""
-_BASELINE = 100.0  # on the sheets that stamps are drawn on
+# On the sheets that stamps are drawn on. Were they the same, PDFium would read a label and a number as one line.
+_BASELINES = {False: 3.0, True: 830.0}
 _PAPER = 235  # Anything darker is ink.
 _POINTS = ("/QuadPoints", "/Vertices", "/L", "/CL")
 
@@ -29,7 +30,9 @@ class Stamps:
     """Every stamp is drawn once, on a sheet of its own, so that they share one copy of the font."""
 
     def __init__(self, stamps: Sequence[Stamp]) -> None:
-        words = [kit.Words(0, kit.HEIGHT - _BASELINE, stamp.text, SIZE, (0, 0, 0), True) for stamp in stamps]
+        words = [
+            kit.Words(0, kit.HEIGHT - _BASELINES[stamp.at_head], stamp.text, SIZE, (0, 0, 0), True) for stamp in stamps
+        ]
         self._sheets = pikepdf.open(io.BytesIO(kit.to_pdf([[drawn] for drawn in words])))
         self._pages = dict(zip(stamps, self._sheets.pages, strict=True))
 
@@ -57,7 +60,10 @@ class Stamps:
             name = Name(f"/PaperbookStamp{len(resources.XObject)}")
             resources.XObject[name] = pdf.copy_foreign(self._pages[stamp].as_form_xobject())
             scale = box.height / (SIZE * 1.4)
-            placed = Matrix(scale, 0, 0, scale, box.llx, box.lly + scale * (0.35 * SIZE - _BASELINE)) @ matrix
+            placed = (
+                Matrix(scale, 0, 0, scale, box.llx, box.lly + scale * (0.35 * SIZE - _BASELINES[stamp.at_head]))
+                @ matrix
+            )
             drawing.append(f"q {placed.encode().decode()} cm {name} Do Q")
         page.contents_add("\n".join(drawing).encode())
 

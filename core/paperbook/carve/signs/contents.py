@@ -16,7 +16,9 @@ _PAGE = r"(?:\d{1,5}[A-Z]?|[A-Z]\d?)"
 _PAGES = re.compile(rf"(?:^|[\s.…|])(?P<first>{_PAGE})(?:\s*(?:[-–—]|to)\s*(?P<last>{_PAGE}))?[\s|]*$")
 _SERIAL = re.compile(r"\W{0,2}\d{1,3}[.,)]?(?:[\s|]+|$)")
 _SHORT_LABEL = re.compile(r"(?<![\w-])([PRA])[-/] ?(\d{1,3})(?![\w/-])")
+_LONGEST_ENTRY = 800
 _LAST_COLUMN = 690
+_PART_ONE = 560  # The Supreme Court of India's index has two columns to the right of its pages.
 FRONT_PAGES = 60  # The bundle's own index is among these. A later one is an annexure's.
 
 
@@ -38,26 +40,31 @@ def index_of(pages: Sequence[Page]) -> dict[int, list[Entry]]:
 def index_pages(pages: Iterable[tuple[int, bool, list[Entry]]]) -> list[int]:
     """Each page is its number, whether it has an index's heading, and what would be its entries."""
     numbers: list[int] = []
+    gives_pages = False
     for number, heading, found in pages:
-        paged = sum(bool(entry.printed or entry.label) for entry in found)
+        # Numbered paragraphs that name annexures look like entries, but for the column of pages.
+        paged = sum(bool(entry.printed or (entry.label and (heading or not gives_pages))) for entry in found)
         goes_on = numbers and numbers[-1] == number - 1 and paged >= max(1, 0.7 * len(found))
-        if (heading and paged) or goes_on:
+        prose = any(len(entry.words) > _LONGEST_ENTRY for entry in found)
+        if (heading and paged) or (goes_on and not prose):
             numbers.append(number)
+            gives_pages = 2 * sum(bool(entry.printed) for entry in found) > len(found)
     return numbers
 
 
-def has_heading(page: Page) -> bool:
-    return any(_HEADING.fullmatch(line.text) for line in page.lines if len(line.text) < 45)
+def has_heading(page: Page, within: int | None = None) -> bool:
+    return any(_HEADING.fullmatch(line.text) for line in page.lines[:within] if len(line.text) < 45)
 
 
 def entries(page: Page) -> list[Entry]:
     found: list[tuple[list[str], list[str]]] = []
+    pages_from = _PART_ONE if "Remarks" in page.text and re.search(r"Part\s+II", page.text) else _LAST_COLUMN
     for row in _rows(page):
         if len(row) == 1 and row[0].top > 880 and len(row[0].text) < 5:
             continue  # The page's own number.
         text, printed = " ".join(line.text for line in row), []
         pages = _PAGES.search(text)
-        if pages and row[-1].right > _LAST_COLUMN and not _ends_in_label(text, pages.start("first")):
+        if pages and row[-1].right > pages_from and not _ends_in_label(text, pages.start("first")):
             text, printed = text[: pages.start("first")].rstrip(" .…|"), [pages["first"], pages["last"] or ""]
         serial = _SERIAL.match(text) if row[0].left < 300 else None
         if (

@@ -10,7 +10,9 @@ from paperbook.carve.signs.citations import LINE_NUMBER, VERB, on_pleading_paper
 from paperbook.model.pages import COURT_STAMP, Page
 
 _PLURAL = re.compile(rf"(?i)\b(?:({WORDS}|exh?|tab)s\b|(append)ices\b)\.?(?: nos\b\.?)?")
-_AND = re.compile(r"\s*(?:(?P<range>to|through|thru|[-–—])|,?\s*(?:and|&)|,)\s*", re.IGNORECASE)
+# After a plural, "1-5", "A-I" and "III-VI" are ranges, and not one label each.
+_DASHED = re.compile(rf"(?i:{_PLURAL.pattern[4:]})\s+(?:\d+[-–—](?=\d)|(?:[IVX]+|[A-OQS-Z])[-–—](?=[A-Z]+\b))")
+_AND = re.compile(r"\s*(?:(?P<range>to|through|thru|[-–—~])|,?\s*(?:and|&)|,)\s*", re.IGNORECASE)
 _SHORT = "no nos rs mr ms mrs dr smt sh co ltd pvt inc ex exh ext dt v vs decl dec jan feb mar apr aug sep sept oct nov"
 _IN_FULL = "".join(rf"(?<!(?i:\b{word})\.)" for word in _SHORT.split())
 # An initial ends no sentence, but the letter of an exhibit does.
@@ -24,6 +26,8 @@ _OF_ANOTHER = re.compile(
 _ANOTHERS = re.compile(
     rf"\b{_PAPER}\b\.?(?: of(?: [A-Z][\w.]*){{1,4}})?[\s,:(\[]*(?:(?:No\.|#|at|¶)?[\s\d,\])-]{{0,12}})$"
 )
+_QUOTING = re.compile(r"“[^”]{5,}$")
+_QUOTED = re.compile(r"“[^”]*”|^[^“”]*”")
 _REACH = 400
 
 
@@ -45,7 +49,7 @@ class Mention(NamedTuple):
 
     @property
     def attached(self) -> bool:
-        return not self.anothers and bool(_ATTACHED.search(self.sentence))
+        return not self.anothers and bool(_ATTACHED.search(_QUOTED.sub("", self.sentence)))
 
 
 def mentions(pages: Sequence[Page]) -> list[Mention]:
@@ -56,8 +60,10 @@ def mentions(pages: Sequence[Page]) -> list[Mention]:
 def _on_page(page: Page) -> Iterator[Mention]:
     text = _flowing(page)
     # Every change keeps the length, so that a span is one of the page's own text.
-    plain = _PLURAL.sub(lambda m: (m[1] or f"{m[2]}ix").ljust(len(m[0])), text)
+    plain = _DASHED.sub(lambda m: m[0][:-1] + "~", text)
+    plain = _PLURAL.sub(lambda m: (m[1] or f"{m[2]}ix").ljust(len(m[0])), plain)
     plain = re.sub(r"(?i:(?<=exhibit )|(?<=annexure ))[|l](?=\W)", "1", plain)
+    plain = re.sub(r"(?<=\b[A-Z])\.(?=\s+\d{1,3}[.)])", ";", plain)  # The next paragraph's number is no part of it.
     stops = [0, *(stop.end() for stop in _STOP.finditer(text)), len(text)]
     at = 0
     while first := LABEL.search(plain, at):
@@ -68,7 +74,8 @@ def _on_page(page: Page) -> Iterator[Mention]:
             continue
         opens, closes = max(stop for stop in stops if stop <= start), min(stop for stop in stops if stop >= at)
         before, after = text[max(opens, start - _REACH) : start], text[at : min(closes, at + _REACH)]
-        anothers = bool(_OF_ANOTHER.match(after) or _ANOTHERS.search(" ".join(before.split()) + " "))
+        quoted = bool(_QUOTING.search(before))
+        anothers = quoted or bool(_OF_ANOTHER.match(after) or _ANOTHERS.search(" ".join(before.split()) + " "))
         for label, span in named:
             yield Mention(label, page.number, span, before, text[start:at], after, anothers)
 

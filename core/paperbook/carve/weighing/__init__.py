@@ -12,6 +12,7 @@ from paperbook.carve.signs.sightings import Seen, Sighting, in_bookmark
 from paperbook.carve.weighing import weights
 from paperbook.carve.weighing.breaks import Break, breaks
 from paperbook.carve.weighing.listing import Listing
+from paperbook.carve.weighing.outline import by_outline
 from paperbook.carve.weighing.series import Choice, choose
 from paperbook.model.pages import TextSource
 from paperbook.model.steps import Start
@@ -38,6 +39,8 @@ def weigh(evidence: Evidence) -> list[Start]:
         return [
             Start(first_page=page, title=name, why="a file in the portfolio") for page, name in evidence.parts.items()
         ]
+    if outlined := by_outline(evidence):
+        return outlined
     # What the main document says helps to find where it ends, so the choice is made twice.
     first_label = next((page.number for page in evidence.pages[1:] if page.labels and not page.heads_index), None)
     listing = Listing(evidence, (first_label or len(evidence.pages) + 1) - 1)

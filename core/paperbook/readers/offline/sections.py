@@ -1,6 +1,5 @@
 """A member's sections: the usual parts of a filing where it has them, and otherwise its own headings."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,18 +7,10 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from paperbook.carve.labels import label_line
-from paperbook.carve.wording import is_capitals, is_prose, title_case
+from paperbook.carve.wording import MAIN_PART, is_capitals, is_prose, title_case
 from paperbook.model.pages import Line, Page
 from paperbook.model.steps import Section
 
-_PARTS = re.compile(
-    r"""(?: index | (?:table\ of\ )?contents | listing\ proforma | memo\ of\ parties | notice\ of\ motion
-          | synopsis(?:\ (?:and|&)\ list\ of\ dates.*)? | list\ of\ dates(?:\ (?:and|&)\ events)?
-          | impugned\ (?:order|judgment).* | (?:writ|special\ leave|review)?\ ?petition\ (?:under|for)\ .*
-          | questions?\ of\ law | grounds(?:\ for\ interim\ relief)? | (?:main\ )?prayers?(?:\ for\ .*relief)?
-          | affidavit | verification | vakalatnama | (?:certificate|proof)\ of\ service ):?""",
-    re.IGNORECASE | re.VERBOSE,
-)
 MOST_SECTIONS = 200
 
 
@@ -34,7 +25,7 @@ class _Head(NamedTuple):
 def sections(pages: Sequence[Page]) -> list[Section]:
     # Each page is looked at through a copy, so that the lines of a thousand pages are not all kept.
     candidates = [head for page in pages for head in _candidates(replace(page))]
-    parts = [head for head in candidates if _PARTS.fullmatch(head.text)]
+    parts = [head for head in candidates if MAIN_PART.fullmatch(head.text)]
     if len(parts) >= 2:
         heads = [next(repeats) for _, repeats in groupby(parts, lambda head: head.text)]
     else:

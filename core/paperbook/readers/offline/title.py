@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import dropwhile
 
 from paperbook.carve.labels import label_line
-from paperbook.carve.signs import sightings
+from paperbook.carve.signs import contents, sightings
 from paperbook.carve.wording import is_prose, title_case
 from paperbook.model.pages import Line, Page
 from paperbook.model.steps import Fact
@@ -22,6 +23,7 @@ _PLAIN = re.compile(r"[A-Za-z0-9 .,:;&/()'‘’\"“”*%₹–—-]+")  # A fo
 _NAMES_A_TABLE = re.compile(r"(?i)(?:form|proforma|list|map|table|details|summary|schedule|extract) .{8,100}(?<![,.])$")
 _JOINING = frozenset({"of", "for", "to", "and", "in", "on", "the", "by", "under", "from", "with"})
 _LONGEST = 240
+_NO_CAPTION = 4  # lines
 
 
 class Front:
@@ -34,6 +36,9 @@ class Front:
         self._nearby = "\n".join(page.text for page in pages[:4])
         self._first = pages[0]
         content = pages[1:] if sightings.is_slip_sheet(pages[0]) else pages
+        if not labelled and content and contents.has_heading(content[0], within=_NO_CAPTION):
+            index = contents.index_of(content)  # An index that is bound in front says nothing of what follows it.
+            content = list(dropwhile(lambda page: page.number in index, content)) or content
         first = next((page for page in content if page.text or page.unreadable), None)
         self.page = None if first is None or first.unreadable else first
         """The first page of the document itself. None where it is a scan: a later page could mislead."""

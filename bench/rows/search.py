@@ -1,0 +1,60 @@
+"""A selective search, as the store of pages grows tenfold."""
+
+import random
+import statistics
+from functools import partial
+from itertools import accumulate, product
+from uuid import uuid4
+
+from harness import Bench, Result, in_turn, seconds
+from paperbook.desk import open_desk
+from paperbook.model.pages import Page, TextSource
+from paperbook.services import Services
+from paperbook.tables import matters, pages
+from paperbook_search.finding import search
+
+PAGES_EACH, WORDS_EACH, HITS = 250, 200, 10
+_WORDS = ["".join(parts) for parts in product(*[[c + v for c in "bdklmnprst" for v in "aiu"]] * 3)]
+_BY_RANK = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
+QUERIES = ['"sluice gate"', f"sluice {_WORDS[0]}", f"sluice -{_WORDS[500]}"]
+
+
+async def _fill(services: Services, count: int) -> None:
+    """Words as frequent as a language's are, and a phrase on ten pages whatever the size."""
+    chance = random.Random(count)
+    async with services.pool.connection() as conn:
+        (matter,) = await matters.all_of_them(conn)
+        for first in range(0, count, PAGES_EACH):
+            await conn.execute(
+                """INSERT INTO bundles (id, firm_id, matter_id, name, sha256, original_keys, working_key, working_sha256,
+                                        pages, parts, warnings, state, finished)
+                   VALUES (%s, %s, %s, '', %s, '{}', '', '', %s, '{}', '{}', 'reverted', true)""",
+                [bundle_id := uuid4(), matter.firm_id, matter.id, str(first), PAGES_EACH],
+            )
+            texts = [
+                " ".join(chance.choices(_WORDS, cum_weights=_BY_RANK, k=WORDS_EACH))
+                + " sluice gate" * ((first + index) % (count // HITS) == 0)
+                for index in range(PAGES_EACH)
+            ]
+            found = [Page(number, TextSource.TEXT_LAYER, text) for number, text in enumerate(texts, 1)]
+            await pages.insert(conn, matter.firm_id, bundle_id, found)
+    async with open_desk(services, [matter.id]) as desk:
+        assert (await search(desk, QUERIES[0], None, 25)).total == HITS
+        await desk.sql("SELECT gin_clean_pending_list('search_pages_words')")
+    async with services.pool.connection() as conn:
+        await conn.execute("ANALYZE")  # Both are what autovacuum would do within minutes.
+
+
+async def _ask(services: Services) -> float:
+    async with services.pool.connection() as conn:
+        matter_id = await matters.find(conn, None)
+    async with open_desk(services, [matter_id]) as desk:
+        return 1000 * statistics.mean([await seconds(search(desk, query, None, 25)) for query in QUERIES * 5])
+
+
+async def selective(bench: Bench) -> list[Result]:
+    async with bench.install().services() as large, bench.install().services() as small:
+        await _fill(large, 100_000)
+        await _fill(small, 10_000)
+        ours, theirs = await in_turn(bench.repeats, partial(_ask, large), partial(_ask, small))
+    return [Result("A search with ten hits, in 100,000 pages", "In 10,000 pages", "ms", ours, theirs, 3)]

@@ -1,0 +1,39 @@
+"""Runs the rows of the benchmark, and prints them as a table. Exit status 1 means that a target was missed."""
+
+import argparse
+import asyncio
+import os
+import re
+import sys
+from pathlib import Path
+
+from harness import Bench, open_bench
+from rows import search
+
+ROWS = {"search": search.selective}
+
+
+async def measure(bench: Bench, names: list[str]) -> bool:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else 'an unnamed processor'}; medians of {bench.repeats}\n"
+    )
+    print("| Work | Paperbook | Reference | Its figure | Ratio | Target |\n|---|---|---|---|---|---|", flush=True)
+    results = []
+    for name in names:
+        for result in await ROWS[name](bench):
+            results.append(result)
+            print(result.line(), flush=True)
+    print(*(f"\n{result.note}" for result in results if result.note), sep="\n")
+    return all(result.met for result in results)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="bench/run")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"from: {', '.join(ROWS)}. Default: all")
+    parser.add_argument("--repeats", type=int, default=5)
+    asked = parser.parse_args()
+    if unknown := set(asked.rows) - ROWS.keys():
+        parser.error(f"there is no row {min(unknown)}")
+    with open_bench(asked.repeats) as bench:
+        sys.exit(not asyncio.run(measure(bench, asked.rows or list(ROWS))))

@@ -1,0 +1,101 @@
+import pytest
+
+from paperbook import api
+from paperbook.model.pages import Page, TextSource
+from support.pdfs import PROSE
+
+LONG = f"{PROSE} The engineer then measured the culvert and wrote down each figure in the presence of both."
+
+
+def annexure(number, more=PROSE):
+    return f"> ANNEXURE P-{number}\n\n# NOTICE NUMBER {number}\n\n{more}"
+
+
+async def checked(web, *pages):
+    await web.world.finish(*pages)
+    return (await (await web.person()).get(f"{web.api}/check")).json()
+
+
+def kinds(report):
+    return [(finding["kind"], finding["label"], finding["page"]) for finding in report["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("as Annexures P-3 to P-6.", "P-3 P-4 P-5 P-6"),
+        ("in Annexure P/3 to Annexure P/5 hereto", "P-3 P-4 P-5"),
+        ("see Annexures P-1, 2 and P-7 (Colly)", "P-1 P-2 P-7"),
+        ("Exhibits G through J and\nL are copies", "G H I J L"),
+        ("Annexures III–VI show", "III IV V VI"),
+        ("Exhibits 1-3 and Exs. A–C", "1 2 3 A B C"),
+        ("Exhibits Y to BB", "Y Z AA BB"),
+        ("I read Exhibit A and I signed it", "A"),
+        ("as Exhibit 2, 14 days later", "2"),
+        ("filed as Annexure B.\n4. The next paragraph", "B"),
+        ("as Annexure P-2 to 15 March 2025", "P-2"),
+        ("see Exhibit B to the Complaint, and Rao Decl., Ex. C", ""),
+        ("he swore that “attached hereto as Exhibit D is a copy”", ""),
+    ],
+)
+def test_lists_and_ranges_are_expanded(text, labels):
+    found = api.mentions([Page(1, TextSource.TEXT_LAYER, text)])
+    assert " ".join(str(mention.label).split()[1] for mention in found if not mention.anothers) == labels
+
+
+async def test_a_sound_bundle_has_no_findings_and_says_where_each_member_is_cited(web):
+    report = await checked(
+        web,
+        "# WRIT PETITION\nThe notice dated 4 March 2025 is annexed hereto as Annexure P-1. It rests on Schedule II of "
+        "the Act.\nA copy of the reply to the notice dated 4 March 2025 is Annexure P-2.",
+        "The Petitioner relies again on Annexure P-1, which was served on 9 March 2025.",
+        annexure(1, f"> Dated: 4 March 2025\n\n{PROSE} See the plan annexed hereto as Annexure R-9."),
+        annexure(2, f"> Dated: 20 March 2025\n\n{PROSE}"),
+    )
+    assert kinds(report) == []
+    assert [[place["page"] for place in member["cited_at"]] for member in report["members"]] == [[], [1, 2], [1]]
+    assert "Schedule II (PDF 1)" in " ".join(report["not_checked"])
+    panel = await (await web.person("arjun")).get(f"/bundles/{web.world.id}/panels/bundle_check?member=1")
+    assert "relies again on Annexure P-1" in panel.text
+
+
+async def test_absent_uncited_skipped_and_misdated_annexures_are_found(web, paperbook):
+    report = await checked(
+        web,
+        "# INDEX\n1. Petition >> 2\n2. Annexure P-1: Notice >> 3\n3. Annexure P-8: Sanction >> 9",
+        "# WRIT PETITION\nA true copy of the notice dated 07.10.2025 is annexed as Annexure P-1.\n"
+        "The letters are annexed as Annexures P-2 to P-4. The order is annexed as Annexure P-10.",
+        annexure(1, f"> Dated: 27 October 2025\n\n{PROSE}"),
+        annexure(2),
+        annexure(4),
+        annexure(5),
+    )
+    assert kinds(report) == [
+        ("cited_but_absent", "Annexure P-3", 2),
+        ("cited_but_absent", "Annexure P-10", 2),
+        ("listed_but_absent", "Annexure P-8", 1),
+        ("date_mismatch", "Annexure P-1", 2),
+        ("label_gap", "Annexure P-3", 5),
+        ("present_but_uncited", "Annexure P-5", 6),
+    ]
+    assert report["findings"][0]["quote"] == "The letters are annexed as Annexures P-2 to P-4."
+    assert report["findings"][3]["compare"]["quote"] == "Dated: 27 October 2025"
+    assert paperbook.json("check", web.world.id) == [report]
+    assert "P-3 is missing" in paperbook("check", web.world.id).stdout
+
+
+async def test_missing_repeated_and_unreadable_pages_are_found(web):
+    await web.world.finish(PROSE, LONG, f"{LONG} Then they left.", PROSE, LONG, f"{LONG} Then they left.", PROSE)
+    await web.world.sql("DELETE FROM printed_numbers")
+    await web.world.sql(
+        """INSERT INTO printed_numbers SELECT firm_id, id, page, text, false FROM bundles,
+           unnest('{1,2,3,3A,4,7,8}'::text[]) WITH ORDINALITY AS borne (text, page)"""
+    )
+    await web.world.sql("UPDATE pages SET source = 'illegible', text = '' WHERE number = 4")
+    report = (await (await web.person()).get(f"{web.api}/check")).json()
+    assert kinds(report) == [("page_gap", None, 6), ("duplicate_pages", None, 5), ("unreadable_page", None, 4)]
+    assert [finding["message"] for finding in report["findings"][:2]] == [
+        "The page numbers go from 4 to 7: 2 pages may be missing.",
+        "PDF 5–6 has the same text as PDF 2–3.",
+    ]
+    assert "cites on PDF 4 could not be read" in " ".join(report["not_checked"])
