@@ -15,9 +15,8 @@ ROWS = {"search": search.selective}
 
 async def measure(bench: Bench, names: list[str]) -> bool:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    print(
-        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else 'an unnamed processor'}; medians of {bench.repeats}\n"
-    )
+    cores = len(os.sched_getaffinity(0))
+    print(f"{cores} cores of {model[1] if model else 'an unnamed processor'}; medians of {bench.repeats}\n")
     print("| Work | Paperbook | Reference | Its figure | Ratio | Target |\n|---|---|---|---|---|---|", flush=True)
     results = []
     for name in names:

@@ -2,11 +2,12 @@
 
 import os
 import tempfile
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
+import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from pytest_postgresql.janitor import DatabaseJanitor
@@ -19,6 +20,7 @@ from paperbook.pdf.children import Children
 from paperbook.testing import ScriptedModel
 from paperbook.web.server import bind, serving
 from support.command import Command
+from support.minio import running_minio
 from support.web import Served
 from support.world import World
 
@@ -28,6 +30,7 @@ def no_outside_settings():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("PAPERBOOK_") and "_TEST_" not in name]:
             patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         yield
 
 
@@ -61,6 +64,23 @@ def empty_database(server):
         yield make_conninfo(server, dbname=name)
 
 
+@pytest.fixture
+def firms_database(server):
+    """Makes an empty database that an ordinary role owns, as the docs have a firm do."""
+    names = []
+
+    def make():
+        names.append(name := f"firm_{uuid4().hex}")
+        conn.execute(f"CREATE ROLE {name} LOGIN")
+        conn.execute(f"CREATE DATABASE {name} OWNER {name} ENCODING 'UTF8' TEMPLATE template0")
+        return make_conninfo(server, dbname=name, user=name)
+
+    with psycopg.connect(server, autocommit=True) as conn:
+        yield make
+        for name in names:
+            conn.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
 @pytest.fixture(scope="session")
 async def children():
     """Shared between tests, because starting one takes longer than most tests do."""
@@ -78,7 +98,9 @@ async def start(conninfo, tmp_path, children):
         async def start(config="", **plugins):
             file = tmp_path / "paperbook.toml"
             file.write_text(config)
-            services = app.open_services(app.set_up(file, plugins), conninfo, app.store_in(tmp_path))
+            setup = app.set_up(file, plugins)
+            store = stack.enter_context(closing(app.store_in(tmp_path, setup.config.store)))
+            services = app.open_services(setup, conninfo, store)
             return World(replace(await stack.enter_async_context(services), **children), tmp_path)
 
         yield start
@@ -100,6 +122,20 @@ async def serve(start):
 @pytest.fixture
 async def web(serve):
     return await serve()
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with running_minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(minio, monkeypatch):
+    """A new one, with its keys in the environment."""
+    for name, value in minio.keys.items():
+        monkeypatch.setenv(name, value)
+    return minio.new_bucket()
 
 
 @pytest.fixture

@@ -31,10 +31,23 @@ def test_every_hook_is_documented():
     assert missing([*HOOKS, *methods], "plugins.md") == []
 
 
-def test_every_counter_and_label_is_documented():
-    names = [counter.name for counter in metrics.COUNTERS]
-    values = [str(value) for counter in metrics.COUNTERS for label in counter.labels.values() for value in label]
-    assert missing([*names, *(set(values) - {"carve"})], "how-it-works.md") == []
+def test_the_registry_names_every_metric_and_span_in_the_code_and_the_docs():
+    names = {entry.name for entry in (*metrics.METRICS, *metrics.SPANS)}
+    values = [str(value) for metric in metrics.METRICS for label in metric.labels.values() for value in label]
+    attributes = [attribute for span in metrics.SPANS for attribute in span.attributes]
+    assert missing([*names, *values, *attributes], "monitoring.md") == []
+
+    written = [DOCS / "monitoring.md", *(DOCS.parent / "deploy/monitoring").iterdir()]
+    named = {
+        name for file in written for name in re.findall(r"(?<![\w/.-])paperbook[_.][a-z_]+\b(?!\.)", file.read_text())
+    }
+    assert {re.sub("_(bucket|count|sum)$", "", name) for name in named} <= names
+
+    files = [file for folder in ("core", "plugins") for file in (DOCS.parent / folder).rglob("*.py")]
+    code = "".join(file.read_text() for file in files if file.name != "metrics.py")
+    assert not re.search(r"\b(Counter|Histogram|Gauge|Span)\(\s*\"paperbook|start_as_current_span", code)
+    entries = [name for name, value in vars(metrics).items() if isinstance(value, metrics.Metric | metrics.Span)]
+    assert [name for name in entries if not re.search(rf"\b{name}\b", code)] == []
 
 
 def test_every_command_and_flag_is_documented():

@@ -14,7 +14,7 @@ from paperbook.dates import in_words as date_in_words
 from paperbook.errors import ChildError, ConfigError, InputError, StoreError
 from paperbook.hooks.specs import Chore, Job, Panel, Plugin, Route, Settle, hookimpl
 from paperbook.hooks.views import BundleView, Desk, File, Source
-from paperbook.metrics import INDEX_REFRESH
+from paperbook.metrics import INDEX_REFRESH, Counter
 from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Place, Row, counts
 from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Family
 from paperbook.model.pages import Page, Printed
@@ -46,6 +46,7 @@ __all__ = [
     "Classification",
     "ConfigError",
     "ConfigPath",
+    "Counter",
     "Dates",
     "Desk",
     "Family",

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from paperbook import config as configuration
-from paperbook.config import Config
+from paperbook.config import Config, ReadingConfig, StoreConfig
 from paperbook.db.connection import open_pool
-from paperbook.db.migrate import migrate, migrate_plugins
+from paperbook.db.migrate import migrate_plugins, prepare
 from paperbook.db.private import private_postgres
 from paperbook.errors import ConfigError, suggest
 from paperbook.hooks import loading
@@ -24,6 +24,7 @@ from paperbook.services import Services
 from paperbook.slots import Slots
 from paperbook.storage.folder import FolderStore
 from paperbook.storage.store import Store
+from paperbook.tracing import Tracing
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,10 @@ class Setup:
     plugin_modules: tuple[str, ...]
 
 
-def set_up(file: Path | None, extra: Mapping[str, object] | None = None) -> Setup:
-    """`extra` is plugins that no package declares."""
+def set_up(file: Path | None, extra: Mapping[str, object] | None = None, reading: ReadingConfig | None = None) -> Setup:
+    """`extra` is plugins that no package declares. `reading` takes the place of the config's."""
     config = configuration.load(file)
+    config = config.model_copy(update={"reading": reading or config.reading})
     started = loading.start(config.plugins, file)
     plugins = Plugins({**started, **(extra or {})})
     kinds = plugins.readers({"offline": OfflineReader, "openai": OpenAIReader})
@@ -53,23 +55,36 @@ def set_up(file: Path | None, extra: Mapping[str, object] | None = None) -> Setu
 
 
 @contextmanager
-def database(home: Path) -> Iterator[str]:
-    """The firm's Postgres or else the private one, with this version's schema. Gives its connection string."""
+def server(home: Path) -> Iterator[tuple[str, bool]]:
+    """The firm's Postgres or else the private one, as it is. Gives its connection string, and whether it is private."""
     with ExitStack() as stack:
         try:
             # Root's Postgres runs as another user, who must pass through. The folders inside are closed.
             home.mkdir(mode=0o711 if os.geteuid() == 0 else 0o700, parents=True, exist_ok=True)
-            conninfo = os.environ.get("PAPERBOOK_DATABASE_URL") or stack.enter_context(private_postgres(home))
+            theirs = os.environ.get("PAPERBOOK_DATABASE_URL")
+            conninfo = theirs or stack.enter_context(private_postgres(home))
         except OSError as error:
             raise ConfigError(
                 f"Cannot use the state folder {home}: {error.strerror}. Set PAPERBOOK_HOME to another."
             ) from error
-        migrate(conninfo)
+        yield conninfo, not theirs
+
+
+@contextmanager
+def database(home: Path) -> Iterator[str]:
+    """The same, with this version's schema."""
+    with server(home) as (conninfo, private):
+        prepare(conninfo, upgrade=private)
         yield conninfo
 
 
-def store_in(home: Path) -> Store:
-    return FolderStore(home / "files")
+def store_in(home: Path, config: StoreConfig | None = None) -> Store:
+    folder = config.path if config and config.path else home / "files"
+    if config and config.kind == "s3":
+        from paperbook.storage.s3 import S3Store  # boto3 takes a third of a second to import.
+
+        return S3Store(config, folder)
+    return FolderStore(folder)
 
 
 @asynccontextmanager
@@ -92,10 +107,14 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
             pool=pool,
             store=store,
             plugins=setup.plugins,
-            metrics=Metrics([link.leg.alias for link in setup.chain], setup.plugins.settle_hooks()),
+            metrics=Metrics(
+                {"leg": [link.leg.alias for link in setup.chain], "plugin": setup.plugins.settle_hooks()},
+                setup.plugins.counters(),
+            ),
+            tracing=stack.enter_context(closing(Tracing(setup.config.monitoring.traces_url))),
             chain=setup.chain,
             slots=slots,
-            proof=Proof(store, setup.chain),
+            proof=Proof(store, setup.chain, pool if setup.config.clerks.isolated else None),
             pdf=pdf,
             settle_children=settle_children,
         )

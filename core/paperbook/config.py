@@ -16,7 +16,6 @@ from pydantic import (
     JsonValue,
     ValidationError,
     ValidationInfo,
-    field_validator,
     model_validator,
 )
 
@@ -38,6 +37,16 @@ ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
 """A path in the config. A relative one starts from the config file's folder."""
 
 
+def _is_a_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("it must look like http://127.0.0.1:8080/v1")
+    return url
+
+
+Url = Annotated[str, AfterValidator(_is_a_url)]
+
+
 class Settings(BaseModel):
     """One table of the config. A key that it does not declare stops start-up."""
 
@@ -56,7 +65,7 @@ class Leg(Settings):
 
     alias: str = Field(pattern=r"^[\w.-]{1,40}$")
     kind: str = "openai"
-    base_url: str | None = None
+    base_url: Url | None = None
     model: str | None = None
     api_key_env: str | None = Field(default=None, pattern=r"^[A-Za-z_]\w*$")
     max_concurrency: Count | None = None
@@ -70,14 +79,6 @@ class Leg(Settings):
     @classmethod
     def _offline_by_name(cls, table: Any) -> Any:
         return {"kind": "offline"} | table if table == {"alias": "offline"} else table
-
-    @field_validator("base_url")
-    @classmethod
-    def _is_a_url(cls, url: str) -> str:
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("it must look like http://127.0.0.1:8080/v1")
-        return url
 
     @property
     def is_external(self) -> bool:
@@ -154,12 +155,45 @@ class WebConfig(Settings):
         return f"{(self.url or served_at).rstrip('/')}/welcome/{secret}"
 
 
+class StoreConfig(Settings):
+    kind: Literal["folder", "s3"] = "folder"
+    path: ConfigPath | None = None
+    endpoint_url: Url | None = None
+    bucket: str | None = None
+    prefix: str = ""
+    region: str = "us-east-1"
+    access_key_env: str = "PAPERBOOK_S3_ACCESS_KEY"
+    secret_key_env: str = "PAPERBOOK_S3_SECRET_KEY"
+    ca_file: ConfigPath | None = None
+
+    @model_validator(mode="after")
+    def _of_one_kind(self) -> Self:
+        if self.kind == "s3" and not (self.endpoint_url and self.bucket):
+            raise ValueError("an S3 store needs an endpoint_url and a bucket")
+        if self.kind == "folder" and (self.endpoint_url or self.bucket):
+            raise ValueError('to use the bucket, set kind = "s3"')
+        return self
+
+
+class ClerksConfig(Settings):
+    isolated: bool = False
+    url_lifetime: Seconds = 900
+
+
+class MonitoringConfig(Settings):
+    logs: Literal["text", "json"] = "text"
+    traces_url: Url | None = None
+
+
 class Config(Settings):
     plugins: PluginsConfig = PluginsConfig()
     models: ModelsConfig = ModelsConfig()
     reading: ReadingConfig = ReadingConfig()
     worker: WorkerConfig = WorkerConfig()
     web: WebConfig = WebConfig()
+    store: StoreConfig = StoreConfig()
+    clerks: ClerksConfig = ClerksConfig()
+    monitoring: MonitoringConfig = MonitoringConfig()
 
 
 def home() -> Path:

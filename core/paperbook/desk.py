@@ -12,11 +12,12 @@ from paperbook import intake
 from paperbook.carve.extraction import Extraction
 from paperbook.errors import InputError
 from paperbook.hooks.views import File, Source
+from paperbook.metrics import Counter
 from paperbook.model.pages import Page, Printed
 from paperbook.model.steps import Readings
 from paperbook.pdf import calls
 from paperbook.services import Services
-from paperbook.storage.folder import replacing
+from paperbook.storage.scratch import replacing
 from paperbook.tables import audit, bundles, drops, matters, pages, projection
 from paperbook.tables.projection import Status
 
@@ -78,6 +79,10 @@ class Desk:
 
     async def in_child(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
         return await self.services.pdf.call(function, *args, deadline=deadline)
+
+    def count(self, counter: Counter, **labels: str) -> None:
+        self.services.metrics.check(counter, labels)
+        self.services.metrics.count(counter, **labels)
 
     def scratch(self) -> Path:
         return self.stack.enter_context(self.services.store.scratch())

@@ -14,6 +14,7 @@ from paperbook.errors import ChildError, ConflictError, InputError, StoreError, 
 from paperbook.jobs.kinds import CARVE
 from paperbook.jobs.queue import enqueue, hasten, priority
 from paperbook.limits import MOST_BYTES, MOST_PAGES
+from paperbook.metrics import INTAKE_SPAN
 from paperbook.model.pages import TextSource
 from paperbook.model.steps import BY_A_PERSON
 from paperbook.pdf import calls
@@ -77,10 +78,28 @@ async def take(
     digests = [volume.sha256 for volume in volumes]
     sha256 = hashlib.sha256(" ".join(digests).encode()).hexdigest() if volumes[1:] else digests[0]
     bundle_id = uuid5(matter_id, sha256)
+    with services.tracing.span(INTAKE_SPAN, bundle_id):
+        await _admit(services, matter_id, bundle_id, sha256, volumes, password, note, urgent)
+    return bundle_id
+
+
+async def _admit(
+    services: Services,
+    matter_id: UUID,
+    bundle_id: UUID,
+    sha256: str,
+    volumes: Sequence[Arrived],
+    password: str | None,
+    note: str | None,
+    urgent: bool,
+) -> None:
     async with services.pool.connection() as conn:
         known = await bundles.get(conn, bundle_id)
         filed = await derived.rebuildable(conn, bundle_id)
-    stored = known is not None and await services.store.has(known.working_key)
+        # If these bytes were deleted before, the sweeper must stop erasing their files.
+        await conn.execute("DELETE FROM erasures WHERE bundle_id = %s", [bundle_id])
+    originals = [name_for(Area.ORIGINALS, bundle_id, volume.sha256).key for volume in volumes]
+    stored = known is not None and all([await services.store.has(key) for key in {known.working_key, *originals}])
     upload = None if stored else await _store(services, bundle_id, sha256, volumes, password)
     lost = [document for document, key in filed.items() if not await services.store.has(key)]
 
@@ -104,7 +123,6 @@ async def take(
                 await derived.retire(conn, bundle_id, plugin, kind)
             await bundles.expect_pass(conn, bundle_id)
             await wake(conn, bundle_id)
-    return bundle_id
 
 
 async def restart(services: Services, bundle_id: UUID) -> None:

@@ -47,7 +47,7 @@ async def listing(services: Services) -> list[Listed]:
 def _unserved(queue: str, served: set[str]) -> str:
     if served and queue.startswith("plugin."):
         return f"plugin {queue.removeprefix('plugin.')} is not enabled in any live worker"
-    return "no worker is alive"
+    return "no isolated clerk is alive" if served and queue == CLERK.queue else "no worker is alive"
 
 
 async def cancel(services: Services, handlers: Mapping[str, Handler], job_id: int) -> None:

@@ -5,11 +5,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import parse_qsl, urlsplit
 
 from paperbook.config import Leg
-from paperbook.errors import StoreError
+from paperbook.db.connection import Pool
+from paperbook.errors import PaperbookError, StoreError
 from paperbook.model.envelope import Skip
 from paperbook.model.reader import Reader
+from paperbook.signing import Signer
 from paperbook.storage.store import Store
 
 GOOD_FOR = 10.0
@@ -39,20 +42,23 @@ class Hold(NamedTuple):
 class Proved:
     legs: Sequence[Link]
     store: Hold | None
+    """Or, for isolated clerks, the signing of their URLs."""
 
     def hold(self, local_only: bool) -> Hold | None:
         """None where a matter's clerks can start."""
         lacks = {link.leg.alias: link.lacks(local_only) for link in self.legs}
-        if all(lacks.values()):
+        if lacks and all(lacks.values()):
             causes = "; ".join(f"{alias}: {lack}" for alias, lack in lacks.items())
             return Hold(Skip.NO_READER, f"no leg of the chain can be used ({causes})")
         return self.store
 
 
 class Proof:
-    def __init__(self, store: Store, chain: Sequence[Link]) -> None:
+    def __init__(self, store: Store, chain: Sequence[Link], signing: Pool | None = None) -> None:
+        """With `signing`, the clerks are isolated: their legs and keys are their own concern."""
         self._store = store
-        self._chain = chain
+        self._chain = () if signing else chain
+        self._signing = signing
         self._good_until = 0.0
         self._proving = asyncio.Lock()
 
@@ -60,9 +66,23 @@ class Proof:
         """Only a write that succeeded is cached, so a mend is noticed at once."""
         async with self._proving:
             hold = None
-            if time.monotonic() >= self._good_until and (hold := await self._no_store()) is None:
+            if (
+                time.monotonic() >= self._good_until
+                and (hold := await self._no_store() or await self._no_signing()) is None
+            ):
                 self._good_until = time.monotonic() + GOOD_FOR
             return Proved(self._chain, hold)
+
+    async def _no_signing(self) -> Hold | None:
+        if self._signing is None:
+            return None
+        try:
+            async with self._signing.connection() as conn:
+                signer = await Signer.load(conn)
+        except PaperbookError as error:
+            return Hold(Skip.CANNOT_SIGN, str(error))
+        fault = signer.fault("probe", **dict(parse_qsl(urlsplit(signer.url("probe", 60)).query)))
+        return Hold(Skip.CANNOT_SIGN, f"a signed URL would be rejected: {fault}") if fault else None
 
     async def _no_store(self) -> Hold | None:
         try:

@@ -11,6 +11,7 @@ from paperbook.pdf.children import Children
 from paperbook.proof import Link, Proof
 from paperbook.slots import Slots
 from paperbook.storage.store import Store
+from paperbook.tracing import Tracing
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Services:
     store: Store
     plugins: Plugins
     metrics: Metrics
+    tracing: Tracing
     chain: Sequence[Link]
     slots: Slots
     proof: Proof

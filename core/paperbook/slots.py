@@ -9,7 +9,7 @@ import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from typing import Any, NoReturn
 
 import psycopg
@@ -59,6 +59,16 @@ class _Line:
             if not called.cancelled():
                 self._inside += 1
                 called.set_result(None)
+
+
+class OwnSlots:
+    """For an isolated clerk, which can keep the limit only within its own process."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, _Line] = defaultdict(_Line)
+
+    def hold(self, leg: Leg, seniority: float) -> AbstractAsyncContextManager[None]:
+        return self._lines[leg.alias].turn(leg.max_concurrency, seniority) if leg.max_concurrency else nullcontext()
 
 
 class Slots:

@@ -15,8 +15,6 @@ from paperbook.storage.store import Stored
 from paperbook.tables import calls, derived, drops, members, pages, projection
 from paperbook.tables.projection import Status
 
-NO_WORKER = "no worker is alive (start one with `paperbook worker`)"
-
 
 class PrintedJson(Record):
     text: str
@@ -97,9 +95,10 @@ async def take(services: Services, bundle_id: UUID, *, readings: bool = False) -
     async with services.pool.connection() as conn, conn.transaction():
         await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # The index must be these rows'.
         status = await projection.status(conn, bundle_id)
-        moving = status.finished or status.waiting_on
-        if not moving and not any(await workers.alive(conn, services.config.worker.stalled_after)):
-            status = replace(status, waiting_on=NO_WORKER)
+        if not status.finished and not status.waiting_on:
+            status = replace(
+                status, waiting_on=await workers.lack(conn, services.config.worker.stalled_after, bundle_id)
+            )
         bundle, generation = status.bundle, status.bundle.generation or 0
         return Snapshot(
             status=status,

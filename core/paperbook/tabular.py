@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from paperbook.text import one_line
@@ -38,6 +39,7 @@ class Table:
 
         document = docx.Document()
         document.core_properties.author = document.core_properties.comments = ""
+        document.core_properties.created = document.core_properties.modified = datetime.now(UTC)
         (section,) = document.sections
         section.page_width, section.page_height = Mm(210), Mm(297)
         section.left_margin = section.right_margin = Mm(20)

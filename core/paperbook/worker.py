@@ -1,19 +1,26 @@
 """Which code works which job."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
+from uuid import UUID
 
 from paperbook.carve import job as carve
 from paperbook.clerk import job as clerk
 from paperbook.desk import open_desk
-from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler
+from paperbook.erasure import erase_again
+from paperbook.jobs import attempts
+from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler, Ids
 from paperbook.jobs.runner import Repeated, Runner
+from paperbook.metrics import JOB_SPAN
 from paperbook.services import Services
 from paperbook.settle import job as settle
-from paperbook.sweeper import Sweeper
+from paperbook.sweeper import Sweeper, gauges
+from paperbook.tracing import PARENT
 
 SETTLE_SLOTS = 4
 PLUGIN_SLOTS = 4
+ERASE_EVERY = 10.0
 FIRST_TIDY, TIDY_EVERY = 60.0, 3600.0
 
 
@@ -22,14 +29,24 @@ def handlers(services: Services) -> dict[str, Handler]:
     every = [
         # More than there are processes: a carve may be waiting on a model, and a small bundle should not.
         Handler(CARVE, 4 * worker.pdf_processes, partial(carve.work, services), carve.give_up),
-        Handler(CLERK, worker.clerks, partial(clerk.work, services), clerk.give_up),
+        Handler(
+            CLERK, 0 if services.config.clerks.isolated else worker.clerks, partial(clerk.work, services), clerk.give_up
+        ),
         Handler(SETTLE, SETTLE_SLOTS, partial(settle.work, services), settle.give_up),
         *(
             Handler(kind, PLUGIN_SLOTS, partial(_at_a_desk, services, job.work))
             for kind, job in services.plugins.jobs.items()
         ),
     ]
-    return {handler.kind.name: handler for handler in every}
+    return {handler.kind.name: replace(handler, work=partial(_traced, services, handler)) for handler in every}
+
+
+async def _traced(services: Services, handler: Handler, ids: Ids) -> None:
+    attempt = attempts.current.get()
+    PARENT.set(ids.get("traceparent"))
+    about = {"job_kind": handler.kind.name, "job_id": attempt and attempt.id, "attempt": attempt and attempt.spent + 1}
+    with services.tracing.span(JOB_SPAN, UUID(ids["bundle_id"]), **about):
+        await handler.work({name: value for name, value in ids.items() if name != "traceparent"})
 
 
 async def _at_a_desk(services: Services, work: Callable[..., Awaitable[None]], *arguments: object) -> None:
@@ -49,6 +66,9 @@ async def runner(services: Services, *, stand_in: bool) -> Runner:
         Repeated(f"chore of plugin {name}", partial(_at_a_desk, services, chore.work), chore.every, chore.every)
         for name, chore in services.plugins.chores
     ]
+    queues = {handler.kind.queue for handler in known.values()}
+    chores.append(Repeated("reading of the gauges", partial(gauges.read, services, queues), gauges.EVERY, 0.2))
+    chores.append(Repeated("erasing", partial(erase_again, services), ERASE_EVERY, 1))
     return Runner(
         services.conninfo,
         services.pool,

@@ -2,6 +2,9 @@ import pytest
 
 from paperbook import api
 from paperbook.model.pages import Page, TextSource
+from paperbook_bundle_check.annexures import MainDocument
+from paperbook_bundle_check.dating import check_dates
+from paperbook_bundle_check.findings import Notes
 from support.pdfs import PROSE
 
 LONG = f"{PROSE} The engineer then measured the culvert and wrote down each figure in the presence of both."
@@ -35,6 +38,8 @@ def kinds(report):
         ("filed as Annexure B.\n4. The next paragraph", "B"),
         ("as Annexure P-2 to 15 March 2025", "P-2"),
         ("see Exhibit B to the Complaint, and Rao Decl., Ex. C", ""),
+        ("Compl. Ex. L; Dkt. 12, Ex. M. Defendant's Exhibit Q is forged. He filed Annexure P-20 therein", ""),
+        ('shown to me marked "JS1". The deed is Ann. P-14, and the plan is marked as P-15', "P-14 JS-1 P-15"),
         ("he swore that “attached hereto as Exhibit D is a copy”", ""),
     ],
 )
@@ -82,6 +87,34 @@ async def test_absent_uncited_skipped_and_misdated_annexures_are_found(web, pape
     assert report["findings"][3]["compare"]["quote"] == "Dated: 27 October 2025"
     assert paperbook.json("check", web.world.id) == [report]
     assert "P-3 is missing" in paperbook("check", web.world.id).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "mismatch"),
+    [
+        ("The respondent passed an order dated 09.07.2021. A true copy of the said order is annexed as {}.", True),
+        ("A true copy of the order under Section 144 dated 05.04.2021 is annexed as {}.", True),
+        ("A copy of the letter dated 1.1.2020 is Annexure P-7 and a copy of the receipt dt. 07.05.2021 is {}.", True),
+        ("Attached hereto as {} is a letter of April 4, 2020 from Acme.", True),
+        ("Attached as {} is a copy of the May 6, 2020 letter, which I received on October 27, 2025.", True),
+        ("The landlord then served a notice dated 4 March 2025 ({}) on the tenant.", True),
+        ("By letter dated 01.06.2021 the respondent forwarded the report, which is {}.", False),
+        ("A copy of the lease was handed to the respondent on 10.08.2021 and is {}.", False),
+        ("{} was withdrawn by a circular dated 11.11.2021.", False),
+        ("Attached as {} is a true copy of a web page, which I printed on June 5, 2021.", False),
+        ("A copy of the notice of October 2025 is annexed as {}.", False),
+    ],
+)
+def test_only_the_date_that_describes_an_annexure_is_compared(words, mismatch):
+    text = words.format("Annexure P-1")
+    rows = [
+        api.Row(n, label, "", False, n + 1, n + 1, "read", "2025-10-27", None, None, None, None)
+        for n, label in enumerate([None, "Annexure P-1"])
+    ]
+    notes = Notes(api.Bundle(None, "", 2, "final", 1, tuple(rows)), {})
+    main = MainDocument(notes.bundle, [Page(1, TextSource.TEXT_LAYER, text)], api.Readings())
+    check_dates(main, {1: api.Readings()}, {1: set()}, api.Dates(day_first=True), notes)
+    assert len(notes.findings) == mismatch
 
 
 async def test_missing_repeated_and_unreadable_pages_are_found(web):

@@ -18,9 +18,9 @@ async def read(web):
     await card(
         0,
         ("2025-03-04", "Asha paid Bela the rent.", 1),
-        ("2025-03-04", "On 4 March 2025 Asha paid Bela the rent in cash.", 2),
+        ("2025-03-04", "On 4 March 2025, Asha paid Bela rent.", 2),
         ("2025-03-04", "Bela paid Asha the rent.", 2),
-        ("2025-03-04", "Asha never paid Bela the rent.", 2),
+        ("2025-03-04", "Asha paid Bela half the rent.", 2),
         ("2025-03", '=HYPERLINK("x");@SUM(1) <b>किराया</b>', 1),
     )
     await card(1, ("2025-03-04", "Asha paid Bela the rent.", 3), ("2024", "The works began.", 4))
@@ -33,9 +33,9 @@ async def test_dates_are_ordered_merged_and_kept_apart(web, read, paperbook):
     assert [(e["date"], e["basis"], e["what"][-22:], [s["page"] for s in e["sources"]]) for e in dates["entries"]] == [
         ("2024", "shown", "The works began.", [4]),
         ("2025-03", "alleged", ";@SUM(1) <b>किराया</b>", [1]),
-        ("2025-03-04", "alleged", "Bela the rent in cash.", [1, 2]),
+        ("2025-03-04", "alleged", "ha paid Bela the rent.", [1, 2]),
         ("2025-03-04", "alleged", "la paid Asha the rent.", [2]),
-        ("2025-03-04", "alleged", "er paid Bela the rent.", [2]),
+        ("2025-03-04", "alleged", "id Bela half the rent.", [2]),
         ("2025-03-04", "shown", "ha paid Bela the rent.", [3]),
     ]
     assert "could not be read, so their dates are missing: Annexure P-2" in dates["notes"][0]

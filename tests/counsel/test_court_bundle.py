@@ -207,6 +207,15 @@ def test_a_list_and_a_firms_own_profile_are_followed_and_a_rule_can_fail(paperbo
     assert not (tmp_path / "y.pdf").exists()
 
 
+async def test_a_relabelled_paper_is_warned_of_and_no_link_leads_to_the_wrong_one(world, paperbook, tmp_path):
+    await world.finish(PETITION, *(f"> ANNEXURE P-{n}\n\n# NOTICE NUMBER {n}\n\n{PROSE}" for n in (1, 2)))
+    paperbook.environment["PAPERBOOK_HOME"] = str(tmp_path)
+    (tmp_path / "x Volume 3.pdf").touch()
+    (report,) = paperbook.json("assemble", f"{world.id}:0,2", "--first-label", "Annexure P-1", "--out", "x.pdf")
+    assert links(pypdf.PdfReader(tmp_path / "x.pdf"), 1) == []
+    assert all(words in str(report["warnings"]) for words in ("P-1 was Annexure P-2", "P-10", "Volume 3.pdf is left"))
+
+
 def test_a_disabled_plugins_command_is_gone(paperbook):
     assert "assemble" in paperbook("--help").stdout
     paperbook.configure('[plugins]\ndisabled = ["court_bundle"]')

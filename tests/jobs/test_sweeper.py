@@ -8,7 +8,8 @@ import pytest
 
 from paperbook import api, corrections, job_admin, worker
 from paperbook.jobs.attempts import MOST_DEATHS
-from paperbook.sweeper import Sweeper, files
+from paperbook.sweeper import Sweeper
+from paperbook.tables.files import BACKUP_LOCK
 from support import pdfs
 from support.plugins import WATCHED, Gate, Watched
 from support.world import NO_CONTEXT, until
@@ -90,7 +91,7 @@ async def test_nothing_is_collected_during_a_backup(world):
     await world.work()
     renders = stored(world, "derived")
     async with await world.connect() as backup:
-        await backup.execute("SELECT pg_advisory_lock(%s)", [files.BACKUP_LOCK])
+        await backup.execute("SELECT pg_advisory_lock(%s)", [BACKUP_LOCK])
         await tidy_later(world)
     assert stored(world, "derived") == renders
 

@@ -46,7 +46,7 @@ class Ours:
             pool,
             handlers,
             sweep,
-            sweep,
+            [],
             stalled_after=STALLED_AFTER,
             stand_in=False,
             setup={},

@@ -2,8 +2,11 @@
 
 import os
 import shutil
+import sys
 
 import pytest
+
+_UNPACKED = ("conda/bin", "usr/bin", "usr/sbin")  # by ./run
 
 
 def missing(what):
@@ -12,5 +15,5 @@ def missing(what):
 
 
 def program(name):
-    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", os.environ.get("PAPERBOOK_TEST_TOOLS", "/usr/bin")])
+    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", *(f"{sys.prefix}/tools/{place}" for place in _UNPACKED)])
     return shutil.which(name, path=path) or missing(name)

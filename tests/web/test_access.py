@@ -11,7 +11,7 @@ from paperbook.web import access
 from support.plugins import Panelled
 
 # Kept apart from the product's own list, so that opening a route takes two changes.
-OPEN = {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}"}
+OPEN = {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", "/api/v1/clerks/drops/{rest:path}"}
 SECRETS = ("Asha", "NOTICE", "Notice Number", "General")
 
 

@@ -17,13 +17,14 @@ class Kind(StrEnum):
     SESSION = "session"
     TOKEN = "token"
     LINK = "link"
+    CLERK = "clerk"
 
 
 class Credential(NamedTuple):
     id: UUID
     firm_id: UUID
     person_id: UUID | None
-    """None for the link that makes the first administrator."""
+    """None for the link that makes the first administrator, and for a clerk's token."""
     kind: str
     name: str
     created_at: datetime
@@ -41,7 +42,7 @@ def digest(secret: str) -> bytes:
 async def issue(
     conn: Connection, kind: Kind, firm_id: UUID, person_id: UUID | None, name: str = "", hours: float | None = None
 ) -> str:
-    secret = ("pb_" if kind is Kind.TOKEN else "") + secrets.token_urlsafe(32)
+    secret = ("pb_" if kind in (Kind.TOKEN, Kind.CLERK) else "") + secrets.token_urlsafe(32)
     await conn.execute(f"DELETE FROM credentials WHERE NOT {_LIVE}")
     await conn.execute(
         """INSERT INTO credentials (firm_id, person_id, kind, digest, name, expires_at)
@@ -66,6 +67,11 @@ async def look_up(conn: Connection, kind: Kind, secret: str) -> Credential | Non
 async def of_person(conn: Connection, person_id: UUID) -> list[Credential]:
     query = f"SELECT {_COLUMNS} FROM credentials WHERE person_id = %s AND kind <> 'link' AND {_LIVE}"
     return [Credential(*row) for row in await every(conn, f"{query} ORDER BY created_at", [person_id])]
+
+
+async def of_clerks(conn: Connection, firm_id: UUID) -> list[Credential]:
+    query = f"SELECT {_COLUMNS} FROM credentials WHERE firm_id = %s AND kind = 'clerk' ORDER BY created_at"
+    return [Credential(*row) for row in await every(conn, query, [firm_id])]
 
 
 async def revoke(conn: Connection, credential_id: UUID) -> bool:

@@ -68,7 +68,9 @@ async def add(conn: Connection, firm_id: UUID, email: str, name: str | None, *, 
         if first:
             joined = "INSERT INTO memberships SELECT firm_id, %s, id FROM matters WHERE firm_id = %s"
             await conn.execute(joined, [made.id, firm_id])
-            await conn.execute("DELETE FROM credentials WHERE person_id IS NULL AND firm_id = %s", [firm_id])
+            await conn.execute(
+                "DELETE FROM credentials WHERE kind = 'link' AND person_id IS NULL AND firm_id = %s", [firm_id]
+            )
         await audit.record(conn, "new administrator" if admin else "new person", email, firm_id=firm_id)
         return await get(conn, made.id)
 

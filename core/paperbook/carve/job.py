@@ -1,6 +1,7 @@
 """The carve job: extract, carve, cut, and deliver the drop."""
 
 import asyncio
+import time
 from uuid import UUID
 
 from paperbook.carve.cutting import cut
@@ -12,6 +13,7 @@ from paperbook.db.connection import Connection
 from paperbook.errors import ChildError, InputError
 from paperbook.jobs.kinds import Ids
 from paperbook.limits import MOST_MEMBERS
+from paperbook.metrics import STEP_SECONDS, STEP_SPAN
 from paperbook.model.drops import Drop
 from paperbook.model.pages import TextSource
 from paperbook.model.steps import Carve, Step
@@ -33,8 +35,10 @@ async def work(services: Services, ids: Ids) -> None:
         bundle = await bundles.get(conn, bundle_id)
         if bundle is None or bundle.carve_run_id != run_id or await drops.delivered(conn, run_id):
             return
+    began = time.monotonic()
     try:
-        result = (await _carve(services, bundle, run_id)).model_dump(mode="json")
+        with services.tracing.span(STEP_SPAN, bundle_id, step=Step.CARVE, run_id=run_id):
+            result = (await _carve(services, bundle, run_id)).model_dump(mode="json")
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=result)
     except ChildError:  # A library may report a full disk as anything at all.
         await services.store.prove_writable()
@@ -42,6 +46,7 @@ async def work(services: Services, ids: Ids) -> None:
     except InputError as error:
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, refusal=str(error))
     await deliver_drop(services, drop)
+    services.metrics.observe(STEP_SECONDS, time.monotonic() - began, step=Step.CARVE)
 
 
 async def give_up(conn: Connection, ids: Ids, reason: str) -> None:

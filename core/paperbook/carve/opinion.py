@@ -7,6 +7,7 @@ from uuid import UUID
 from paperbook.carve.labels import opening
 from paperbook.carve.strips import strip
 from paperbook.clerk.chain import Answer, Seat
+from paperbook.clerk.job import OwnOffice
 from paperbook.clerk.own_pages import OwnPages
 from paperbook.db.connection import through_outages
 from paperbook.model.envelope import Envelope
@@ -66,7 +67,7 @@ async def _ask(services: Services, bundle: BundleRow, run_id: UUID, rules: Seque
         found = await _pages(services, bundle, first, first + _PAGES_AT_ONCE - 1)
         strips += (strip(page, by_page.get(page.number)) for page in found)
     request = Request(Step.CARVE, envelope, strips, {}, services.plugins.prompt_blocks(Step.CARVE))
-    seat = Seat(services, [request])
+    seat = Seat(OwnOffice(services, run_id), [request])
     try:
         proposed = _starts_of(await seat.read(request))
     except ReaderError as error:

@@ -6,18 +6,13 @@ Only work is on the clock. Waiting for a slot or for the database happens outsid
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from paperbook.db.connection import through_outages
+from paperbook.clerk.office import Office
 from paperbook.errors import for_log, for_status
-from paperbook.jobs import attempts
-from paperbook.metrics import MODEL_CALLS
-from paperbook.model.reader import ReaderError, Request, TransientError, Usage
+from paperbook.model.reader import Called, ReaderError, Request, TransientError, Usage
 from paperbook.model.steps import RESULT_OF, Proposal, Reading, tiles
 from paperbook.proof import Link
-from paperbook.services import Services
-from paperbook.tables import calls
 
 log = logging.getLogger(__name__)
 
@@ -30,12 +25,9 @@ class _OverdueError(ReaderError):
 
 
 class Call:
-    def __init__(
-        self, services: Services, link: Link, seniority: float, local_only: Callable[[], Awaitable[bool]], *, last: bool
-    ) -> None:
-        self._services = services
+    def __init__(self, office: Office, link: Link, seniority: float, *, last: bool) -> None:
+        self._office = office
         self._seniority = seniority
-        self._local_only = local_only
         self._pauses = PAUSES if last else ()
         self.link = link
         self.longest_failure = 0.0
@@ -45,16 +37,16 @@ class Call:
         await self.link.reader.open()
         pauses, spent = iter(self._pauses), 0.0
         # The slot is kept through a pause, so a server that asks for a rest gets one from the other clerks too.
-        async with self._services.slots.hold(self.link.leg, self._seniority):
+        async with self._office.slot(self.link.leg, self._seniority):
             while True:
-                if self.link.leg.is_external and (lack := self.link.lacks(await self._local_only())):
+                # Asked afresh each time, so that marking a matter local-only stops what is already under way.
+                paid = self.link.reader.checked or self.link.leg.is_external
+                if paid and (lack := self.link.lacks((await self._office.standing()).local_only)):
                     raise ReaderError(lack)
-                if self.link.reader.checked:
-                    await through_outages(self._confirm)
                 result, seconds = await self._try(replace(request, usage=Usage()), time_left - spent)
                 if not isinstance(result, ReaderError):
                     return result
-                await through_outages(self._confirm)  # A time-out in a frozen worker is not the leg's failure.
+                await self._office.standing()  # A time-out in a frozen worker is not the leg's failure.
                 spent += seconds
                 pause = next(pauses, None) if isinstance(result, TransientError) else None
                 if pause is not None and isinstance(result, TransientError) and result.retry_after is not None:
@@ -65,13 +57,9 @@ class Call:
                 await asyncio.sleep(pause)
                 spent += pause
 
-    async def _confirm(self) -> None:
-        async with self._services.pool.connection() as conn:
-            await attempts.confirm(conn)
-
     async def _try(self, request: Request, time_left: float) -> tuple[Reading | Proposal | ReaderError, float]:
         leg = self.link.leg
-        deadline = min(self._services.config.models.timeout_for(request.step), time_left)
+        deadline = min(self._office.config.models.timeout_for(request.step), time_left)
         if deadline <= 0 and leg.kind != "offline":
             return ReaderError("the step had no time left for it"), 0
         began = time.monotonic()
@@ -79,14 +67,7 @@ class Call:
         seconds = time.monotonic() - began
         failed = "timeout" if isinstance(result, _OverdueError) else "failed"
         outcome = failed if isinstance(result, ReaderError) else "answered"
-
-        async def account() -> None:
-            async with self._services.pool.connection() as conn:
-                await calls.record(conn, request, leg.alias, outcome, seconds)
-
-        if request.usage.prompt_version:
-            await through_outages(account)
-        self._services.metrics.count(MODEL_CALLS, leg=leg.alias, step=request.step, outcome=outcome)
+        await self._office.account(Called(leg.alias, request.step, outcome, seconds, request.usage))
         return result, seconds
 
     async def _read(self, request: Request, deadline: float | None) -> Reading | Proposal | ReaderError:

@@ -7,13 +7,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from paperbook.clerk.call import Call
+from paperbook.clerk.office import Office
 from paperbook.clerk.windows import Window, windows
-from paperbook.db.connection import through_outages
 from paperbook.model.reader import ReaderError, Request
 from paperbook.model.steps import Proposal, Reading, Step
 from paperbook.proof import Link
-from paperbook.services import Services
-from paperbook.tables import bundles
 from paperbook.together import all_or_none
 
 log = logging.getLogger(__name__)
@@ -31,12 +29,12 @@ class Answer(NamedTuple):
 class Seat:
     """It stays on the leg that answered and moves only forward, but never past the last leg."""
 
-    def __init__(self, services: Services, requests: Sequence[Request], place: int = 0) -> None:
+    def __init__(self, office: Office, requests: Sequence[Request], place: int = 0) -> None:
         """`requests` is all that it will be asked, so that the steps can share their windows."""
-        self._services = services
+        self._office = office
         self._requests = requests
         self._carving = requests[0].step is Step.CARVE
-        self._links = [link for link in services.chain if link.reader.carves or not self._carving]
+        self._links = [link for link in office.chain if link.reader.carves or not self._carving]
         self._windows: dict[str, list[Window]] = {}
         # A whole bundle waits on its carve, and all annexures on the main document.
         self._seniority = -1 if requests[0].envelope.urgent else time.monotonic() if requests[0].envelope.ordinal else 0
@@ -55,10 +53,10 @@ class Seat:
         answers: list[Answer] = []
         # The offline reader is no reason to give up on a model that asks for a moment.
         last = [place for place in usable if self._links[place].leg.kind != "offline"][-1:]
-        time_left = self._services.config.models.step_timeout
+        time_left = self._office.config.models.step_timeout
         for place in usable:
             self.place = place
-            call = Call(self._services, self._links[place], self._seniority, self._local_only, last=place in last)
+            call = Call(self._office, self._links[place], self._seniority, last=place in last)
             try:
                 await self._ask(call, request, answers, time_left)
             except ReaderError as error:
@@ -106,14 +104,7 @@ class Seat:
         return self._windows[link.leg.alias]
 
     async def _local_only(self) -> bool:
-        """Read afresh each time, so that marking a matter stops what is already under way."""
-
-        async def look() -> bool:
-            async with self._services.pool.connection() as conn:
-                bundle = await bundles.get(conn, self._requests[0].envelope.bundle_id)
-            return bundle is None or bundle.local_only
-
-        return any(link.leg.is_external for link in self._links) and await through_outages(look)
+        return any(link.leg.is_external for link in self._links) and (await self._office.standing()).local_only
 
 
 def _covered(window: Window, answers: Sequence[Answer]) -> bool:

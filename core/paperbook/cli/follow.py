@@ -15,7 +15,6 @@ from paperbook.errors import PaperbookError
 from paperbook.jobs import workers
 from paperbook.jobs.runner import Runner
 from paperbook.services import Services
-from paperbook.snapshot import NO_WORKER
 from paperbook.tables import projection
 from paperbook.tables.bundles import PROGRESS_CHANNEL
 from paperbook.tables.projection import Status
@@ -71,6 +70,8 @@ async def follow(
                 async with services.pool.connection(timeout=limit) as conn:
                     statuses = [await projection.status(conn, bundle_id) for bundle_id in following]
                     alive = await workers.alive(conn, limit)
+                    doubtful = services.config.clerks.isolated or not (work or alive.workers)
+                    lacks = {b: await workers.lack(conn, limit, b, standing_in=work) for b in following if doubtful}
             except psycopg.Error as error:
                 if not is_outage(error):
                     raise
@@ -82,7 +83,7 @@ async def follow(
             show(statuses)
             for status in statuses:
                 bundle_id = status.bundle.id
-                reason = status.waiting_on or (None if work or any(alive) else NO_WORKER)
+                reason = status.waiting_on or lacks.get(bundle_id)
                 if status.finished:
                     following.remove(bundle_id)
                 elif reason is None:

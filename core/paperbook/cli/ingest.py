@@ -14,7 +14,6 @@ from paperbook.cli.session import say
 from paperbook.errors import Exit, LockedError, PaperbookError
 from paperbook.jobs import workers
 from paperbook.services import Services
-from paperbook.snapshot import NO_WORKER
 from paperbook.tables import matters, runs
 
 
@@ -78,7 +77,7 @@ async def _warn_if_unattended(services: Services) -> None:
     async with services.pool.connection() as conn:
         alive = await workers.alive(conn, services.config.worker.stalled_after)
     if not alive.workers:
-        say(f"the work is queued, but {NO_WORKER}.")
+        say(f"the work is queued, but {workers.NO_WORKER}.")
 
 
 async def _warn_of_late_note(services: Services, bundle_ids: Iterable[UUID]) -> None:

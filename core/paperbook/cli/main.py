@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from paperbook.cli import operator
 from paperbook.cli.extended import WithPlugins
 from paperbook.cli.user import user
 from paperbook.errors import Exit, PaperbookError
@@ -100,7 +101,8 @@ def serve(port: int, host: str) -> Exit:
     return serve(host, port)
 
 
-paperbook.add_command(user)
+for command in (user, *operator.COMMANDS):
+    paperbook.add_command(command)
 
 
 @paperbook.command()

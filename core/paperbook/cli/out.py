@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 
 from paperbook.errors import InputError, PaperbookError, StoreError
 from paperbook.model.names import bundle_stem, member_stem
-from paperbook.storage.folder import replacing
+from paperbook.storage.scratch import replacing
 from paperbook.storage.store import Store, Stored, sha256_of
 from paperbook.tables.projection import Status
 

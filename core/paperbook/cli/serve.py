@@ -1,12 +1,17 @@
 """`paperbook serve`."""
 
+import logging
+
 from paperbook.accounts import credentials, people
 from paperbook.cli import session
-from paperbook.cli.worker import work_until_stopped
+from paperbook.cli.worker import until_stopped
 from paperbook.errors import Exit
 from paperbook.services import Services
 from paperbook.tables import matters
 from paperbook.web.server import bind, serving
+from paperbook.worker import runner
+
+log = logging.getLogger(__name__)
 
 
 def serve(host: str, port: int) -> Exit:
@@ -14,13 +19,13 @@ def serve(host: str, port: int) -> Exit:
         here = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         url = f"http://{here}:{listener.getsockname()[1]}"
         async with serving(services, listener):
-            session.say(f"serving on {url}")
+            log.info("serving on %s", url)
             async with services.pool.connection() as conn:
                 if not await people.has_an_admin(conn, firm_id := await matters.firm(conn)):
                     secret = await credentials.issue(conn, credentials.Kind.LINK, firm_id, None, hours=24)
                     link = services.config.web.link(secret, url)
-                    session.say(f"there is no administrator yet. Create one at this link, which works once: {link}")
-            await work_until_stopped(services)
+                    log.warning("there is no administrator yet. Create one at this link, which works once: %s", link)
+            await until_stopped(await runner(services, stand_in=False))
         return Exit.OK
 
     with bind(host, port) as listener:

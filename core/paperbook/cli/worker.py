@@ -4,6 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Callable
+from typing import Protocol
 
 from paperbook.cli import session
 from paperbook.errors import Exit, InputError
@@ -20,14 +21,19 @@ def worker(metrics_host: str, metrics_port: int | None) -> Exit:
                 services.metrics.serve(metrics_host, metrics_port)
             except OSError as error:
                 raise InputError(f"Cannot serve metrics on {metrics_host}:{metrics_port}: {error.strerror}.") from error
-        await work_until_stopped(services)
+        await until_stopped(await runner(services, stand_in=False))
         return Exit.OK
 
     return session.run(work, lasting=True)
 
 
-async def work_until_stopped(services: Services) -> None:
-    jobs = await runner(services, stand_in=False)
+class Drains(Protocol):
+    async def run(self) -> None: ...
+
+    def drain(self) -> None: ...
+
+
+async def until_stopped(jobs: Drains) -> None:
     running = asyncio.create_task(jobs.run())
 
     def drain() -> None:

@@ -4,24 +4,55 @@ from collections.abc import Mapping, Sequence
 
 import psycopg
 
-import paperbook_migrations
+from paperbook.db.binaries import OLDEST
 from paperbook.db.connection import CONNECT_TIMEOUT, Connection, every
 from paperbook.errors import ConfigError, PaperbookError, for_status
+from paperbook_migrations import HEAD
 
 _MIGRATION_LOCK = 0x7061_7065_7262_6B01
 
 
-def migrate(conninfo: str) -> None:
-    """Safe to call from several processes at once. It is one query where there is nothing to do."""
+def prepare(conninfo: str, *, upgrade: bool) -> None:
+    """Make sure of this version's schema. An empty database is given it; an older one, only with `upgrade`."""
     with _connect(conninfo) as conn:
-        _refuse_a_pooler(conn, conninfo)
-        if _revision(conn) == paperbook_migrations.HEAD:
+        # Only a pooler makes up a process id. One in session mode is fine, so it is tried.
+        if conn.execute("SELECT pg_backend_pid()").fetchone() != (conn.info.backend_pid,):
+            hear_a_notification(conninfo)
+        if (revision := _revision(conn)) == HEAD:
             return
+        if revision and revision < HEAD and not upgrade:
+            conn.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])  # Another host may be half way through.
+            if (revision := _revision(conn)) == HEAD:
+                return
+            raise PaperbookError(
+                f"The database has schema {revision}, and this Paperbook needs {HEAD}. Stop the workers, take a backup "
+                "with the version that they run, and then run `paperbook migrate`."
+            )
+    migrate(conninfo)
+
+
+def migrate(conninfo: str, to: str = HEAD) -> None:
+    """Safe to run twice, or from several hosts at once."""
+    with _connect(conninfo) as conn:
         if conn.info.parameter_status("server_encoding") != "UTF8":
             raise ConfigError("The database must use the UTF8 encoding. Create it with ENCODING 'UTF8'.")
+        if conn.info.server_version < OLDEST * 10_000:
+            raise ConfigError(
+                f"The server is Postgres {conn.info.server_version // 10_000}. It must be {OLDEST} or later."
+            )
+        conn.execute("SET lock_timeout = 0; SET statement_timeout = 0")
         conn.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
-        if (revision := _revision(conn)) != paperbook_migrations.HEAD:
-            _upgrade(conninfo, revision)
+        if (revision := _revision(conn)) == to:
+            return
+        beating = "SELECT FROM procrastinate_workers WHERE last_heartbeat > now() - interval '10 seconds'"
+        if revision and revision < to and conn.execute(beating).rowcount:
+            raise PaperbookError("A worker of the older version is still running. Stop every worker first.")
+        _upgrade(conninfo, revision, to)
+
+
+def revision_of(conninfo: str) -> str | None:
+    with _connect(conninfo) as conn:
+        return _revision(conn)
 
 
 async def migrate_plugins(conn: Connection, steps: Mapping[str, Sequence[str]]) -> None:
@@ -57,15 +88,13 @@ def _connect(conninfo: str) -> psycopg.Connection:
         raise PaperbookError(f"Cannot reach the database: {str(error).splitlines()[0]}") from error
 
 
-def _refuse_a_pooler(conn: psycopg.Connection, conninfo: str) -> None:
-    """Behind one in transaction mode, prepared statements crash and no notification ever arrives."""
-    if conn.execute("SELECT pg_backend_pid()").fetchone() == (conn.info.backend_pid,):
-        return  # Only a pooler makes up a process id. One in session mode is fine, so it is tried.
-    conn.execute("LISTEN paperbook_probe")
-    with _connect(conninfo) as other:
+def hear_a_notification(conninfo: str) -> None:
+    """Behind a pooler in transaction mode, prepared statements crash and none ever arrives."""
+    with _connect(conninfo) as conn, _connect(conninfo) as other:
+        conn.execute("LISTEN paperbook_probe")
         other.execute("NOTIFY paperbook_probe")
-    heard = list(conn.notifies(timeout=2, stop_after=1))
-    conn.execute("UNLISTEN paperbook_probe")
+        heard = list(conn.notifies(timeout=2, stop_after=1))
+        conn.execute("UNLISTEN paperbook_probe")
     if not heard:
         raise ConfigError(
             "Notifications do not come through PAPERBOOK_DATABASE_URL. It looks like a pooler in transaction mode, "
@@ -80,7 +109,7 @@ def _revision(conn: psycopg.Connection) -> str | None:
     return row[0] if row else None
 
 
-def _upgrade(conninfo: str, revision: str | None) -> None:
+def _upgrade(conninfo: str, revision: str | None, to: str) -> None:
     # alembic takes longer to import than most commands take to run.
     import alembic.command
     import alembic.config
@@ -92,7 +121,7 @@ def _upgrade(conninfo: str, revision: str | None) -> None:
     known = {script.revision for script in alembic.script.ScriptDirectory.from_config(config).walk_revisions()}
     if revision is not None and revision not in known:
         raise PaperbookError(
-            f"The database has schema '{revision}', which this Paperbook does not know. Upgrade Paperbook, "
+            f"The database has schema '{revision}', which is newer than this Paperbook's. Upgrade Paperbook, "
             "or give it a database of its own."
         )
     engine = sqlalchemy.create_engine(
@@ -101,6 +130,8 @@ def _upgrade(conninfo: str, revision: str | None) -> None:
     try:
         with engine.connect() as connection:
             config.attributes["connection"] = connection
-            alembic.command.upgrade(config, "head")
+            alembic.command.upgrade(config, to)
     except sqlalchemy.exc.DBAPIError as error:
-        raise PaperbookError(f"Cannot set up the database: {str(error.orig).splitlines()[0]}") from error
+        unowned = isinstance(error.orig, psycopg.errors.InsufficientPrivilege | psycopg.errors.InvalidSchemaName)
+        remedy = " Make the role the owner of the database." * unowned
+        raise PaperbookError(f"Cannot set up the database: {str(error.orig).splitlines()[0]}.{remedy}") from error

@@ -142,7 +142,9 @@ class Server:
             if major not in found:
                 raise PaperbookError(
                     f"The database in {self._folder} was made by Postgres {major}, which is not on this "
-                    "machine. Install that version."
+                    f"machine. No other major version can open it, but nothing is lost: install Postgres {major} "
+                    f"again (on Debian: apt-get install postgresql-{major}). To move to a newer one, then run "
+                    "`paperbook backup`, and `paperbook restore` with a new PAPERBOOK_HOME."
                 )
             return found[major]
         if not found:

@@ -11,6 +11,7 @@ import pluggy
 from paperbook.errors import ConfigError, suggest
 from paperbook.hooks.specs import Chore, Hooks, Job, Panel, ReaderFactory, Route, Settle
 from paperbook.jobs.kinds import JobKind
+from paperbook.metrics import Counter
 from paperbook.model.envelope import Family
 from paperbook.model.reader import PromptBlock
 from paperbook.model.steps import Step
@@ -72,6 +73,9 @@ class Plugins:
                 if found.setdefault(command.name, command) is not command:
                     raise ConfigError(f"Plugin {name} supplies the command '{command.name}', but that name is taken.")
         return found
+
+    def counters(self) -> list[Counter]:
+        return [counter for hook in self._implementations("counters").values() for counter in hook()]
 
     def tables(self) -> dict[str, Sequence[str]]:
         return {name: hook() for name, hook in self._implementations("tables").items()}

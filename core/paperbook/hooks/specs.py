@@ -99,6 +99,9 @@ class Settle(Protocol):
     async def retire(self, kind: str) -> None:
         """Withdraw this plugin's document of a kind."""
 
+    async def sql(self, query: str, params: Mapping[str, Any] | None = None) -> list[Any]:
+        """Run one statement on this plugin's own tables, in the pass's transaction."""
+
     async def queue(self, job: str, **ids: str) -> None:
         """Queue one of this plugin's jobs. Pass ids, never a document's text. `bundle_id` is added to them."""
 
@@ -150,6 +153,10 @@ class Hooks(Protocol):
     @hookspec
     def commands(self) -> Sequence[click.Command]:
         """Each callback is async, takes a `Desk` first, and may return an exit status. Names must differ."""
+
+    @hookspec
+    def counters(self) -> Sequence[Counter]:
+        """Those that this plugin counts, so that each exists at zero. Runs at start-up. Names must differ."""
 
     @hookspec
     def tables(self) -> Sequence[str]:

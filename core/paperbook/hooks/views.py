@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from uuid import UUID
 
 from paperbook.dates import Dates
+from paperbook.metrics import Counter
 from paperbook.model.bundle import Bundle
 from paperbook.model.pages import Page, Printed
 from paperbook.model.steps import Readings
@@ -52,6 +53,9 @@ class Desk(Protocol):
 
     async def in_child(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
         """Call a module-level function in a child process, as PDF work must be. Raises `ChildError`."""
+
+    def count(self, counter: Counter, **labels: str) -> None:
+        """Add one."""
 
     def scratch(self) -> Path:
         """A new empty folder."""

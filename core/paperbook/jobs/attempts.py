@@ -8,9 +8,10 @@ import logging
 import random
 from contextvars import ContextVar
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from paperbook.db.connection import Connection, one
-from paperbook.jobs.kinds import Handler, Ids
+from paperbook.jobs.kinds import Handler, Ids, JobKind
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,21 @@ current: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
 
 class ReplacedError(Exception):
     """This attempt no longer holds its job."""
+
+
+async def take(conn: Connection, kind: JobKind, worker_id: int, firm_id: UUID) -> Attempt | None:
+    """The next of one firm's jobs, for a worker that cannot fetch for itself."""
+    row = await one(
+        conn,
+        """UPDATE procrastinate_jobs SET status = 'doing', worker_id = %s WHERE id = (
+               SELECT id FROM procrastinate_jobs j
+               WHERE status = 'todo' AND queue_name = %s AND coalesce(scheduled_at <= now(), true)
+                 AND (SELECT firm_id FROM bundles WHERE id = (j.args ->> 'bundle_id')::uuid) = %s
+               ORDER BY priority DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED)
+           RETURNING id, attempts, args, worker_id""",
+        [worker_id, kind.queue, firm_id],
+    )
+    return Attempt(*row) if row else None
 
 
 async def confirm(conn: Connection) -> None:

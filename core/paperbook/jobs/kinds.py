@@ -27,7 +27,7 @@ SETTLE = JobKind("settle", queue="settle", attempts=5)
 class Handler:
     kind: JobKind
     slots: int
-    """Jobs at once in its queue, in one process."""
+    """Jobs at once in its queue, in one process. With none, the process leaves that queue to others."""
     work: Callable[[Ids], Awaitable[None]]
     give_up: Callable[["Connection", Ids, str], Awaitable[None]] | None = None
     """Called with the reason, in the transaction that ends a job that is out of attempts."""

@@ -51,7 +51,7 @@ class Runner:
         self._interval = min(stalled_after / 5, 3)
         self._stalled_after = stalled_after
         self._app = procrastinate.App(connector=procrastinate.PsycopgConnector())
-        queues = sorted({handler.kind.queue for handler in handlers.values()})
+        queues = sorted({handler.kind.queue for handler in handlers.values() if handler.slots})
         self._queues = {
             channel: QueueWorker(self._app, pool, queue, handlers)
             for channel, queue in zip(get_channel_for_queues(queues), queues, strict=True)

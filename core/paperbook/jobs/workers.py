@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from typing import NamedTuple
+from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
@@ -13,12 +14,15 @@ from paperbook.jobs.kinds import Handler
 log = logging.getLogger(__name__)
 
 WORKERS_CHANNEL = "paperbook_workers"
+NO_WORKER = "no worker is alive (start one with `paperbook worker`)"
+NO_CLERK = "no isolated clerk is alive (start one with `paperbook clerk`)"
 _BEATING = "last_heartbeat > now() - %s * interval '1 second'"
 
 
 class Alive(NamedTuple):
     workers: int
     stand_ins: int
+    isolated_clerks: int
 
 
 class Identity(NamedTuple):
@@ -26,10 +30,13 @@ class Identity(NamedTuple):
     queues: list[str]
     setup: dict[str, list[str]]
     """What every worker should have alike: its plugins and its models."""
+    clerk_token: UUID | None = None
+    """An isolated clerk's."""
 
 
 async def register(conn: Connection, identity: Identity, stalled_after: float) -> int:
     query = f"SELECT id, setup FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}"
+    query += " AND clerk_token IS NULL"
     for other in await every(conn, query, [stalled_after]):
         for what, ours in identity.setup.items():
             if (theirs := other.setup.get(what)) != ours:
@@ -48,8 +55,8 @@ async def beat(conn: Connection, worker_id: int, identity: Identity) -> None:
                INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%s)
                ON CONFLICT (id) DO UPDATE SET last_heartbeat = now() RETURNING id
            )
-           INSERT INTO workers SELECT id, %s, %s, %s FROM beat ON CONFLICT DO NOTHING""",
-        [worker_id, identity.stand_in, identity.queues, Jsonb(identity.setup)],
+           INSERT INTO workers SELECT id, %s, %s, %s, %s FROM beat ON CONFLICT DO NOTHING""",
+        [worker_id, identity.stand_in, identity.queues, Jsonb(identity.setup), identity.clerk_token],
     )
 
 
@@ -75,11 +82,28 @@ async def held_by(conn: Connection, worker_id: int) -> list[attempts.Attempt]:
 async def alive(conn: Connection, stalled_after: float) -> Alive:
     row = await one(
         conn,
-        f"""SELECT count(*) FILTER (WHERE NOT stand_in) AS workers, count(*) FILTER (WHERE stand_in) AS stand_ins
+        f"""SELECT count(*) FILTER (WHERE NOT stand_in AND clerk_token IS NULL) AS workers,
+                   count(*) FILTER (WHERE stand_in) AS stand_ins, count(clerk_token) AS isolated_clerks
             FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}""",
         [stalled_after],
     )
     return Alive(*row)
+
+
+async def clerk_token_of(conn: Connection, worker_id: int) -> tuple[UUID | None] | None:
+    row = await one(conn, "SELECT clerk_token FROM workers WHERE id = %s", [worker_id])
+    return (row.clerk_token,) if row else None
+
+
+async def lack(conn: Connection, stalled_after: float, bundle_id: UUID, *, standing_in: bool = False) -> str | None:
+    """Which kind of process an unfinished bundle is waiting for, where none is alive."""
+    if not standing_in and not any((await alive(conn, stalled_after))[:2]):
+        return NO_WORKER
+    query = f"""SELECT EXISTS (SELECT FROM procrastinate_jobs
+                               WHERE status = 'todo' AND queue_name = 'clerk' AND args ->> 'bundle_id' = %s)
+                       AND NOT bool_or('clerk' = ANY(queues)) AS unserved
+                FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}"""
+    return NO_CLERK if (await one(conn, query, [str(bundle_id), stalled_after])).unserved else None
 
 
 async def rescue(conn: Connection, handlers: Mapping[str, Handler], stalled_after: float) -> None:

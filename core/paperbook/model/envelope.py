@@ -33,6 +33,7 @@ class Skip(StrEnum):
 
     NO_READER = "no_reader"
     STORE_UNWRITABLE = "store_unwritable"
+    CANNOT_SIGN = "cannot_sign"
     CONTEXT_MISSING = "context_missing"
     CONTEXT_FAILED = "context_failed"
 

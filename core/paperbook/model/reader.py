@@ -29,6 +29,17 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Called:
+    """One request to a leg, for the account."""
+
+    leg: str
+    step: Step
+    outcome: str
+    seconds: float
+    usage: Usage
+
+
+@dataclass(frozen=True)
 class Request:
     step: Step
     envelope: Envelope

@@ -56,3 +56,13 @@ def locate(file: Path, page: Page, quotes: Sequence[str]) -> list[list[Box]]:
     from paperbook.pdf.pictures import locate
 
     return locate(file, page, quotes)
+
+
+def prove_ocr(hindi: bool) -> None:
+    """Raises where a language's data cannot be loaded."""
+    from PIL import Image
+
+    from paperbook.pdf import tesseract
+
+    for language in ("eng", "hin")[: 1 + hindi]:
+        tesseract.rows(Image.new("L", (200, 200), 255), 200, language=language)

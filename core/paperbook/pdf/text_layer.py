@@ -18,7 +18,7 @@ _LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
 # PDFium marks a hyphen at the end of a line with one of the first two, and writes no line break after it.
 _HYPHENS = re.compile("[\x02\ufffe\xad]")
 _BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
-# The fonts of invisible text that OCR left, ours and Tesseract's, with the confidence to give it. Its sizes mean little.
+# The fonts of invisible text that OCR left, ours and Tesseract's, with the confidence to give it.
 _OCR = {b"PaperbookOCR": 80, b"PaperbookOCRUnsure": 30, b"GlyphLessFont": 80}
 _HEAD, _FOOT = 110, 890
 _COLUMN_GAP = 3  # ems

@@ -1,11 +1,12 @@
 """The settle pass: one transaction, under the bundle's lock, that applies drops and does all that follows."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from uuid import UUID
 
 from paperbook.db.connection import Connection
-from paperbook.metrics import Tally
+from paperbook.metrics import SETTLE_SECONDS, SETTLE_SPAN, Tally
 from paperbook.services import Services
 from paperbook.settle.apply import apply_drops
 from paperbook.settle.fanout import fan_out
@@ -18,18 +19,21 @@ async def settling(services: Services, bundle_id: UUID) -> AsyncIterator[Connect
     """Take the bundle's lock, let the block make its change, and run the pass in the same transaction."""
     proved = await services.proof.check()  # It may be slow, so it comes before the transaction.
     tally: Tally = []
-    async with services.pool.connection() as conn, conn.transaction():
-        await bundles.lock(conn, bundle_id)
-        yield conn
+    began = time.monotonic()
+    with services.tracing.span(SETTLE_SPAN, bundle_id):
+        async with services.pool.connection() as conn, conn.transaction():
+            await bundles.lock(conn, bundle_id)
+            yield conn
 
-        await apply_drops(conn, bundle_id, tally)
-        held = await fan_out(conn, services.plugins, bundle_id, proved, tally)
-        status = await projection.status(conn, bundle_id)
-        owed = await plugins_take_turns(conn, services, status.bundle, tally)
+            await apply_drops(conn, bundle_id, tally)
+            held = await fan_out(conn, services, bundle_id, proved, tally)
+            status = await projection.status(conn, bundle_id)
+            owed = await plugins_take_turns(conn, services, status.bundle, tally)
 
-        waiting_on = "; ".join([held, *owed] if held else owed) or None
-        await bundles.end_pass(conn, bundle_id, status.bundle.state, waiting_on, status.all_settled)
+            waiting_on = "; ".join([held, *owed] if held else owed) or None
+            await bundles.end_pass(conn, bundle_id, status.bundle.state, waiting_on, status.all_settled)
     services.metrics.add(tally)
+    services.metrics.observe(SETTLE_SECONDS, time.monotonic() - began)
 
 
 async def settle(services: Services, bundle_id: UUID) -> None:

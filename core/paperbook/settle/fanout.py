@@ -5,7 +5,8 @@ Every pass offers every member, whatever woke it. Who is due is read from the ro
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from uuid import UUID, uuid4
 
 from paperbook.db.connection import Connection, fails_alone
@@ -13,10 +14,11 @@ from paperbook.errors import for_log, for_status
 from paperbook.hooks.host import Plugins
 from paperbook.jobs.kinds import CLERK
 from paperbook.jobs.queue import enqueue, priority
-from paperbook.metrics import FANOUT, FANOUT_SKIPPED, Tally
+from paperbook.metrics import FANOUT, FANOUT_SKIPPED, FANOUT_SPAN, Tally
 from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Context, Envelope, Family, FanOut, Skip
 from paperbook.model.steps import Card, Classification, Step
 from paperbook.proof import Hold, Proved
+from paperbook.services import Services
 from paperbook.tables import bundles, drops, projection, runs
 from paperbook.tables.bundles import BundleRow
 from paperbook.tables.runs import Standing
@@ -32,13 +34,16 @@ class _HeldError(Exception):
         self.hold = hold
 
 
-async def fan_out(conn: Connection, plugins: Plugins, bundle_id: UUID, proved: Proved, tally: Tally) -> str | None:
+async def fan_out(conn: Connection, services: Services, bundle_id: UUID, proved: Proved, tally: Tally) -> str | None:
     """Offer the live members. Returns the reason where some that are due could not be claimed."""
     bundle = await bundles.require(conn, bundle_id)
     if bundle.generation is None:
         return None
     async with fails_alone(conn) as savepoint:
-        outcome = await _Offer(conn, plugins, bundle, bundle.generation, proved).make()
+        standings = await runs.standings(conn, bundle_id, bundle.generation)
+        with _traced(services, bundle, standings) as note:
+            outcome = await _Offer(conn, services.plugins, bundle, bundle.generation, proved).make(*standings)
+            note(outcome=outcome)
     reason = None
     if isinstance(savepoint.error, _HeldError):
         outcome, (skip, reason) = FanOut.HELD, savepoint.error.hold
@@ -49,6 +54,21 @@ async def fan_out(conn: Connection, plugins: Plugins, bundle_id: UUID, proved: P
         log.error("the fan-out of bundle %s failed: %s", bundle_id, for_log(savepoint.error))
     tally.append((FANOUT, {"outcome": outcome}))
     return reason
+
+
+@contextmanager
+def _traced(services: Services, bundle: BundleRow, standings: Sequence[Standing]) -> Iterator[Callable[..., None]]:
+    """It opens as incomplete, so one that is cut short looks like no other. A single document has none."""
+    if len(standings) == 1:
+        yield lambda **_: None
+        return
+    about = {"firm_id": bundle.firm_id, "run_id": standings[0].run_id, "outcome": "fanout_incomplete"}
+    with services.tracing.span(FANOUT_SPAN, bundle.id, **about) as note:
+        try:
+            yield note
+        except _HeldError:
+            note(outcome=FanOut.HELD)
+            raise
 
 
 async def queue_clerks(conn: Connection, bundle: BundleRow, envelopes: Sequence[Envelope]) -> None:
@@ -64,8 +84,7 @@ class _Offer:
         self._generation = generation
         self._proved = proved
 
-    async def make(self) -> FanOut:
-        main, *annexures = await runs.standings(self._conn, self._bundle.id, self._generation)
+    async def make(self, main: Standing, *annexures: Standing) -> FanOut:
         unclaimed = [member for member in annexures if member.run_id is None]
         if self._plugins.context_provider is None:
             return await self._claim([main, *unclaimed] if main.run_id is None else unclaimed)

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import psycopg
@@ -105,15 +105,17 @@ class Turn:
     async def retire(self, kind: str) -> None:
         await derived.retire(self._conn, self.bundle.id, self._plugin, kind)
 
+    async def sql(self, query: str, params: Mapping[str, Any] | None = None) -> list[Any]:
+        cursor = await self._conn.execute(query, params)
+        return await cursor.fetchall() if cursor.description else []
+
     async def queue(self, job: str, **ids: str) -> None:
         await enqueue(
             self._conn, self._services.plugins.job_kind(self._plugin, job), [ids | {"bundle_id": str(self.bundle.id)}]
         )
 
     def count(self, counter: Counter, **labels: str) -> None:
-        # Checked here, where it fails this plugin alone, and not after the commit.
-        if labels.keys() != counter.labels.keys():
-            raise ValueError(f"{counter.name} has the labels {', '.join(counter.labels)}")
+        self._services.metrics.check(counter, labels)  # Here it fails this plugin alone, and not after the commit.
         self.tally.append((counter, labels))
 
     def try_again(self, reason: str) -> None:

@@ -1,16 +1,15 @@
 """A store in a folder."""
 
 import asyncio
-import os
 import shutil
-import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from uuid import UUID, uuid4
 
 from paperbook.errors import StoreError
+from paperbook.storage.scratch import clear_abandoned, scratch_in, sync
 from paperbook.storage.store import Area
 
 
@@ -18,14 +17,17 @@ class FolderStore:
     def __init__(self, root: Path) -> None:
         self._root = root
 
+    def __str__(self) -> str:
+        return str(self._root)
+
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         # Inside the store, so that `put` is a rename within one file system.
-        with self._failing_as("write to"):
-            self._make(self._root / "scratch")
-            folder = tempfile.TemporaryDirectory(dir=self._root / "scratch", ignore_cleanup_errors=True)
-        with folder as path:
-            yield Path(path)
+        with ExitStack() as stack:
+            with self._failing_as("write to"):
+                self._make(self._root / "scratch")
+                folder = stack.enter_context(scratch_in(self._root / "scratch"))
+            yield folder
 
     async def put(self, key: str, file: Path) -> None:
         await asyncio.to_thread(self._put, self._root / key, file)
@@ -59,11 +61,17 @@ class FolderStore:
                 aside.rename(file)
         return False
 
-    async def clear_scratch(self, older_than: float) -> None:
-        for folder in self._in("scratch"):
-            with suppress(FileNotFoundError):
-                if folder.stat().st_mtime < time.time() - older_than:
-                    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+    async def erase(self, bundle_id: UUID) -> None:
+        for folder in (self._root / area / str(bundle_id) for area in Area):
+            with self._failing_as("erase from"), suppress(FileNotFoundError):
+                await asyncio.to_thread(shutil.rmtree, folder)
+                sync(folder.parent)
+
+    async def clear_scratch(self) -> None:
+        await asyncio.to_thread(clear_abandoned, self._root / "scratch")
+
+    def close(self) -> None:
+        pass
 
     def _in(self, folder: str) -> list[Path]:
         with self._failing_as("list"):
@@ -79,16 +87,16 @@ class FolderStore:
     def _put(self, target: Path, file: Path) -> None:
         with self._failing_as("write to"):
             self._make(target.parent)
-            _sync(file)
+            sync(file)
             file.replace(target)
-            _sync(target.parent)  # The rename itself is durable only once its folder is.
+            sync(target.parent)  # The rename itself is durable only once its folder is.
 
     def _make(self, folder: Path) -> None:
         if not folder.is_dir():
             if folder != self._root:
                 self._make(folder.parent)
             folder.mkdir(mode=0o700, exist_ok=True)
-            _sync(folder.parent)
+            sync(folder.parent)
 
     @contextmanager
     def _failing_as(self, action: str) -> Iterator[None]:
@@ -96,22 +104,3 @@ class FolderStore:
             yield
         except OSError as error:
             raise StoreError(f"cannot {action} the store at {self._root}: {error.strerror}") from error
-
-
-@contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """A path to write, which takes the target's place only if the block ends well."""
-    partial = target.with_name(f".paperbook-{uuid4()}.part")
-    try:
-        yield partial
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -51,8 +51,14 @@ class Store(Protocol):
     async def discard(self, key: str, older_than: float) -> bool:
         """Remove a file, unless it was put within this many seconds."""
 
-    async def clear_scratch(self, older_than: float) -> None:
+    async def erase(self, bundle_id: UUID) -> None:
+        """Remove every file of a bundle, and whatever the store keeps of earlier ones."""
+
+    async def clear_scratch(self) -> None:
         """Remove what killed processes left on its way in."""
 
     async def prove_writable(self) -> None:
         """Really write something, and remove it."""
+
+    def close(self) -> None:
+        """Remove any local copies."""

@@ -3,24 +3,16 @@
 import logging
 from uuid import UUID, uuid5
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, one
 from paperbook.services import Services
 from paperbook.storage.store import Area
-from paperbook.tables import bundles, matters
+from paperbook.tables import bundles, files, matters
 
 log = logging.getLogger(__name__)
 
 GRACE = 3600.0
 """Seconds for a download in flight to end, and for a file that was just put to get its row."""
-SCRATCH_GRACE = 86_400.0
-BACKUP_LOCK = 0x7061_7065_7262_6B04
-"""Nothing is collected while anyone holds this advisory lock exclusively."""
 
-_NAMED = """
-SELECT unnest(original_keys || working_key) AS key FROM bundles WHERE id = %(id)s
-UNION SELECT file_key FROM members WHERE bundle_id = %(id)s
-UNION SELECT file_key FROM derived_documents WHERE bundle_id = %(id)s AND (retired_at IS NULL OR NOT rebuildable)
-"""
 # A carve's files are named by no row until it settles. A render counts as superseded from when the next was filed.
 _BUSY = """
 SELECT EXISTS (SELECT FROM bundles WHERE id = %(id)s AND carve_run_id IS NOT NULL) OR EXISTS (
@@ -30,13 +22,13 @@ SELECT EXISTS (SELECT FROM bundles WHERE id = %(id)s AND carve_run_id IS NOT NUL
 
 
 async def collect(services: Services) -> None:
-    await services.store.clear_scratch(SCRATCH_GRACE)
+    await services.store.clear_scratch()
     async for bundle_id, keys in services.store.bundles():
         async with services.pool.connection() as conn:
             if not await _unnamed(conn, bundle_id, keys):  # Most bundles need no lock.
                 continue
             async with conn.transaction():
-                if not (await one(conn, "SELECT pg_try_advisory_xact_lock_shared(%s) AS free", [BACKUP_LOCK])).free:
+                if not await files.may_remove(conn):
                     return
                 await bundles.lock(conn, bundle_id)
                 unnamed = await _unnamed(conn, bundle_id, keys)
@@ -48,12 +40,12 @@ async def collect(services: Services) -> None:
 
 
 async def _unnamed(conn: Connection, bundle_id: UUID, keys: list[str]) -> list[str]:
-    named = {row.key for row in await every(conn, _NAMED, {"id": bundle_id})}
+    named = await files.named(conn, bundle_id)
     if not set(keys) - named or (await one(conn, _BUSY, {"id": bundle_id, "grace": GRACE})).busy:
         return []
     if not named:
         # An intake that died before its commit; or another database's bundle, if this store was ever shared.
-        digests = [key.rpartition("/")[2] for key in keys if key.startswith(Area.ORIGINALS)]
+        digests = [files.checksum(key) for key in keys if key.startswith(Area.ORIGINALS)]
         if not any(uuid5(m.id, digest) == bundle_id for m in await matters.all_of_them(conn) for digest in digests):
             return []
     return [key for key in keys if key not in named]

@@ -15,6 +15,7 @@ from paperbook.model.steps import Carve
 from paperbook.storage.store import Stored
 
 PROGRESS_CHANNEL = "paperbook_progress"
+_SINCE = "unfinished_since = CASE WHEN finished THEN now() ELSE unfinished_since END"
 
 
 @dataclass(frozen=True)
@@ -156,7 +157,7 @@ async def make_urgent(conn: Connection, bundle_id: UUID) -> None:
 async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
     """Make this the run whose carve counts. Any earlier one is superseded."""
     await conn.execute(
-        """UPDATE bundles SET carve_run_id = %s, failure = NULL, finished = false,
+        f"""UPDATE bundles SET carve_run_id = %s, failure = NULL, finished = false, {_SINCE},
                   state = CASE WHEN generation IS NULL THEN 'queued' ELSE state END
            WHERE id = %s""",
         [run_id, bundle_id],
@@ -197,7 +198,7 @@ async def revert(conn: Connection, bundle_id: UUID) -> None:
 async def expect_pass(conn: Connection, bundle_id: UUID, waiting_on: str | None = None) -> None:
     """The bundle is not finished until another pass says that it is."""
     await conn.execute(
-        "UPDATE bundles SET finished = false, waiting_on = coalesce(%s, waiting_on) WHERE id = %s",
+        f"UPDATE bundles SET finished = false, {_SINCE}, waiting_on = coalesce(%s, waiting_on) WHERE id = %s",
         [waiting_on, bundle_id],
     )
 
@@ -207,8 +208,8 @@ async def end_pass(
 ) -> None:
     """Store what a pass found, and tell those who follow the bundle once it commits."""
     await conn.execute(
-        """WITH changed AS (
-               UPDATE bundles SET state = %(state)s, waiting_on = %(waiting_on)s, finished = %(finished)s
+        f"""WITH changed AS (
+               UPDATE bundles SET state = %(state)s, waiting_on = %(waiting_on)s, finished = %(finished)s, {_SINCE}
                WHERE id = %(id)s AND (state, waiting_on, finished)
                    IS DISTINCT FROM (%(state)s::text, %(waiting_on)s::text, %(finished)s)
            )

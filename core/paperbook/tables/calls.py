@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from paperbook.db.connection import Connection, every
-from paperbook.model.reader import Request
+from paperbook.model.reader import Called
 from paperbook.model.steps import Record
 
 
@@ -17,15 +17,15 @@ class Total(Record):
     output_tokens: int
 
 
-async def record(conn: Connection, request: Request, leg: str, outcome: str, seconds: float) -> None:
-    usage = request.usage
+async def record(conn: Connection, run_id: UUID, called: Called) -> None:
+    usage = called.usage
     await conn.execute(
         """INSERT INTO model_calls (firm_id, bundle_id, run_id, leg, step, prompt_version, outcome, seconds,
                                     input_tokens, cached_tokens, output_tokens)
            SELECT firm_id, bundle_id, id, %s, %s, %s, %s, %s, %s, %s, %s FROM runs WHERE id = %s""",
         [
-            *(leg, request.step.value, usage.prompt_version, outcome, seconds),
-            *(usage.input_tokens, usage.cached_tokens, usage.output_tokens, request.envelope.run_id),
+            *(called.leg, called.step.value, usage.prompt_version, called.outcome, called.seconds),
+            *(usage.input_tokens, usage.cached_tokens, usage.output_tokens, run_id),
         ],
     )
 

@@ -88,6 +88,18 @@ async def current_envelope(conn: Connection, run_id: UUID) -> Envelope | None:
     return Envelope.model_validate(row.envelope) if row else None
 
 
+async def standing(conn: Connection, run_id: UUID) -> tuple[bool, bool]:
+    """Whether a run's outcome would still count, and whether its matter is local-only."""
+    row = await one(
+        conn,
+        """SELECT coalesce(r.id = b.carve_run_id OR c.generation = b.generation, false) AS wanted, m.local_only
+           FROM runs r JOIN bundles b ON b.id = r.bundle_id JOIN matters m ON m.id = b.matter_id
+           LEFT JOIN claims c ON c.run_id = r.id WHERE r.id = %s""",
+        [run_id],
+    )
+    return (row.wanted, row.local_only) if row else (False, True)
+
+
 async def handed_another_note(conn: Connection, bundle_id: UUID) -> bool:
     query = """SELECT FROM bundles b JOIN runs r ON r.bundle_id = b.id AND r.generation = b.generation
                WHERE b.id = %s AND r.envelope ->> 'note' IS DISTINCT FROM b.note LIMIT 1"""

@@ -1,6 +1,7 @@
 """Who may see what. Every route is a `Guarded` one, and nothing else decides.
 
-A route's path says what it needs. It is closed unless it is in `OPEN`; one under `admin` is for administrators;
+A route's path says what it needs. It is closed unless it is in `OPEN`; one under `admin` is for administrators, and
+one under `clerks` for isolated clerks;
 and each id in it must be within the caller's reach. What is out of reach looks just like what does not exist.
 """
 
@@ -19,10 +20,14 @@ from paperbook.accounts.credentials import Credential, Kind
 from paperbook.accounts.people import Person
 from paperbook.db.connection import Connection, every, one
 from paperbook.desk import Desk, open_desk
+from paperbook.signing import ROOT as CLERKS
 from paperbook.tables import audit
 from paperbook.web.site import site_of
 
-OPEN = frozenset({"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}"})
+OPEN = frozenset(
+    {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", f"{CLERKS}/drops/{{rest:path}}"}
+)
+"""The last two carry their own authority: a secret, and a signature."""
 SESSION_COOKIE = "paperbook_session"
 LONGEST_BODY = 1 << 20
 """For all but the routes that read their own body as it comes."""
@@ -54,6 +59,14 @@ async def _caller(request: Request) -> Caller:
 
 
 Who = Annotated[Caller, Depends(_caller)]
+
+
+async def _clerk_token(request: Request) -> Credential:
+    token: Credential = request.state.clerk_token
+    return token
+
+
+ClerkToken = Annotated[Credential, Depends(_clerk_token)]
 
 
 async def _desk(request: Request, who: Who) -> AsyncIterator[Desk]:
@@ -112,6 +125,10 @@ def router(prefix: str = "", **options: Any) -> APIRouter:
 async def admit(request: Request) -> None:
     """Raise unless this request may go on. An event stream asks again before each event."""
     async with site_of(request).services.pool.connection() as conn:
+        if request.scope["route"].path.startswith(CLERKS):
+            token = request.state.clerk_token = await _clerk(conn, request)
+            audit.ACTOR.set(audit.Actor(f"isolated clerk ({token.name})", address(request), token.firm_id))
+            return
         caller = request.state.caller = await _identify(conn, request)
         person = caller.person
         audit.ACTOR.set(audit.Actor(person.email, address(request), person.firm_id))
@@ -132,6 +149,13 @@ async def admit(request: Request) -> None:
 def check_csrf(sent: str | None, expected: str | None) -> None:
     if not sent or not expected or not hmac.compare_digest(sent.encode(), expected.encode()):
         raise HTTPException(403, "The page is out of date, or the request came from another site. Reload it.")
+
+
+async def _clerk(conn: Connection, request: Request) -> Credential:
+    secret = request.headers.get("authorization", "").removeprefix("Bearer ")
+    if token := await credentials.look_up(conn, Kind.CLERK, secret):
+        return token
+    raise HTTPException(401, "That is not a live clerk token. `paperbook clerk-token NAME` makes one.")
 
 
 async def _identify(conn: Connection, request: Request) -> Caller:

@@ -14,7 +14,7 @@ from paperbook.db.connection import open_pool
 from paperbook.pdf.children import Children
 from paperbook.services import Services
 from paperbook.web import access, failures, service
-from paperbook.web.api import account, admin, bundles, extended, matters, pages
+from paperbook.web.api import account, admin, bundles, clerks, extended, matters, pages
 from paperbook.web.hub import Hub
 from paperbook.web.pages import bundle, doors, lists, member
 from paperbook.web.render import Renderer
@@ -69,7 +69,7 @@ def _build(site: Site) -> FastAPI:
     for routes in (matters.routes, bundles.routes, pages.routes, account.routes, admin.routes, described):
         app.include_router(routes, responses=refusal)
     app.include_router(extended.routes(site.services.plugins, app), responses=refusal)
-    for routes in (doors.routes, lists.routes, bundle.routes, member.routes, service.routes):
+    for routes in (doors.routes, lists.routes, bundle.routes, member.routes, clerks.routes, service.routes):
         app.include_router(routes, include_in_schema=False)
     for kind in failures.HANDLED:
         app.add_exception_handler(kind, failures.respond)

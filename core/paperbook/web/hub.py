@@ -10,10 +10,12 @@ from typing import NoReturn
 from uuid import UUID
 
 import psycopg
+from procrastinate.manager import get_channel_for_queues
 
 from paperbook import snapshot
 from paperbook.db.listen import listen
 from paperbook.errors import for_log
+from paperbook.jobs.kinds import CLERK
 from paperbook.services import Services
 from paperbook.snapshot import Snapshot
 from paperbook.tables.bundles import PROGRESS_CHANNEL
@@ -51,13 +53,21 @@ class Hub:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._watches: dict[str, _Watch] = {}
-        self._closed = False
+        self.closed = False
+        self.clerk_queued = asyncio.Event()
+        """Set, and replaced, when a clerk's job is queued."""
 
     async def listen(self) -> NoReturn:
-        await listen(self._services.conninfo, [PROGRESS_CHANNEL], self._heard, self._wake_all)
+        await listen(
+            self._services.conninfo,
+            [PROGRESS_CHANNEL, *get_channel_for_queues([CLERK.queue])],
+            self._heard,
+            self._wake_all,
+        )
 
     def close(self) -> None:
-        self._closed = True
+        self.closed = True
+        self.clerk_queued.set()
         for watch in self._watches.values():
             watch.announce()
 
@@ -74,13 +84,13 @@ class Hub:
         watch.streams += 1
         watch.woken.set()
         try:
-            while not self._closed and not task.done():
+            while not self.closed and not task.done():
                 if watch.began >= since and watch.look is not sent:
                     yield (sent := watch.look)
                     continue
                 try:
                     async with asyncio.timeout(QUIET):
-                        while not (self._closed or task.done() or (watch.began >= since and watch.look is not sent)):
+                        while not (self.closed or task.done() or (watch.began >= since and watch.look is not sent)):
                             await watch.looked.wait()
                 except TimeoutError:
                     yield None
@@ -109,7 +119,10 @@ class Hub:
             watch.announce()
 
     def _heard(self, notify: psycopg.Notify) -> None:
-        if watch := self._watches.get(notify.payload):
+        if notify.channel != PROGRESS_CHANNEL:
+            self.clerk_queued.set()
+            self.clerk_queued = asyncio.Event()
+        elif watch := self._watches.get(notify.payload):
             watch.woken.set()
 
     def _wake_all(self) -> None:

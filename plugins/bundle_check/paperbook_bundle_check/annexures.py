@@ -69,7 +69,10 @@ class MainDocument:
         }
 
     def may_have_missed(self, label: api.Label) -> bool:
-        """Whether it is in another script than the label, or OCR made marks of a number after the label's word."""
+        """Whether its mark stands alone, as in [JS3/4-9]; or the text is in another script; or OCR smudged a number."""
+        bare = re.compile(rf"\b{re.escape(label.series)}[-/ ]?{re.escape(label.number)}\b")
+        if label.series and any(bare.search(page.text) for page in self.pages if page.number not in self.index):
+            return True
         text = "".join(page.text for page in self.pages[:5])
         hindi = len(re.findall("[\u0900-\u097f]", text)) > len(text) / 3
         smudged = re.compile(rf"(?i){re.escape(label.word)}[\s-]{{0,3}}[|॥!\]]")
@@ -131,19 +134,18 @@ def check_listed(main: MainDocument, notes: Notes) -> None:
             if not main.holds(label):
                 message = f"The bundle's index lists {label}, and no member has that label."
                 notes.find(Kind.LISTED_BUT_ABSENT, page, words, message, label)
-        for entry in (entry for entry in entries if not entry.label):
-            beyond = entry.printed and entry.printed.isdigit() and numbers and int(entry.printed) > max(numbers)
+        for entry in entries:
+            last = int(entry.printed) + entry.length - 1 if entry.printed and entry.printed.isdigit() else 0
             # Pages with no number may follow the last that has one.
-            room = notes.bundle.pages - max(notes.printed, default=0)
-            if beyond and int(entry.printed or 0) > max(numbers) + room:
-                message = f"The bundle's index lists a paper at page {entry.printed}, and the bundle ends before that."
-                notes.find(Kind.LISTED_BUT_ABSENT, page, entry.words, message)
-            else:
-                unlabelled += 1
+            ends = max(numbers) + notes.bundle.pages - max(notes.printed) if numbers else notes.bundle.pages
+            if last > max(ends, notes.bundle.pages) and (entry.label is None or main.holds(entry.label)):
+                message = f"The bundle's index lists pages up to {last} for it, and the bundle ends before that."
+                kind = Kind.PAGE_GAP if entry.label else Kind.LISTED_BUT_ABSENT
+                notes.find(kind, page, entry.words, message, entry.label)
+            unlabelled += entry.label is None
     if unlabelled:
         notes.not_checked.append(
-            f"The index has {unlabelled} {'entry' if unlabelled == 1 else 'entries'} with no label. "
-            "They were checked only for lying beyond the last page."
+            f"Entries of the index that have no label ({unlabelled}) were checked only for lying beyond the last page."
         )
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -11,8 +10,7 @@ from pydantic import BaseModel
 from paperbook import api
 
 _PLEADINGS = frozenset({"application", "petition", "affidavit"})
-_SLIGHT = re.compile("an?|the|on|of|by|in|at|for|and|was|were|is|its|that|said|dated|vide|ha[sd]")
-_DENIALS = frozenset({"not", "no", "never", "without", "nor", "neither", "नहीं"})
+_SLIGHT = re.compile("an?|the|on|in|that|said|dated|is|was|are|were")
 
 
 class Basis(StrEnum):
@@ -39,44 +37,24 @@ class Dates(BaseModel):
     notes: list[str]
 
 
-class _Gist(NamedTuple):
-    words: list[str]
-    particulars: frozenset[str]
-
-    def repeats(self, other: "_Gist") -> bool:
-        """One says nothing that the other does not, in the same order. "A paid B" is no repeat of "B paid A"."""
-        short, long = sorted((self, other), key=lambda gist: len(gist.words))
-        rest = iter(long.words)
-        within = all(word in rest for word in short.words)
-        denials = _DENIALS.intersection(short.words) == _DENIALS.intersection(long.words)
-        return (
-            within and denials and len(short.words) >= min(3, len(long.words)) and short.particulars <= long.particulars
-        )
-
-
 def chronology(view: api.BundleView, readings: Mapping[int, api.Readings], front: Sequence[api.Page]) -> Dates:
     """`front` is the main document's first pages. The dates in its index are no events."""
-    bundle, printed, dates, index_pages = view.bundle, view.printed, view.desk.dates, api.index_of(front).keys()
-    days: dict[tuple[str, Basis], list[tuple[Entry, _Gist]]] = {}
+    bundle, dates, index_pages = view.bundle, view.desk.dates, api.index_of(front).keys()
+    entries: dict[tuple[str, Basis, tuple[str, ...]], Entry] = {}
     for row in bundle.members:
         for date, what, page, quote in _events(row, readings[row.ordinal]):
             if page in index_pages:
                 continue
-            if (opening := next(dates.find(what), None)) and opening.start == 0:  # A row of a list of dates.
-                what = what[opening.end :].lstrip(" :.,–—-") or what
-            basis, gist = _basis(row, readings[row.ordinal], page), _gist(what, dates)
-            source = Source(**dict(bundle.place(page, printed)), quote=quote)
-            day = days.setdefault((date, basis), [])
-            index = next((index for index, (_, other) in enumerate(day) if gist.repeats(other)), None)
-            if index is None:
-                day.append((Entry(date=date, basis=basis, what=what, sources=[source]), gist))
-                continue
-            entry, other = day[index]
-            entry.sources += [source] * (source not in entry.sources)
-            if len(gist.words) > len(other.words):
-                entry.what, day[index] = what, (entry, gist)
-    entries = [entry for key in sorted(days) for entry, _ in days[key]]
-    return Dates(id=bundle.id, generation=bundle.generation, entries=entries, notes=list(_notes(bundle)))
+            own = next((found for found in dates.find(what) if found.date == date), None)
+            without = f"{what[: own.start]} {what[own.end :]}" if own else what
+            shown = without.lstrip(" :.,–—-") if own and own.start == 0 else what  # A row of a list of dates.
+            basis = _basis(row, readings[row.ordinal], page)
+            entry = Entry(date=date, basis=basis, what=shown or what, sources=[])
+            entry = entries.setdefault((date, basis, _gist(without)), entry)
+            if all(source.page != page for source in entry.sources):
+                entry.sources.append(Source(**dict(bundle.place(page, view.printed)), quote=quote))
+    ordered = sorted(entries.values(), key=lambda entry: (entry.date, entry.basis))
+    return Dates(id=bundle.id, generation=bundle.generation, entries=ordered, notes=list(_notes(bundle)))
 
 
 def _events(row: api.Row, read: api.Readings) -> Iterator[tuple[str, str, int, str | None]]:
@@ -98,11 +76,9 @@ def _basis(row: api.Row, read: api.Readings, page: int) -> Basis:
     return Basis.ALLEGED if row.label is None and kind in _PLEADINGS else Basis.SHOWN
 
 
-def _gist(what: str, dates: api.Dates) -> _Gist:
-    if found := next(dates.find(what), None):
-        what = f"{what[: found.start]} {what[found.end :]}"
-    words = [word for word in re.findall(r"[\w\u0900-\u0963]+", what.casefold()) if not _SLIGHT.fullmatch(word)]
-    return _Gist(words, frozenset(word for word in words if word.isdigit()))
+def _gist(what: str) -> tuple[str, ...]:
+    """Repeats must agree in every word that carries meaning: "falsely" or "half" makes another fact of a sentence."""
+    return tuple(word for word in re.findall(r"[\w\u0900-\u0963]+", what.casefold()) if not _SLIGHT.fullmatch(word))
 
 
 def _notes(bundle: api.Bundle) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Making the bundle to be filed: the papers are stamped once, and then bound into one volume or several."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -26,6 +26,7 @@ def assemble(plan: Plan) -> Report:
     assembly.stamp(body := plan.out.with_name(".body"))
     made = assembly.bind(body)
     warnings = [warning for paper in plan.papers for warning in paper.warnings]
+    warnings += _label_warnings(plan.papers)
     labels = [paper.label for paper in plan.papers if paper.label]
     warnings += (f"More than one paper is labelled {label}." for label in labels if labels.count(label) > 1)
     if kit.MISSING in kit.drawable(plan.heading + "".join(paper.particulars + paper.remarks for paper in plan.papers)):
@@ -39,6 +40,16 @@ def assemble(plan: Plan) -> Report:
         rules=rules.judge(plan, made, assembly.front_pages),
         warnings=list(dict.fromkeys(warnings + assembly.warnings)),
     )
+
+
+def _label_warnings(papers: Sequence[Paper]) -> Iterator[str]:
+    given = [(paper, found[0]) for paper in papers if (found := api.Label.parse(paper.label))]
+    for paper, label in given:
+        if paper.known_as and paper.known_as.key != label.key:
+            yield f"{label} was {paper.known_as}. Its pages and the main document may still say so; neither is linked."
+    cited = {mention.label.key: mention.label for mention in api.mentions(papers[0].pages) if mention.attached}
+    if absent := [str(label) for key, label in cited.items() if key not in {label.key for _, label in given}]:
+        yield f"The main document says that these are annexed, and no paper has their label: {', '.join(absent)}."
 
 
 class _Assembly:
@@ -177,10 +188,8 @@ class _Assembly:
 
 
 def _bears_its_label(paper: Paper) -> bool:
-    ending = (paper.label or "").casefold()
-    return any(
-        line.sure and line.text.casefold().endswith(ending) for line in paper.pages[0].lines[:3] if len(line.text) < 50
-    )
+    heads = (line.text.rpartition(": ")[2] for line in paper.pages[0].lines[:3] if line.sure)
+    return any(head.casefold() == (paper.label or "").casefold() for head in heads)
 
 
 def _roman(number: int) -> str:

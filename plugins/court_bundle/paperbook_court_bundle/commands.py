@@ -1,6 +1,7 @@
 """`paperbook export`, `assemble` and `profiles`."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,11 @@ def commands(folder: Path | None) -> list[click.Command]:
         found = papers.in_part_two(found, asked["part_2"])
         plan = Plan(found, court, asked["heading"], asked["start"], most, desk.scratch() / out.name)
         report = await making.filing(desk, plan)
+        pattern, ours = re.compile(rf"{re.escape(out.stem)}( Volume \d+)?\.pdf", re.I), {v.file for v in report.volumes}
+        stale = sorted(
+            file.name for file in out.parent.glob("*") if pattern.fullmatch(file.name) and file.name not in ours
+        )
+        report.warnings += [f"{name} is left from before, and is no part of this bundle." for name in stale]
         for volume in report.volumes:
             await desk.save(api.File(volume.file, plan.out.with_name(volume.file)), out.with_name(volume.file))
             volume.file = str(out.with_name(volume.file))

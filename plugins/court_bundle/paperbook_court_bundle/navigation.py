@@ -38,8 +38,11 @@ def mention_links(papers: Sequence[Paper], pages: Sequence[pikepdf.Page]) -> Ite
     """From each place where the first paper names one of the others. `pages` is all the papers', as they came."""
     starts: dict[object, list[int]] = {}
     for paper, start in zip(papers, firsts(papers), strict=True):
-        if parsed := api.Label.parse(paper.label):
-            starts.setdefault(parsed[0].key, []).append(start)
+        own = api.Label.parse(paper.label)
+        # Under a new label it gets no link, and its old one must not lead to the paper that has that now.
+        changed = own and paper.known_as and own[0].key != paper.known_as.key
+        for label in filter(None, (own and own[0], paper.known_as if changed else None)):
+            starts.setdefault(label.key, []).extend([start] * (2 if changed else 1))
     main = papers[0]
     text = {page.number: page for page in main.pages}
     # A label that two papers bear is left unlinked: a link to the wrong one would look right.

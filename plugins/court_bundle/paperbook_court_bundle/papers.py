@@ -23,6 +23,16 @@ class Paper:
     part: int = 1
     remarks: str = ""
     warnings: Sequence[str] = ()
+    relabelled: str | None = None
+    """The label that it had before, which is the one that the main document knows it by."""
+
+    @property
+    def known_as(self) -> api.Label | None:
+        """Where it has no earlier label, the one that heads its first page; and else the one that it is given."""
+        heads = (api.Label.parse(line.text) for line in self.pages[0].lines[:2])
+        borne = next((found for found in heads if found and not found[1].strip()), None)
+        found = api.Label.parse(self.relabelled) or borne or api.Label.parse(self.label)
+        return found[0] if found else None
 
     @property
     def particulars(self) -> str:
@@ -78,7 +88,11 @@ async def of_source(desk: api.Desk, typed: str, password: str | None, folder: Pa
     except (api.InputError, api.ChildError) as error:
         raise api.InputError(f"{file}: {error}.") from error
     # As `ingest --out` names its files, so that they can be put together again.
-    name = re.sub(r"^\d{1,3}[ .)-]+(?=\D)", "", " ".join(file.stem.replace("_", " ").split()))
+    name = re.sub(
+        r"^(?:0\d{1,2} |\d{1,3}[.)] |\d{2,3} (?=Annex|Exhibit|Appendix|Schedule))",
+        "",
+        " ".join(file.stem.replace("_", " ").split()),
+    )
     label, rest = api.Label.parse(name) or (None, name)
     warnings = [f"{file.name}: {warning}" for warning in source.warnings]
     return [
@@ -130,9 +144,17 @@ def labelled(papers: Sequence[Paper], first_label: str) -> list[Paper]:
     series = [label, *label.between(api.Label(label.word, label.series, far))]
     if len(series) < len(papers) - 1:
         raise api.InputError(f"The series of {label} does not reach {len(papers) - 1} papers. Use figures.")
-    return [*papers[:1], *(replace(paper, label=str(own)) for paper, own in zip(papers[1:], series, strict=False))]
+    return [
+        *papers[:1],
+        *(
+            replace(paper, label=str(own), relabelled=paper.label)
+            for paper, own in zip(papers[1:], series, strict=False)
+        ),
+    ]
 
 
 def in_part_two(papers: Sequence[Paper], serials: str | None) -> list[Paper]:
     chosen = ordinals(serials, len(papers) + 1) if serials else []
+    if 0 in chosen:
+        raise api.InputError("The serial numbers of the index start from 1.")
     return [replace(paper, part=2) if serial in chosen else paper for serial, paper in enumerate(papers, 1)]

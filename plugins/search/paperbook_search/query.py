@@ -48,11 +48,11 @@ class Query:
         if len(typed) > LONGEST:
             raise api.InputError(f"A search is at most {LONGEST} characters.")
         query, either = cls([], []), False
-        for match in _TERM.finditer(typed):
+        for match in _TERM.finditer(re.sub(r'\bNOT (?=[^"“”]*(?:["“][^"”]*["”][^"“”]*)*$)', "-", typed)):
             text = match["phrase"] or match["bare"] or ""
             if match[0] in ("OR", "AND"):
                 either = match[0] == "OR" and bool(query.wanted)
-            elif run := tuple(word.text for word in words(text)):
+            elif run := tuple(word.text for word in words(text.replace("-", " "))):
                 exact = match["bare"] is None or len(run) > 1 or text.endswith("*")
                 term = Term((run,) if exact else tuple((form,) for form in _numbers(run[0])), text.endswith("*"))
                 if match["minus"]:

@@ -25,19 +25,20 @@ class Word(NamedTuple):
 
 def plain(word: str) -> str:
     if word.isascii():
-        return word.replace(",", "").lower()[:_LONGEST]
+        return (word.replace(",", "").lstrip("0") or "0").lower()[:_LONGEST]  # So that 12.3.2021 finds 12.03.2021.
     word = _IGNORED.sub("", unicodedata.normalize("NFKD", word).casefold().translate(_HINDI_DIGITS))
-    return "".join(_WORD.findall(word))[:_LONGEST]
+    word = "".join(_WORD.findall(word))
+    return plain(word) if word and word.isascii() else word[:_LONGEST]
 
 
 def words(text: str) -> Iterator[Word]:
-    """A word that is hyphenated over two lines is found by its halves, and whole."""
+    """A word that is hyphenated, if only by the end of a line, is found by its halves, and whole."""
     last = None
     for position, match in enumerate(_WORD.finditer(text), 1):
         if not (word := Word(plain(match[0]), position, *match.span())).text:
             continue
         yield word
-        if last and text[last.end : word.start] == "-\n" and last.text.isalpha() and word.text.isalpha():
+        if last and text[last.end : word.start] in ("-\n", "-") and last.text.isalpha() and word.text.isalpha():
             yield from (Word(last.text + word.text, at, last.start, word.end) for at in (last.position, position))
         last = word
 

@@ -13,7 +13,8 @@ _PLURAL = re.compile(rf"(?i)\b(?:({WORDS}|exh?|tab)s\b|(append)ices\b)\.?(?: nos
 # After a plural, "1-5", "A-I" and "III-VI" are ranges, and not one label each.
 _DASHED = re.compile(rf"(?i:{_PLURAL.pattern[4:]})\s+(?:\d+[-–—](?=\d)|(?:[IVX]+|[A-OQS-Z])[-–—](?=[A-Z]+\b))")
 _AND = re.compile(r"\s*(?:(?P<range>to|through|thru|[-–—~])|,?\s*(?:and|&)|,)\s*", re.IGNORECASE)
-_SHORT = "no nos rs mr ms mrs dr smt sh co ltd pvt inc ex exh ext dt v vs decl dec jan feb mar apr aug sep sept oct nov"
+_SHORT = """no nos rs mr ms mrs dr smt sh co ltd pvt inc ex exs exh ext ann dt dtd v vs decl dec compl dkt aff dy commr
+            govt hon jan feb mar apr aug sep sept oct nov"""
 _IN_FULL = "".join(rf"(?<!(?i:\b{word})\.)" for word in _SHORT.split())
 # An initial ends no sentence, but the letter of an exhibit does.
 _STOP = re.compile(rf"""\.{_IN_FULL}(?:(?<!\b[A-Z]\.)|(?<=(?i:bit|ure|dix) [A-Z]\.))["”’)]?\s+(?=[A-Z0-9“"(])""")
@@ -21,10 +22,15 @@ _ATTACHED = re.compile(rf"(?i)\b(?:{VERB}|herewith|hereto)\b")
 _PAPER = r"(?i:decl(?:aration)?s?|dec|aff(?:idavit)?|compl(?:aint)?|dkt|docket|ecf|motion|mot|depo?(?:sition)?|report)"
 _OF_ANOTHER = re.compile(
     rf"(?i)\s*\)?,?\s*(?:(?:to|of) (?!this|the (?:present|instant)|my\b|the (?:writ )?petition\b(?! filed| before))"
-    rf"(?-i:the |that |his |her |its |their |said |[A-Z])|there(?:to|of)\b|(?:in|to) the (?:\w+ ){{0,3}}{_PAPER}\b)"
+    rf"(?-i:the |that |his |her |its |their |said |[A-Z])|there(?:to|of|in)\b|(?:in|to) the (?:\w+ ){{0,3}}{_PAPER}\b)"
 )
 _ANOTHERS = re.compile(
     rf"\b{_PAPER}\b\.?(?: of(?: [A-Z][\w.]*){{1,4}})?[\s,:(\[]*(?:(?:No\.|#|at|¶)?[\s\d,\])-]{{0,12}})$"
+)
+_A_PARTYS = re.compile(r"(?i)\b(?:plaintiff|defendant|respondent|petitioner|government)(?:['’]s|s['’])\s*$")
+# A mark with no word before it: marked "JS1", marked as P-15.
+_MARKED = re.compile(
+    r"(?i:marked(?: as)?|exhibit(?:ed)? at)\s+[\"“'‘]?(?P<series>[A-Z]{1,3})[-/ ]?(?P<number>\d{1,3})\b"
 )
 _QUOTING = re.compile(r"“[^”]{5,}$")
 _QUOTED = re.compile(r"“[^”]*”|^[^“”]*”")
@@ -40,6 +46,8 @@ class Mention(NamedTuple):
     words: str
     after: str
     """With `before` and `words`, the sentence. `words` is the whole list or range."""
+    previous: str
+    """The sentence before."""
     anothers: bool
     """It is said to belong to another paper, as "Exhibit B to the Complaint" is."""
 
@@ -63,21 +71,34 @@ def _on_page(page: Page) -> Iterator[Mention]:
     plain = _DASHED.sub(lambda m: m[0][:-1] + "~", text)
     plain = _PLURAL.sub(lambda m: (m[1] or f"{m[2]}ix").ljust(len(m[0])), plain)
     plain = re.sub(r"(?i:(?<=exhibit )|(?<=annexure ))[|l](?=\W)", "1", plain)
-    plain = re.sub(r"(?<=\b[A-Z])\.(?=\s+\d{1,3}[.)])", ";", plain)  # The next paragraph's number is no part of it.
+    # The next paragraph's number is no part of a label.
+    plain = re.sub(r"(?:(?<=\b[A-Z])|(?<=ule|ure|bit|dix|ent))\.(?=\s+\d{1,3}[.)])", ";", plain).replace(
+        "Ann. ", "Annx "
+    )
     stops = [0, *(stop.end() for stop in _STOP.finditer(text)), len(text)]
-    at = 0
-    while first := LABEL.search(plain, at):
-        plural = bool(_PLURAL.match(text, first.start("word")))
-        named = list(_listed(plain, first, plural))
-        start, at = first.start("word"), max(span[1] for _, span in named if span)
-        if _heads(page, start, at):
+    for start, end, named in _named(text, plain):
+        if _heads(page, start, end):
             continue
-        opens, closes = max(stop for stop in stops if stop <= start), min(stop for stop in stops if stop >= at)
-        before, after = text[max(opens, start - _REACH) : start], text[at : min(closes, at + _REACH)]
-        quoted = bool(_QUOTING.search(before))
-        anothers = quoted or bool(_OF_ANOTHER.match(after) or _ANOTHERS.search(" ".join(before.split()) + " "))
+        *_, earlier, opens = [0, *(stop for stop in stops if stop <= start)]
+        closes = min(stop for stop in stops if stop >= end)
+        before, after = text[max(opens, start - _REACH) : start], text[end : min(closes, end + _REACH)]
+        a_partys = _A_PARTYS.search(before) and not _ATTACHED.search(before + after)
+        anothers = a_partys or _QUOTING.search(before) or _OF_ANOTHER.match(after)
+        anothers = anothers or _ANOTHERS.search(" ".join(before.split()) + " ")
+        previous = text[max(earlier, opens - _REACH) : opens]
         for label, span in named:
-            yield Mention(label, page.number, span, before, text[start:at], after, anothers)
+            yield Mention(label, page.number, span, before, text[start:end], after, previous, bool(anothers))
+
+
+def _named(text: str, plain: str) -> Iterator[tuple[int, int, list[tuple[Label, tuple[int, int] | None]]]]:
+    end = 0
+    while first := LABEL.search(plain, end):
+        named = list(_listed(plain, first, plural=bool(_PLURAL.match(text, first.start("word")))))
+        end = max(span[1] for _, span in named if span)
+        yield first.start("word"), end, named
+    for mark in _MARKED.finditer(plain):
+        label = Label("Annexure" if mark["series"] in "PRA" else "Exhibit", mark["series"], mark["number"])
+        yield mark.start("series"), mark.end(), [(label, (mark.start("series"), mark.end()))]
 
 
 def _flowing(page: Page) -> str:

@@ -77,6 +77,14 @@ class Listing:
                 pages = [
                     page for page in [int(entry.printed or 0) + offset] if reached < page <= len(self._evidence.pages)
                 ]
+            others = (e.label.key for e in entries if e.label and entry.label and e.label.key != entry.label.key)
+            if (
+                pages
+                and entry.label
+                and entry.label.key not in seen
+                and any(seen.get(o, [0])[0] == pages[0] for o in others)
+            ):
+                pages = []  # Its own pages are missing, and another annexure has moved up into their place.
             placed.append(Placed(entry, pages[0] if pages else None))
             reached = pages[0] if pages and entry.label and pages[0] in seen.get(entry.label.key, ()) else reached
         checks = [

@@ -21,6 +21,7 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:No|Rs|Mr|Ms|Dr|Co|vs|Sr))(?<!\b(?:Ltd|Pvt|Inc|Mrs|Nos|Smt))(?<!\bv)[.?][\"”’)]?\s+(?=[A-Z0-9“\"(])"
 )
 _PARAGRAPH_NUMBER = re.compile(r"^\(?(?:\d{1,3}|[a-z])[.)]\s+")
+_IN_A_YEAR = re.compile(r"\b[Ii]n (?:the year )?((?:19|20)\d\d)(?=[,.]? |\.$)(?! ?\(| [A-Z]{2})")
 _LONGEST_SENTENCE = 500
 _SHORTEST_OPENING = 80
 _OPENING_PAGES = 4
@@ -46,9 +47,9 @@ def events(pages: Sequence[Page], dates: Dates) -> list[Event]:
     def each() -> Iterator[Event]:
         for page in pages:
             for sentence in _sentences(page) if HAS_YEAR.search(page.text) else ():
-                found = next(dates.find(sentence), None)
-                if found and len(sentence) <= _LONGEST_SENTENCE:
-                    yield Event(date=found.date, what=sentence, page=page.number, quote=sentence)
+                named = [*(found.date for found in dates.find(sentence)), *_IN_A_YEAR.findall(sentence)]
+                for date in dict.fromkeys(named) if len(sentence) <= _LONGEST_SENTENCE else ():
+                    yield Event(date=date, what=sentence, page=page.number, quote=sentence)
 
     return list(islice(each(), MOST_EVENTS))
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from fastapi import Query, Request
 
-from paperbook import job_admin
+from paperbook import erasure, job_admin
 from paperbook.accounts import people
 from paperbook.hooks import loading
 from paperbook.tables import audit, bundles
@@ -31,6 +31,10 @@ class NewPerson(Json):
 class PersonChange(Json):
     admin: bool | None = None
     disabled: bool | None = None
+
+
+class Hold(Json):
+    held: bool
 
 
 class Link(Json):
@@ -129,3 +133,26 @@ async def audit_log(site: Here, who: Who, before: Annotated[int | None, Query(ge
     async with site.services.pool.connection() as conn:
         found = await audit.latest(conn, who.person.firm_id, before, AUDIT_PAGE)
     return [AuditEntry(**entry._asdict()) for entry in found]
+
+
+@routes.put("/bundles/{bundle_id}/legal-hold", status_code=204)
+async def hold_bundle(site: Here, bundle_id: UUID, asked: Hold) -> None:
+    async with site.services.pool.connection() as conn:
+        await erasure.set_hold(conn, asked.held, bundle_id=bundle_id)
+
+
+@routes.put("/matters/{matter_id}/legal-hold", status_code=204)
+async def hold_matter(site: Here, matter_id: UUID, asked: Hold) -> None:
+    async with site.services.pool.connection() as conn:
+        await erasure.set_hold(conn, asked.held, matter_id=matter_id)
+
+
+@routes.delete("/bundles/{bundle_id}", status_code=204)
+async def delete_bundle(site: Here, bundle_id: UUID) -> None:
+    """Erases it for good, unless it or its matter is under a legal hold."""
+    await erasure.delete_bundle(site.services, bundle_id)
+
+
+@routes.delete("/matters/{matter_id}", status_code=204)
+async def delete_matter(site: Here, matter_id: UUID) -> None:
+    await erasure.delete_matter(site.services, matter_id)

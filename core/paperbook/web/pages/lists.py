@@ -5,6 +5,7 @@ from uuid import UUID
 
 from fastapi import Query, Request, Response
 
+from paperbook import erasure
 from paperbook.tables import bundles, matters
 from paperbook.web import access
 from paperbook.web.access import Caller, Who
@@ -30,9 +31,12 @@ async def matter_page(site: Here, who: Who, request: Request, matter_id: UUID) -
     matter = await matters_api.matter(site, matter_id)
     async with site.services.pool.connection() as conn:
         listed = await bundles.of_matters(conn, [matter_id])
+        held = {held_id for _, held_id, _ in await erasure.holds(conn)}
     others = [person for person in await matters_api.colleagues(site, who) if person not in matter.people]
     most_mb = site.services.config.web.max_upload_mb
-    return site.renderer.page(request, "matter", matter=matter, bundles=listed, others=others, most_mb=most_mb)
+    return site.renderer.page(
+        request, "matter", matter=matter, bundles=listed, others=others, most_mb=most_mb, held=held
+    )
 
 
 @routes.get("/account")

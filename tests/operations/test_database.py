@@ -14,6 +14,8 @@ from paperbook.db.private import private_postgres
 from paperbook.errors import PaperbookError
 from support.command import wait_for
 
+INSTALLS_OWN = "alembic_version firms job_notes leg_tickets password_tries plugin_steps signing_key workers"
+
 
 def ask(conninfo, query):
     with psycopg.connect(conninfo, autocommit=True) as conn:
@@ -70,6 +72,28 @@ def test_a_schema_from_a_later_version_is_refused(conninfo):
         migrate(conninfo)
 
 
+def test_an_older_schema_is_refused_until_it_is_migrated_and_keeps_its_data(paperbook, empty_database):
+    paperbook.environment["PAPERBOOK_DATABASE_URL"] = empty_database
+    migrate(empty_database, "0002")
+    paperbook.sql("UPDATE matters SET name = 'Rao'")
+    assert "run `paperbook migrate`" in paperbook("worker", exits=1).stderr
+    paperbook.sql("INSERT INTO procrastinate_workers DEFAULT VALUES")
+    assert "Stop every worker" in paperbook("migrate", exits=1).stderr
+    paperbook.sql("DELETE FROM procrastinate_workers")
+    for process in [paperbook.start("migrate") for _ in range(2)]:
+        paperbook.finish(process)
+    assert paperbook.json("matter")[0]["name"] == "Rao"
+
+
+def test_the_private_database_migrates_itself_and_explains_another_major_version(alone):
+    alone.home.mkdir(mode=0o711)
+    with private_postgres(alone.home) as conninfo:
+        migrate(conninfo, "0002")
+    alone("user", "list")
+    (alone.home / "postgres/data/PG_VERSION").write_text("99\n")
+    assert "install Postgres 99 again" in alone("status", exits=1).stderr
+
+
 def test_head_names_the_newest_revision():
     config = Config()
     config.set_main_option("script_location", "paperbook_migrations:.")
@@ -83,4 +107,4 @@ def test_every_row_of_a_firms_data_names_its_firm(conninfo):
            WHERE table_schema = 'public' AND table_name NOT LIKE 'procrastinate%'
            GROUP BY 1 HAVING NOT bool_or(column_name = 'firm_id' AND is_nullable = 'NO') ORDER BY 1""",
     )
-    assert without == [("alembic_version",), ("firms",), ("job_notes",), ("leg_tickets",), ("workers",)]
+    assert without == [(name,) for name in INSTALLS_OWN.split()]

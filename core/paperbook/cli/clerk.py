@@ -1,0 +1,79 @@
+"""`paperbook clerk` and `paperbook clerk-token`."""
+
+import logging
+import os
+from contextlib import AsyncExitStack, closing
+from importlib.metadata import version
+from urllib.parse import urlsplit
+
+from paperbook import app, config
+from paperbook.accounts import credentials
+from paperbook.cli import session
+from paperbook.cli.worker import until_stopped
+from paperbook.errors import ConfigError, Exit, NotFoundError
+from paperbook.isolated.leasing import IsolatedClerk
+from paperbook.isolated.line import Line
+from paperbook.isolated.messages import Hello, Welcome
+from paperbook.services import Services
+from paperbook.tables import audit, matters
+from paperbook.text import one_line
+from paperbook.tracing import Tracing
+
+log = logging.getLogger(__name__)
+
+TOKEN = "PAPERBOOK_CLERK_TOKEN"
+
+
+def clerk(server: str) -> Exit:
+    parts, token = urlsplit(server), os.environ.get(TOKEN, "").strip()
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ConfigError("--server looks like https://paperbook.firm.example.")
+    if not token or not token.isascii():
+        raise ConfigError(f"Set {TOKEN}. On the server, `paperbook clerk-token NAME` makes one.")
+    file = config.config_file()
+    own = app.set_up(file)
+    if all(lacks := [link.reader.lacks() for link in own.chain]):
+        raise ConfigError(f"No leg of the chain can be used: {'; '.join(map(str, lacks))}.")
+
+    async def run() -> Exit:
+        if parts.scheme == "http" and parts.hostname not in ("127.0.0.1", "::1", "localhost"):
+            log.warning("the server's address is plain http, so documents cross the network in the clear")
+        async with AsyncExitStack() as stack:
+            line = Line(server, token)
+            stack.push_async_callback(line.close)
+            welcome = Welcome.model_validate(
+                await line.ask("hello", Hello(version=version("paperbook")), patient=False)
+            )
+            setup = app.set_up(file, reading=welcome.reading)
+            for link in setup.chain:
+                stack.push_async_callback(link.reader.close)
+            tracing = stack.enter_context(closing(Tracing(setup.config.monitoring.traces_url)))
+            await setup.chain[0].reader.open()
+            await until_stopped(IsolatedClerk(line, welcome, setup, tracing))
+        return Exit.OK
+
+    return session.run_bare(run, own.config)
+
+
+def clerk_token(name: str | None, revoke: bool, firm: str | None) -> Exit:
+    async def run(services: Services) -> Exit:
+        async with services.pool.connection() as conn, conn.transaction():
+            firm_id = await matters.firm(conn, firm)
+            known = await credentials.of_clerks(conn, firm_id)
+            said = "\n".join(
+                f"{c.name}: last used {f'{c.used_at:%d %b %Y, %H:%M %Z}' if c.used_at else 'never'}" for c in known
+            )
+            if name and revoke:
+                if not [await credentials.revoke(conn, c.id) for c in known if c.name == one_line(name)]:
+                    raise NotFoundError(f"There is no clerk token named {name!r}.")
+                said = "Revoked."
+            elif name:
+                said = await credentials.issue(conn, credentials.Kind.CLERK, firm_id, None, one_line(name))
+            if name:
+                await audit.record(
+                    conn, "revoke clerk token" if revoke else "new clerk token", one_line(name), firm_id=firm_id
+                )
+        print(said or "There are none.")
+        return Exit.OK
+
+    return session.run(run)

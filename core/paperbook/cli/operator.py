@@ -1,0 +1,107 @@
+"""The commands for whoever runs Paperbook at a firm, and their flags."""
+
+from pathlib import Path
+
+import click
+
+from paperbook.errors import Exit
+
+_file = click.argument("file", type=click.Path(path_type=Path, readable=False))
+_bundle = click.argument("bundle", required=False, metavar="[ID]")
+_matter = click.option("--matter", metavar="NAME", help="A whole matter, in place of a bundle.")
+
+
+@click.command()
+def migrate() -> Exit:
+    """Bring the database to this version's schema."""
+    from paperbook.cli.upkeep import migrate
+
+    return migrate()
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per check.")
+@click.option("--clerk", "clerk_only", is_flag=True, help="Only what an isolated clerk's machine needs.")
+def doctor(as_json: bool, clerk_only: bool) -> Exit:
+    """Check the install, and say how to mend what is wrong."""
+    from paperbook.cli.upkeep import doctor
+
+    return doctor(as_json, clerk_only)
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def verify(as_json: bool) -> Exit:
+    """Check every stored file against its checksum."""
+    from paperbook.cli.upkeep import verify
+
+    return verify(as_json)
+
+
+@click.command()
+@_file
+def backup(file: Path) -> Exit:
+    """Write the database and the stored files to one file."""
+    from paperbook.cli.upkeep import backup
+
+    return backup(file)
+
+
+@click.command()
+@_file
+def restore(file: Path) -> Exit:
+    """Restore a backup into an empty install."""
+    from paperbook.cli.upkeep import restore
+
+    return restore(file)
+
+
+@click.command()
+@_bundle
+@_matter
+@click.option("--yes", "sure", is_flag=True, help="Do not ask first.")
+def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
+    """Erase a bundle or a matter for good."""
+    if bool(bundle) == bool(matter):
+        raise click.UsageError("Give a bundle's ID, or --matter NAME.")
+    from paperbook.cli.upkeep import delete
+
+    return delete(bundle, matter, sure)
+
+
+@click.command("legal-hold")
+@_bundle
+@_matter
+@click.option("--release", is_flag=True, help="Lift the hold.")
+def legal_hold(bundle: str | None, matter: str | None, release: bool) -> Exit:
+    """Forbid deleting a bundle or a matter, or list the holds."""
+    if (bundle and matter) or (release and not (bundle or matter)):
+        raise click.UsageError("Give a bundle's ID, or --matter NAME.")
+    from paperbook.cli.upkeep import legal_hold
+
+    return legal_hold(bundle, matter, release)
+
+
+@click.command()
+@click.option("--server", required=True, metavar="URL", help="Where `paperbook serve` is reached.")
+def clerk(server: str) -> Exit:
+    """Read members with no database or store, until stopped. Needs PAPERBOOK_CLERK_TOKEN."""
+    from paperbook.cli.clerk import clerk
+
+    return clerk(server)
+
+
+@click.command("clerk-token")
+@click.argument("name", required=False)
+@click.option("--revoke", is_flag=True, help="Revoke the tokens of this name.")
+@click.option("--firm", metavar="NAME", help="Whose members it may read. Default: the first firm's.")
+def clerk_token(name: str | None, revoke: bool, firm: str | None) -> Exit:
+    """Print a new token for an isolated clerk, or list the names."""
+    if revoke and not name:
+        raise click.UsageError("Give the NAME to revoke.")
+    from paperbook.cli.clerk import clerk_token
+
+    return clerk_token(name, revoke, firm)
+
+
+COMMANDS = (migrate, doctor, verify, backup, restore, delete, legal_hold, clerk, clerk_token)

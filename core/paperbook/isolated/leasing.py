@@ -1,0 +1,110 @@
+"""An isolated clerk's process: it keeps its heartbeat, leases runs while it has room, and reads each."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Literal, NoReturn
+
+from paperbook.app import Setup
+from paperbook.clerk.reading import NoLegError, read_member
+from paperbook.errors import ConfigError, PaperbookError, for_log, for_status
+from paperbook.isolated.line import PAUSE, Line, RejectedError
+from paperbook.isolated.messages import Ended, FromClerk, Held, Lease, Welcome
+from paperbook.isolated.office import LeasedOffice
+from paperbook.jobs.attempts import ReplacedError
+from paperbook.metrics import JOB_SPAN
+from paperbook.slots import OwnSlots
+from paperbook.tracing import PARENT, Tracing
+
+log = logging.getLogger(__name__)
+
+
+class IsolatedClerk:
+    def __init__(self, line: Line, welcome: Welcome, setup: Setup, tracing: Tracing) -> None:
+        self._line = line
+        self._welcome = welcome
+        self._me = FromClerk(clerk=welcome.clerk)
+        self._setup = setup
+        self._tracing = tracing
+        self._slots = OwnSlots()
+        self._room = asyncio.Semaphore(setup.config.worker.clerks)
+        self._running: dict[tuple[int, int], asyncio.Task[None]] = {}
+        self._draining = asyncio.Event()
+
+    async def run(self) -> None:
+        """Work until drained. If cancelled, hand the leases back."""
+        log.info("clerk %s is ready", self._me.clerk)
+        try:
+            async with asyncio.TaskGroup() as group:
+                beating, leasing = group.create_task(self._beat()), group.create_task(self._lease())
+                await self._draining.wait()
+                leasing.cancel()
+                await asyncio.gather(*self._running.values(), return_exceptions=True)
+                beating.cancel()
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        finally:
+            for task in self._running.values():
+                task.cancel()
+            await asyncio.gather(*self._running.values(), return_exceptions=True)
+            with suppress(PaperbookError):  # Then its leases run out.
+                await self._line.ask("leave", self._me, patient=False)
+
+    def drain(self) -> None:
+        self._draining.set()
+
+    async def _beat(self) -> NoReturn:
+        strays: set[tuple[int, int]] = set()
+        while True:
+            before = dict(self._running)
+            with suppress(RejectedError):
+                held = set(Held.model_validate(await self._line.ask("beat", self._me)).leases)
+                for lost in before.keys() - held:  # It was taken over, cancelled or deleted.
+                    before[lost].cancel()
+                # A lease whose answer was lost on the way is ours, and we never heard of it.
+                unknown = held - before.keys() - self._running.keys()
+                for job, spent in unknown & strays:
+                    await self._end(job, spent, "handed_back")
+                strays = unknown
+            await asyncio.sleep(self._welcome.beat_every)
+
+    async def _lease(self) -> NoReturn:
+        while True:
+            await self._room.acquire()
+            try:
+                answer = await self._line.ask("lease", self._me)
+            except RejectedError as error:
+                log.warning("no lease was given: %s", error)
+                answer = await asyncio.sleep(4 * PAUSE, None)
+            if answer is None:
+                self._room.release()
+                continue
+            lease = Lease.model_validate(answer)
+            self._running[lease.job, lease.spent] = asyncio.create_task(self._work(lease))
+
+    async def _work(self, lease: Lease) -> None:
+        PARENT.set(lease.traceparent)
+        setup, about = self._setup, {"job_kind": "clerk", "job_id": lease.job, "attempt": lease.spent + 1}
+        try:
+            with self._tracing.span(JOB_SPAN, lease.assignment.envelope.bundle_id, **about):
+                office = LeasedOffice(
+                    self._line, self._me.clerk, lease, setup.config, setup.chain, self._slots, self._tracing
+                )
+                await read_member(office, lease.assignment)
+            await self._end(lease.job, lease.spent, "done")
+        except (ReplacedError, ConfigError):  # The heartbeat meets a revoked token too, and ends the process.
+            pass
+        except NoLegError as error:
+            await self._end(lease.job, lease.spent, "held", f"at the isolated clerk, {error}")
+        except Exception as error:
+            log.warning("job %s failed: %s", lease.job, for_log(error))
+            await self._end(lease.job, lease.spent, "failed", for_status(error))
+        finally:
+            del self._running[lease.job, lease.spent]
+            self._room.release()
+
+    async def _end(
+        self, job: int, spent: int, how: Literal["done", "handed_back", "held", "failed"], reason: str = "none"
+    ) -> None:
+        with suppress(ReplacedError, PaperbookError):
+            await self._line.ask("end", Ended(clerk=self._me.clerk, job=job, spent=spent, how=how, reason=reason))

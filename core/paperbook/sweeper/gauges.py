@@ -1,0 +1,46 @@
+"""Reading the install's gauges from the database."""
+
+from collections.abc import Iterable
+
+from paperbook import metrics
+from paperbook.db.connection import every, one
+from paperbook.jobs import workers
+from paperbook.services import Services
+
+EVERY = 5.0
+
+_QUEUES = """
+SELECT queue_name, count(*) FILTER (WHERE status = 'todo') AS waiting,
+       count(*) FILTER (WHERE status = 'doing') AS running, count(*) FILTER (WHERE status = 'failed') AS failed,
+       greatest(0, extract(epoch FROM now() - min(
+           coalesce(scheduled_at, (SELECT min(at) FROM procrastinate_events WHERE job_id = j.id))
+       ) FILTER (WHERE status = 'todo')))::float AS age
+FROM procrastinate_jobs j GROUP BY queue_name
+"""
+_BUNDLES = """
+SELECT coalesce(extract(epoch FROM now() - min(unfinished_since)), 0)::float AS age, count(*) FILTER (
+    WHERE waiting_on IS NOT NULL OR id::text IN (
+        SELECT bundle_id FROM job_notes WHERE held AND noted_at > now() - interval '15 s')) AS held
+FROM bundles WHERE NOT finished
+"""
+
+
+async def read(services: Services, queues: Iterable[str]) -> None:
+    gauges = services.metrics
+    try:
+        async with services.pool.connection() as conn:
+            found = {row.queue_name: row for row in await every(conn, _QUEUES)}
+            bundles = await one(conn, _BUNDLES)
+            alive = await workers.alive(conn, services.config.worker.stalled_after)
+    except Exception:
+        gauges.set(metrics.DATABASE_UP, 0)
+        raise
+    for queue in queues:
+        for state in metrics.QUEUE_JOBS.labels["state"]:
+            gauges.set(metrics.QUEUE_JOBS, getattr(found.get(queue), state, 0), queue=queue, state=state)
+        gauges.set(metrics.QUEUE_AGE, getattr(found.get(queue), "age", 0), queue=queue)
+    gauges.set(metrics.OLDEST_BUNDLE, bundles.age)
+    gauges.set(metrics.HELD_BUNDLES, bundles.held)
+    gauges.set(metrics.LIVE_WORKERS, alive.workers, kind="worker")
+    gauges.set(metrics.LIVE_WORKERS, alive.isolated_clerks, kind="isolated_clerk")
+    gauges.set(metrics.DATABASE_UP, 1)

@@ -1,0 +1,1 @@
+"""Looking after an install: checking it, backing it up and restoring it."""

@@ -1,0 +1,176 @@
+"""Checking an install, part by part. A part that fails stops only the checks that need it."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal, NamedTuple
+from uuid import uuid4
+
+import psycopg
+
+from paperbook import app, config
+from paperbook.clerk.kinds import catalogue
+from paperbook.config import Config
+from paperbook.db import binaries, migrate
+from paperbook.db.connection import connect, one
+from paperbook.errors import PaperbookError, for_status
+from paperbook.jobs import workers
+from paperbook.model.envelope import Envelope
+from paperbook.model.pages import Page, TextSource
+from paperbook.model.reader import ReaderError, Request
+from paperbook.model.steps import Step
+from paperbook.pdf import calls
+from paperbook.pdf.children import Children
+from paperbook.pdf.languages import hindi_data
+from paperbook.proof import Link
+
+LOW_DISK, NO_DISK = 5 * 10**9, 5 * 10**8
+_SAMPLE = "NOTICE TO QUIT\nDated 4 March 2025\nThe tenant is required to leave Plot 14 within thirty days."
+
+
+class Finding(NamedTuple):
+    check: str
+    result: Literal["ok", "warning", "failed"]
+    detail: str
+    remedy: str | None = None
+
+
+async def examine(*, clerk_only: bool) -> AsyncIterator[Finding]:
+    """With `clerk_only`, just what an isolated clerk's machine has."""
+    file, home = config.config_file(), config.home()
+    try:
+        settings = config.load(file)
+    except PaperbookError as error:
+        yield Finding("config", "failed", str(error), "Mend the config. Nothing else can be checked until then.")
+        return
+    yield Finding("config", "ok", str(file or "there is no file, so the defaults hold"))
+    chain: tuple[Link, ...] = ()
+    try:
+        setup = app.set_up(file)
+        chain = setup.chain
+        yield Finding("plugins", "ok", ", ".join(setup.plugins.names) or "none is enabled")
+    except PaperbookError as error:
+        yield Finding("plugins", "failed", str(error), "Mend it, or list it under [plugins] disabled.")
+    if not clerk_only:
+        async for finding in _database(home, settings):
+            yield finding
+        yield await _store(home, settings)
+        yield _disk(home)
+        yield await _ocr()
+    for link in chain:
+        yield await _leg(link, settings)
+
+
+async def _database(home: Path, settings: Config) -> AsyncIterator[Finding]:
+    with ExitStack() as stack:
+        try:
+            conninfo, private = stack.enter_context(app.server(home))
+            migrate.revision_of(conninfo)
+        except PaperbookError as error:
+            remedy = (
+                "Check that Postgres is running, and the host, database, role and password in PAPERBOOK_DATABASE_URL."
+            )
+            yield Finding("database", "failed", str(error), remedy if "reach" in str(error) else "Do as it says.")
+            return
+        try:
+            await asyncio.to_thread(migrate.hear_a_notification, conninfo)
+            yield Finding("listen", "ok", "a notification came through")
+            migrate.prepare(conninfo, upgrade=private)
+        except PaperbookError as error:
+            yield Finding(
+                "listen" if "Notifications" in str(error) else "database", "failed", str(error), "Do as it says."
+            )
+            return
+        try:
+            async with await connect(conninfo) as conn:
+                role = await one(conn, "SELECT rolsuper FROM pg_roles WHERE rolname = current_user")
+                major, alive = (
+                    conn.info.server_version // 10_000,
+                    await workers.alive(conn, settings.worker.stalled_after),
+                )
+        except psycopg.Error as error:
+            yield Finding("database", "failed", for_status(error), "Connect as the role that owns the database.")
+            return
+    said = f"{'the private ' * private}Postgres {major}, with this version's schema"
+    if private and max(binaries.installed()) > major:
+        remedy = f"Keep Postgres {major} installed, or move to the newer one by a backup and a restore."
+        yield Finding("database", "warning", f"{said}; a newer Postgres is installed", remedy)
+    elif role.rolsuper and not private:
+        yield Finding(
+            "database", "warning", f"{said}; the role is a superuser", "Use a role that only owns the database."
+        )
+    else:
+        yield Finding("database", "ok", said)
+    if not alive.workers:
+        yield Finding("workers", "warning", "none is alive", "Start `paperbook serve` or `paperbook worker`.")
+    elif settings.clerks.isolated and not alive.isolated_clerks:
+        yield Finding("workers", "warning", "no isolated clerk is alive", "Start `paperbook clerk --server URL`.")
+    else:
+        yield Finding("workers", "ok", f"{alive.workers} alive, and {alive.isolated_clerks} isolated clerks")
+
+
+async def _store(home: Path, settings: Config) -> Finding:
+    s3 = settings.store.kind == "s3"
+    try:
+        store = app.store_in(home, settings.store)
+        await store.prove_writable()
+        await store.erase(uuid4())
+    except PaperbookError as error:
+        remedy = "Check the keys, and that the bucket exists and lets them list, read, write and delete versions."
+        return Finding("store", "failed", str(error), remedy if s3 else "Free some disk, or give this user the folder.")
+    return Finding("store", "ok", f"{store} took a write")
+
+
+def _disk(home: Path) -> Finding:
+    free = shutil.disk_usage(next(folder for folder in (home, *home.parents) if folder.exists())).free
+    said = f"{free / 1e9:.1f} GB free at {home}"
+    if free >= LOW_DISK:
+        return Finding("disk", "ok", said)
+    return Finding(
+        "disk", "failed" if free < NO_DISK else "warning", said, "A bundle needs three times its size. Free some."
+    )
+
+
+async def _ocr() -> Finding:
+    children = Children(1)
+    try:
+        await children.call(calls.prove_ocr, bool(hindi_data()), deadline=60)
+    except PaperbookError as error:
+        return Finding("ocr", "failed", str(error), "Install Paperbook's packages and the OCR data again.")
+    finally:
+        await children.close()
+    if hindi_data():
+        return Finding("ocr", "ok", "English and Hindi")
+    return Finding("ocr", "warning", "English only", "For Hindi pages, on Debian: apt-get install tesseract-ocr-hin")
+
+
+async def _leg(link: Link, settings: Config) -> Finding:
+    """One real step, on three invented lines."""
+    name, deadline = f"leg {link.leg.alias}", settings.models.leg_timeout
+    if lack := link.reader.lacks():
+        return Finding(name, "failed", lack, "Set it in the environment of every worker.")
+    ids = {"run_id": uuid4(), "bundle_id": uuid4(), "generation": 1, "ordinal": 0, "label": None, "fence_key": "doctor"}
+    envelope = Envelope.model_validate(ids | {"first_page": 1, "last_page": 1})
+    try:
+        await link.reader.open()
+        began = time.monotonic()
+        async with asyncio.timeout(deadline):
+            await link.reader.read(
+                Request(Step.CLASSIFY, envelope, [Page(1, TextSource.TEXT_LAYER, _SAMPLE)], catalogue({}), [])
+            )
+    except TimeoutError:
+        return Finding(
+            name, "failed", f"no answer within {deadline:g} s", "Use a faster model, or raise models.leg_timeout."
+        )
+    except Exception as error:
+        said = str(error) if isinstance(error, ReaderError) else for_status(error)
+        return Finding(
+            name, "failed", said, "Check its base_url, model and key, and that the server takes JSON schemas."
+        )
+    finally:
+        await link.reader.close()
+    where = "outside the firm" if link.leg.is_external else "local"
+    return Finding(name, "ok", f"answered in {time.monotonic() - began:.1f} s; {where}")

@@ -1,0 +1,85 @@
+"""Restoring a backup into an empty install. The files go first and the rows in one commit, so it can be run again."""
+
+import asyncio
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+from psycopg import sql
+
+import paperbook_migrations
+from paperbook.db import migrate
+from paperbook.db.connection import Connection, connect, every, one
+from paperbook.errors import ConflictError, InputError, StoreError
+from paperbook.storage.store import Area, Store
+from paperbook.tables import audit, matters
+from paperbook.upkeep.archive import Manifest
+from paperbook.upkeep.backup import NO_TIME_LIMITS, PLAIN_TEXT
+
+_KEY = re.compile(rf"({'|'.join(Area)})/[0-9a-f-]{{36}}/[0-9a-f]{{64}}")
+_HOLDS_DATA = """SELECT EXISTS (SELECT FROM bundles) OR EXISTS (SELECT FROM people) OR EXISTS (SELECT FROM audit_log)
+                        OR (SELECT count(*) FROM matters) > 1 AS holds"""
+_EMPTY = "Restore into an empty one. Nothing was changed."
+
+
+async def restore(conninfo: str, store: Store, whole: zipfile.ZipFile, manifest: Manifest) -> None:
+    if manifest.revision > paperbook_migrations.HEAD:
+        raise InputError(f"The backup was made by Paperbook {manifest.paperbook}, with a later schema. Upgrade first.")
+    if not all(map(_KEY.fullmatch, manifest.files)):
+        raise InputError("The backup names a file that Paperbook would never store.")
+    wanted, present = set(manifest.files), migrate.revision_of(conninfo)
+    async with await connect(conninfo) as conn:
+        if present:
+            await _refuse_data(conn)
+        if present and present > manifest.revision:
+            raise ConflictError("The backup is of an older schema, so it needs a database with no tables at all.")
+        async for _, keys in store.bundles():
+            if not wanted.issuperset(keys):
+                raise ConflictError(f"The store at {store} holds other files. {_EMPTY}")
+        await store.prove_writable()
+        migrate.migrate(conninfo, manifest.revision)
+        for key in manifest.files:
+            with store.scratch() as folder:
+                await asyncio.to_thread(_unpack, whole, key, folder / "file")
+                await store.put(key, folder / "file")
+        await conn.execute(f"{PLAIN_TEXT}; {NO_TIME_LIMITS}")
+        async with conn.transaction():
+            await conn.execute("LOCK firms, matters, bundles, people")
+            await _refuse_data(conn)
+            await migrate.migrate_plugins(conn, manifest.plugin_steps)
+            await _load(conn, whole, manifest)
+        migrate.migrate(conninfo)
+        for firm_id in (await matters.firms(conn)).values():
+            await audit.record(conn, "restore", f"as at {manifest.taken_at:%Y-%m-%d %H:%M %Z}", firm_id=firm_id)
+
+
+async def _refuse_data(conn: Connection) -> None:
+    if (await one(conn, _HOLDS_DATA)).holds:
+        raise ConflictError(f"The database holds data. {_EMPTY}")
+
+
+def _unpack(whole: zipfile.ZipFile, key: str, file: Path) -> None:
+    try:
+        with whole.open(f"files/{key}") as source, file.open("wb") as target:
+            shutil.copyfileobj(source, target, 1 << 20)
+    except OSError as error:
+        raise StoreError(f"cannot write to the store: {error.strerror}") from error
+
+
+async def _load(conn: Connection, whole: zipfile.ZipFile, manifest: Manifest) -> None:
+    for name in reversed(manifest.tables):  # A new install's own firm and matter, and its key.
+        if name != "audit_log":
+            await conn.execute(sql.SQL("DELETE FROM {}").format(sql.Identifier(name)))
+    for name, columns in manifest.tables.items():
+        table = sql.Identifier(name)
+        query = sql.SQL("COPY {} ({}) FROM STDIN").format(table, sql.SQL(", ").join(map(sql.Identifier, columns)))
+        with whole.open(f"tables/{name}") as entry:
+            async with conn.cursor().copy(query) as rows:
+                while chunk := entry.read(1 << 20):
+                    await rows.write(chunk)
+        counted = "SELECT name, pg_get_serial_sequence(quote_ident(%s), name) AS counter FROM unnest(%s::text[]) name"
+        for column in (row for row in await every(conn, counted, [name, columns]) if row.counter):
+            onward = sql.SQL("SELECT setval(%s, coalesce(max({}), 0) + 1, false) FROM {}")
+            await conn.execute(onward.format(sql.Identifier(column.name), table), [column.counter])
+        await conn.execute(sql.SQL("ANALYZE {}").format(table))

@@ -1,0 +1,55 @@
+"""Checking every stored file against its checksum."""
+
+import asyncio
+from pathlib import Path
+from typing import NamedTuple
+from uuid import UUID
+
+from paperbook.errors import StoreError
+from paperbook.services import Services
+from paperbook.storage.store import Area, Store, sha256_of
+from paperbook.tables import files
+
+_REMEDIES = {
+    Area.ORIGINALS: "Put the file back from a backup, or remove it and ingest the same PDF again.",
+    Area.WORKING: "Remove it, and ingest the same PDF again.",
+    Area.MEMBERS: "Put the file back from a backup, or recut the bundle with the same starts.",
+    Area.DERIVED: "Remove it, and ingest the same PDF again.",
+}
+
+
+class Fault(NamedTuple):
+    key: str
+    fault: str
+    remedy: str
+
+
+async def verify(services: Services) -> tuple[int, list[Fault]]:
+    """How many files there should be, and those that are missing or damaged."""
+    async with services.pool.connection() as conn:
+        keys = await files.named(conn)
+    faults = []
+    for key in sorted(keys):
+        if fault := await _fault_of(services.store, key):
+            area, bundle_id, _ = key.split("/")
+            async with services.pool.connection() as conn:
+                if key in await files.named(conn, UUID(bundle_id)):  # Or it was deleted or superseded meanwhile.
+                    faults.append(Fault(key, fault, _REMEDIES[Area(area)]))
+    return len(keys), faults
+
+
+async def _fault_of(store: Store, key: str) -> str | None:
+    try:
+        async with store.local(key) as path:
+            return await damage_of(key, path)
+    except StoreError:
+        if await store.has(key):
+            raise
+        return "missing"
+
+
+async def damage_of(key: str, path: Path) -> str | None:
+    try:
+        return None if await asyncio.to_thread(sha256_of, path) == files.checksum(key) else "damaged"
+    except OSError:
+        return "unreadable"
