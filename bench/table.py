@@ -8,9 +8,20 @@ import sys
 from pathlib import Path
 
 from harness import Bench, open_bench
-from rows import search
+from rows import runner, scans, search, waiting
 
-ROWS = {"search": search.selective}
+ROWS = {
+    "demo": waiting.demo,
+    "members": waiting.many_members,
+    "command": waiting.whole_command,
+    "ocr": scans.ocr,
+    "drops": runner.throughput,
+    "start": runner.latency,
+    "tenfold": waiting.tenfold,
+    "settle": runner.full_database,
+    "memory": scans.memory,
+    "search": search.selective,
+}
 
 
 async def measure(bench: Bench, names: list[str]) -> bool:

@@ -141,7 +141,7 @@ async def test_a_page_that_crashes_the_library_costs_only_itself_and_a_resumed_j
 
     async with world.services.pool.connection() as conn:
         bundle = await bundles.require(conn, world.id)
-    await extraction.Extraction(world.services, bundle, file).run()
+    await extraction.extract_bundle(world.services, bundle, file)
     assert sorted(asked) == [2, 4, 4]
 
 

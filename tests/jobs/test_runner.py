@@ -99,7 +99,7 @@ async def test_a_plugins_job_commits_with_the_pass_and_is_tried_again(start, mon
         @api.hookimpl
         async def on_settle(self, settle):
             if settle.bundle.state == "final":
-                await settle.queue("tell", bundle=str(settle.bundle.id))
+                await settle.queue("tell")
 
         async def tell(self, desk, ids):
             self.tries += 1
@@ -114,7 +114,7 @@ async def test_a_plugins_job_commits_with_the_pass_and_is_tried_again(start, mon
         "plugin.notifier"
     )
     async with world.running():
-        assert await asyncio.wait_for(calls.get(), 30) == {"bundle": str(world.id)}
+        assert await asyncio.wait_for(calls.get(), 30) == {"bundle_id": str(world.id)}
 
 
 async def test_a_child_that_crashes_or_hangs_fails_only_its_own_call():

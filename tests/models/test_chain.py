@@ -2,6 +2,7 @@ import asyncio
 import json
 import threading
 from itertools import pairwise
+from unittest.mock import ANY
 
 import pytest
 
@@ -255,7 +256,7 @@ def test_a_bundle_is_held_while_no_leg_is_permitted_or_has_its_key(paperbook, mo
     hosted, local = model(), model()
     legs = hosted.leg("hosted", "external = true") + local.leg("local", 'api_key_env = "LOCAL_KEY"')
     paperbook.configure(legs + "[worker]\nstalled_after = 1")
-    assert paperbook.json("matter", "Rao", "--new", "--local-only") == [{"name": "Rao", "local_only": True}]
+    assert paperbook.json("matter", "Rao", "--new", "--local-only") == [{"id": ANY, "name": "Rao", "local_only": True}]
     command = ("ingest", pdfs.filing(tmp_path / "bundle.pdf"), "--matter", "Rao")
     (held,) = paperbook.json(*command, exits=1)
     assert "the matter is local-only; local: LOCAL_KEY is not set" in held["waiting_on"]

@@ -38,7 +38,7 @@ async def test_work_at_every_stage_is_restored_and_finishes(web, target):
     await world.submit(name="Queued")
     await world.sql("UPDATE procrastinate_jobs SET status = 'doing' WHERE task_name = 'clerk'")
     target("restore", await taken(world))
-    assert target.json("verify")[0] == {"files": 14, "faults": []}
+    assert target.json("verify")[0] == {"files": 15, "faults": []}
     target.start_worker()
     restored = target.json("status", "--wait")
     assert [member["state"] for bundle in restored for member in bundle["members"]] == ["read"] * 12

@@ -9,7 +9,8 @@ from paperbook_bundle_check.findings import Kind, Notes
 
 _DATED = re.compile(r"(?i)\b(?:dated|dt|dtd|bearing (?:the )?date)\b\.?:?\s*(?:as of |the |on )?$")
 _OF_THE_DAY = re.compile(
-    r"(?i)(?:\b(?:sent|wrote|written|issued|passed|made)\b[^,;]* on|\b(?:letter|order|notice|e-?mail) of|copy of (?:the|an?|my|his|her)) $"
+    r"(?i)(?:\b(?:sent|wrote|written|issued|passed|made)\b[^,;]* on"
+    r"|\b(?:letter|order|notice|e-?mail) of|copy of (?:the|an?|my|his|her)) $"
 )
 # What follows these is another paper, which the annexure only answers or concerns.
 _ANOTHER = re.compile(r"(?i)\b(?:(?:reply|response|answer|objections?) to|against|pursuant to|challenging)\b")

@@ -166,7 +166,7 @@ document.addEventListener("keydown", (event) => {
   if (event.target === $("label")) {
     if (event.key === "Escape") $("label").value = startAt(chosen).label ?? "";
     if (event.key === "Enter" || event.key === "Escape") grid.focus();
-  } else if (event.key.length > 1 && event.target.closest(".side") && !event.shiftKey) {
+  } else if (event.key.length > 1 && event.target.closest(".narrow")) {
     // There the arrows scroll the list.
   } else if (action && !(event.ctrlKey || event.metaKey || event.altKey)) {
     event.preventDefault();
@@ -192,7 +192,9 @@ grid.addEventListener("drop", (event) => {
 });
 document.querySelector(".narrow").addEventListener("click", ({ target }) => {
   const entry = target.closest(".starts button");
-  if (entry) jump(startAt(Number(entry.value)));
+  if (!entry) return;
+  jump(startAt(Number(entry.value)));
+  grid.focus();
 });
 const buttons = { split, undo, apply, right: confirmCut, earlier: () => keys.ArrowLeft(true), later: () => keys.ArrowRight(true) };
 for (const [id, action] of Object.entries(buttons)) $(id).addEventListener("click", action);

@@ -1,0 +1,186 @@
+"""The job runner beside its peers, and a settle in a full database."""
+
+import asyncio
+import logging
+import statistics
+import time
+from contextlib import asynccontextmanager
+from functools import partial
+from uuid import uuid4
+
+import procrastinate
+import psycopg
+from pgqueuer import PsycopgDriver, Queries, QueueManager
+from pgqueuer.types import QueueExecutionMode
+
+from harness import Bench, Install, Result, in_turn, seconds, until
+from inputs import prose_bundle, variant
+from instant import INSTANT, Instant
+from paperbook import corrections, intake, worker
+from paperbook.jobs.kinds import Handler, JobKind
+from paperbook.jobs.queue import enqueue
+from paperbook.jobs.runner import Runner
+from paperbook.model.drops import Drop
+from paperbook.model.steps import Step
+from paperbook.services import Services
+from paperbook.settle.bundle import settle
+from paperbook.settle.deliver import deliver_drop
+
+BUNDLES, MEMBERS = 30, 16
+DROPS = BUNDLES * MEMBERS * 3
+SLOTS = 32
+NO_INDEX = f'[plugins]\ndisabled = ["index_renderer", "search"]\n{INSTANT}'
+
+logging.getLogger("procrastinate").setLevel(logging.ERROR)
+
+
+async def _sql(services: Services, query: str, *params: object) -> list:
+    async with services.pool.connection() as conn:
+        cursor = await conn.execute(query, params or None)
+        return await cursor.fetchall() if cursor.description else []
+
+
+async def _work(services: Services, *kinds: str) -> None:
+    """In this process, one job at a time."""
+    take = "DELETE FROM procrastinate_jobs WHERE task_name = ANY(%s) RETURNING task_name, args"
+    while jobs := await _sql(services, take, list(kinds)):
+        for job in jobs:
+            await worker.handlers(services)[job.task_name].work(job.args)
+
+
+async def _drops_a_second(bench: Bench, workers: int) -> float:
+    """The bundles are cut first, and their first settles are held back until the workers are ready."""
+    install = bench.install(NO_INDEX)
+    prose_bundle(file := bench.folder / "drops.pdf", MEMBERS, MEMBERS)
+    async with install.services(instant=Instant()) as services:
+        for _ in range(BUNDLES):
+            await intake.submit(services, variant(file))
+        await _work(services, "carve")
+        await _sql(services, "UPDATE procrastinate_jobs SET scheduled_at = 'infinity'")
+        async with install.workers(workers):
+            began = time.perf_counter()
+            await _sql(services, "UPDATE procrastinate_jobs SET scheduled_at = NULL")
+            await _sql(services, "SELECT pg_notify('procrastinate_queue_v1#settle', '')")
+            await until(services, "SELECT bool_and(finished) FROM bundles")
+            took = time.perf_counter() - began
+        assert await until(services, "SELECT count(*) FROM drops WHERE outcome = 'applied'") == DROPS + BUNDLES
+    return DROPS / took
+
+
+@asynccontextmanager
+async def _stock(install: Install, work):
+    app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=install.conninfo))
+    async with app.open_async():
+        yield app, app.task(name="empty")(work)
+
+
+async def _stock_jobs_a_second(bench: Bench) -> float:
+    async def nothing() -> None:
+        pass
+
+    async with _stock(bench.install(), nothing) as (app, task):
+        await task.batch_defer_async(*[{}] * DROPS)
+        return DROPS / await seconds(app.run_worker_async(wait=False, concurrency=SLOTS, install_signal_handlers=False))
+
+
+async def _pgqueuer_jobs_a_second(bench: Bench) -> float:
+    async with await psycopg.AsyncConnection.connect(bench.install().conninfo, autocommit=True) as conn:
+        await (queries := Queries(PsycopgDriver(conn))).install()
+        await queries.enqueue(["empty"] * DROPS, [None] * DROPS, [0] * DROPS)
+        manager = QueueManager(queries)
+
+        @manager.entrypoint("empty")
+        async def nothing(_) -> None:
+            pass
+
+        return DROPS / await seconds(manager.run(mode=QueueExecutionMode.drain))
+
+
+async def throughput(bench: Bench) -> list[Result]:
+    one, two, stock, pgqueuer = await in_turn(
+        bench.repeats,
+        *(partial(_drops_a_second, bench, workers) for workers in (1, 2)),
+        partial(_stock_jobs_a_second, bench),
+        partial(_pgqueuer_jobs_a_second, bench),
+        warm=False,
+    )
+    return [
+        Result(
+            "Drops delivered and settled", "Stock procrastinate's empty jobs", "a second", one, stock, 1, at_least=True
+        ),
+        Result("The same", "pgqueuer's empty jobs", "a second", one, pgqueuer, None),
+        Result("The same, with two workers", "With one", "a second", two, one, None),
+    ]
+
+
+async def latency(bench: Bench) -> list[Result]:
+    started: asyncio.Queue[float] = asyncio.Queue()
+    kind = JobKind("empty", queue="default")
+
+    async def note(*_: object) -> None:
+        started.put_nowait(time.perf_counter())
+
+    async def nothing() -> None:
+        pass
+
+    async def median(services: Services) -> float:
+        delays = []
+        for _ in range(50):
+            await asyncio.sleep(0.02)
+            async with services.pool.connection() as conn, conn.transaction():
+                await enqueue(conn, kind, [{}])
+                committing = time.perf_counter()
+            delays.append(await started.get() - committing)
+        return 1000 * statistics.median(delays)
+
+    theirs = bench.install()
+    async with bench.install().services() as ours, theirs.services() as other, _stock(theirs, note) as (app, _):
+        handlers = {kind.name: Handler(kind, SLOTS, note)}
+        runner = Runner(ours.conninfo, ours.pool, handlers, nothing, [], stalled_after=30, stand_in=False, setup={})
+        stock = app.run_worker_async(concurrency=SLOTS, install_signal_handlers=False)
+        workers = [asyncio.create_task(runner.run()), asyncio.create_task(stock)]
+        found = await in_turn(bench.repeats, partial(median, ours), partial(median, other))
+        for task in workers:
+            task.cancel()
+        await asyncio.gather(*workers, return_exceptions=True)
+    return [Result("From a commit to its job's start", "Stock procrastinate", "ms", *found, 1.5)]
+
+
+async def _store_copies(services: Services, count: int) -> None:
+    """Of the one finished bundle, with its pages, members, runs, claims and drops, under new ids."""
+    ids = {"id", "bundle_id", "run_id"}
+    for table in ("bundles", "pages", "printed_numbers", "members", "runs", "claims", "drops", "derived_documents"):
+        query = "SELECT column_name FROM information_schema.columns WHERE table_name = %s AND is_generated = 'NEVER'"
+        columns = [name for (name,) in await _sql(services, query, table)]
+        values = [f"md5({c} || '/' || n)::uuid" if c in ids else "sha256 || n" if c == "sha256" else c for c in columns]
+        copies = f"SELECT {', '.join(values)} FROM {table}, generate_series(1, {count}) n"
+        await _sql(services, f"INSERT INTO {table} ({', '.join(columns)}) {copies}")
+    await _sql(services, "VACUUM ANALYZE")
+    await _sql(services, "CHECKPOINT")
+
+
+async def full_database(bench: Bench) -> list[Result]:
+    prose_bundle(file := bench.folder / "stored.pdf", MEMBERS, MEMBERS)
+
+    async def one_settle(services: Services, bundle_id) -> float:
+        """A pass that applies a card, and so draws the index."""
+        took = []
+        for ordinal in range(1, MEMBERS):
+            await corrections.retry(services, bundle_id, ordinal)
+            ((run_id,),) = await _sql(
+                services, "SELECT run_id FROM claims WHERE bundle_id = %s AND ordinal = %s", bundle_id, ordinal
+            )
+            card = {"title": {"value": str(uuid4()), "page": ordinal + 1, "quote": "x"}}
+            for step, result in ((Step.CLASSIFY, {}), (Step.CARD, card)):
+                await deliver_drop(services, Drop(run_id=run_id, step=step, ordinal=ordinal, result=result))
+            took.append(await seconds(settle(services, bundle_id)))
+        return 1000 * statistics.median(took)
+
+    async with bench.install().services() as full, bench.install().services() as empty:
+        measures = []
+        for services in (full, empty):
+            measures.append(partial(one_settle, services, await intake.submit(services, file)))
+            await _work(services, "carve", "settle", "clerk")
+        await _store_copies(full, 10_000)
+        found = await in_turn(bench.repeats, *measures)
+    return [Result("One settle, with 10,000 finished bundles stored", "With none", "ms", *found, 1.3)]
