@@ -75,7 +75,7 @@ def _spread(values: list[float]) -> str:
 
 
 async def in_turn(repeats: int, *measures: Measure, warm: bool = True) -> list[list[float]]:
-    """Each round starts with another of them. With `warm`, a round before the first warms the caches, and is not counted."""
+    """Each round starts with another of them. With `warm`, an uncounted round comes first."""
     found: list[list[float]] = [[] for _ in measures]
     for round_ in range(repeats + warm):
         for index in ((round_ + step) % len(measures) for step in range(len(measures))):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from paperbook import config as configuration
 from paperbook.config import Config, ReadingConfig, StoreConfig
+from paperbook.db.batches import Batches
 from paperbook.db.connection import open_pool
 from paperbook.db.migrate import migrate_plugins, prepare
 from paperbook.db.private import private_postgres
@@ -15,7 +16,6 @@ from paperbook.errors import ConfigError, suggest
 from paperbook.hooks import loading
 from paperbook.hooks.host import Plugins
 from paperbook.metrics import Metrics
-from paperbook.pdf.calls import PRELOAD
 from paperbook.pdf.children import Children
 from paperbook.proof import Link, Proof
 from paperbook.readers.offline import OfflineReader
@@ -25,6 +25,8 @@ from paperbook.slots import Slots
 from paperbook.storage.folder import FolderStore
 from paperbook.storage.store import Store
 from paperbook.tracing import Tracing
+
+PRELOAD = ("paperbook.pdf.admit", "paperbook.pdf.extract", "paperbook.pdf.cut", "paperbook.carve.in_child")
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
             config=setup.config,
             conninfo=conninfo,
             pool=pool,
+            batches=Batches(pool),
             store=store,
             plugins=setup.plugins,
             metrics=Metrics(

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
 
-from paperbook.carve.cutting import cut
+from paperbook.carve.cutting import Cutter
 from paperbook.carve.signs import sightings
 from paperbook.db.connection import Connection
 from paperbook.errors import ConflictError, InputError, NotFoundError, PaperbookError
@@ -87,7 +87,7 @@ async def new_generation(
     async with services.pool.connection() as conn:
         before = await bundles.require(conn, bundle_id)
         await _check(conn, before, [start.first_page for start in starts])
-    carve = await cut(services, before, starts, BY_A_PERSON)
+    carve = await Cutter(services, before).cut(starts, BY_A_PERSON)
     async with settling(services, bundle_id) as conn:
         now = await bundles.require(conn, bundle_id)
         if now.generation != before.generation or now.last_generation != (
@@ -98,7 +98,7 @@ async def new_generation(
         run_id = await runs.start_carve(conn, before.firm_id, bundle_id)
         await bundles.await_carve(conn, bundle_id, run_id)
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"))
-        await drops.insert(conn, drop.key, drop.model_dump(mode="json"), wake=False)
+        await drops.insert(conn, drop)
     async with services.pool.connection() as conn:
         if reason := await drops.refusal(conn, run_id, Step.CARVE):
             raise PaperbookError(f"The recut was not made: {reason}.")

@@ -13,6 +13,7 @@ _MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
 _YEAR = "(?:18|19|20)[0-9]{2}"
 _TH = r"""(?:\s?(?:st|nd|rd|th)|["”“'’*°®%™]{1,2})?"""  # OCR makes a mark of a raised "th".
 HAS_YEAR = re.compile(_YEAR)
+_LONGEST = 36  # characters before the year
 _DATE = re.compile(
     rf"""(?<![\w/])(?<![0-9][.-])(?:
         (?P<d1>[0-9]{{1,2}}){_TH}(?:\s+day)?(?:\s+of)?[\s-]*(?P<m1>{_MONTH})[\s.,-]*(?P<y1>{_YEAR})
@@ -44,8 +45,15 @@ class Dates:
         self._day_first = day_first
 
     def find(self, text: str) -> Iterator[Found]:
-        if HAS_YEAR.search(text):
-            for match in _DATE.finditer(text):
+        reached = 0
+        for year in HAS_YEAR.finditer(text):  # Every date has one, and only the words near it are worth trying.
+            start = max(reached, year.start() - _LONGEST)
+            if (
+                year.start() >= reached
+                and (match := _DATE.search(text, start, year.end() + 9))
+                and match.start() <= year.start()
+            ):
+                reached = match.end()
                 if date := self._read(match):
                     yield Found(date, *match.span())
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paperbook.config import Config
+from paperbook.db.batches import Batches
 from paperbook.db.connection import Pool
 from paperbook.hooks.host import Plugins
 from paperbook.metrics import Metrics
@@ -19,6 +20,7 @@ class Services:
     config: Config
     conninfo: str
     pool: Pool
+    batches: Batches
     store: Store
     plugins: Plugins
     metrics: Metrics

@@ -16,6 +16,11 @@ PARENT: ContextVar[str | None] = ContextVar("traceparent", default=None)
 _BUNDLE: ContextVar[int] = ContextVar("traced bundle")
 
 
+def traced() -> dict[str, str]:
+    """What to add to a job's arguments, so that its span falls under the open one."""
+    return {"traceparent": parent} if (parent := PARENT.get()) else {}
+
+
 class Tracing:
     def __init__(self, endpoint: str | None) -> None:
         self._provider = _provider(endpoint) if endpoint else None

@@ -65,7 +65,10 @@ def test_a_database_that_cannot_be_reached_is_named_without_its_password(alone):
 
 
 def test_help_imports_no_heavy_library():
-    script = "import sys, paperbook.cli.main; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    command = [sys.executable, "-X", "importtime", "-m", "paperbook", "--help"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in said.stderr.splitlines()}
+    assert "chronology" in said.stdout
     assert "click" in loaded
-    assert not {"psycopg", "pikepdf", "pypdfium2", "pydantic", "openai"} & set(loaded)
+    pdf, database = {"pikepdf", "pypdfium2", "fpdf", "tesserocr", "PIL"}, {"psycopg", "procrastinate", "sqlalchemy"}
+    assert not (pdf | database | {"openai"}) & loaded

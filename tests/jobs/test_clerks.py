@@ -76,7 +76,7 @@ async def test_a_retry_gets_a_fresh_seat(start):
 
 
 async def test_a_clerk_that_is_out_of_attempts_leaves_nothing_pending(start, monkeypatch):
-    monkeypatch.setattr("paperbook.jobs.mends.RETRY_DELAY", 0.01)
+    monkeypatch.setattr("paperbook.jobs.fetching.RETRY_DELAY", 0.01)
 
     reader = Watched()
     world = await start(WATCHED, watched=reader)

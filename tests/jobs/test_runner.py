@@ -14,7 +14,7 @@ from support.world import until
 @pytest.fixture
 def no_timers(monkeypatch):
     """With no poll and no sweep, only a notification can start a job."""
-    monkeypatch.setattr("paperbook.jobs.mends.POLL", 3600)
+    monkeypatch.setattr("paperbook.jobs.fetching.POLL", 3600)
     monkeypatch.setattr("paperbook.worker.Sweeper.sweep", lambda *_: asyncio.sleep(0))
 
 
@@ -58,13 +58,13 @@ async def test_only_a_dead_workers_job_is_rescued_and_its_attempt_can_no_longer_
             "SELECT procrastinate_fetch_job_v2(NULL, %s)",
             await workers.register(conn, workers.Identity(False, [], {}), 30),
         )
-        await attempts.succeed(conn, attempt)
+        await attempts.succeed(conn, [attempt])
         await attempts.fail(conn, attempt, worker.handlers(world.services)["clerk"], "late", 0)
     assert await world.sql("SELECT status, attempts FROM procrastinate_jobs") == [("doing", 1)]
 
 
 async def test_a_settle_that_is_out_of_attempts_becomes_a_named_hold(start, monkeypatch):
-    monkeypatch.setattr("paperbook.jobs.mends.RETRY_DELAY", 0.001)
+    monkeypatch.setattr("paperbook.jobs.fetching.RETRY_DELAY", 0.001)
     world = await start("[worker]\nstalled_after = 1")
     await world.submit(1)
     async with world.running():
@@ -75,7 +75,7 @@ async def test_a_settle_that_is_out_of_attempts_becomes_a_named_hold(start, monk
 
 
 async def test_a_bundle_that_cannot_be_cut_fails_with_its_reason(world, monkeypatch):
-    monkeypatch.setattr("paperbook.jobs.mends.RETRY_DELAY", 0.001)
+    monkeypatch.setattr("paperbook.jobs.fetching.RETRY_DELAY", 0.001)
     await world.submit()
     next((world.folder / "files/originals").glob("*/*")).write_bytes(b"rot")
     async with world.running():
@@ -86,7 +86,7 @@ async def test_a_bundle_that_cannot_be_cut_fails_with_its_reason(world, monkeypa
 
 
 async def test_a_plugins_job_commits_with_the_pass_and_is_tried_again(start, monkeypatch):
-    monkeypatch.setattr("paperbook.jobs.mends.RETRY_DELAY", 0.001)
+    monkeypatch.setattr("paperbook.jobs.fetching.RETRY_DELAY", 0.001)
     calls = asyncio.Queue()
 
     class Notifier:

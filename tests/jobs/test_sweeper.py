@@ -146,7 +146,7 @@ async def test_a_small_bundle_does_not_wait_for_a_large_one_and_an_urgent_one_go
 
 @pytest.mark.parametrize("fault", ["gone", "full"])
 async def test_a_failing_store_holds_the_carve_with_its_reason_and_costs_no_attempt(start, monkeypatch, fault):
-    monkeypatch.setattr("paperbook.jobs.mends.RETRY_DELAY", 0.01)
+    monkeypatch.setattr("paperbook.jobs.fetching.RETRY_DELAY", 0.01)
     world = await start()
     await world.take(pdfs.filing(world.folder / "bundle.pdf"))
     store, fsync = world.folder / "files", os.fsync

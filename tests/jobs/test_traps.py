@@ -14,7 +14,7 @@ import pytest
 from procrastinate.manager import JobManager
 
 from paperbook.db.connection import open_pool
-from paperbook.jobs import workers
+from paperbook.jobs import attempts, workers
 from paperbook.jobs.kinds import Handler, JobKind
 from paperbook.jobs.queue import enqueue
 from paperbook.jobs.runner import Runner
@@ -138,7 +138,7 @@ LOSES = pytest.mark.xfail(strict=True, raises=(AssertionError, TimeoutError), re
 
 @pytest.fixture(params=[Ours, pytest.param(Stock, marks=LOSES)])
 async def worker(request, world, monkeypatch):
-    monkeypatch.setattr("paperbook.jobs.mends.POLL", 3600)
+    monkeypatch.setattr("paperbook.jobs.fetching.POLL", 3600)
     async with AsyncExitStack() as stack:
         worker = request.param(world, stack)
         # Ours may take its time on a busy machine. The stock one is only given long enough to show that it never will.
@@ -222,17 +222,21 @@ async def test_a_worker_listens_and_beats_again_after_an_outage(world, worker, s
 
 
 async def test_a_job_that_comes_during_an_empty_fetch_does_not_wait_for_a_poll(world, worker, monkeypatch):
-    fetch, armed = JobManager.fetch_job, []
+    armed = []
 
-    async def slow_to_return(*args, **kwargs):
-        job = await fetch(*args, **kwargs)
-        if job is None and armed:
-            armed.clear()
-            await queue(world)
-            await asyncio.sleep(0.2)  # Its notification arrives now.
-        return job
+    def slow_to_return(fetch):
+        async def slowed(*args, **kwargs):
+            found = await fetch(*args, **kwargs)
+            if not found and armed:
+                armed.clear()
+                await queue(world)
+                await asyncio.sleep(0.2)  # Its notification arrives now.
+            return found
 
-    monkeypatch.setattr(JobManager, "fetch_job", slow_to_return)
+        return slowed
+
+    monkeypatch.setattr(JobManager, "fetch_job", slow_to_return(JobManager.fetch_job))
+    monkeypatch.setattr(attempts, "fetch", slow_to_return(attempts.fetch))
     work, done = recorder()
     await worker.start(work)
     await asyncio.sleep(0.2)

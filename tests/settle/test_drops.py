@@ -227,9 +227,10 @@ async def test_a_drop_that_commits_late_is_seen_by_the_job_that_it_relied_on(wor
     await world.carved(1)
     await world.drop(0, "classify")
     card = await world.make_drop(0, "card")
+    queued = await world.value(todo := "SELECT count(*) FROM procrastinate_jobs WHERE status = 'todo'")
     async with world.services.pool.connection() as conn, conn.transaction():
-        receipt = await drops.insert(conn, card.key, card.model_dump(mode="json"), wake=True)
-        assert not receipt.needs_job
+        await drops.deliver(conn, [drops.Delivery(card.key, card.model_dump(mode="json"))])
+        assert await (await conn.execute(todo)).fetchone() == (queued,)
         job = asyncio.create_task(world.work("settle"))
         await until(world.blocked, within=5)
     await job

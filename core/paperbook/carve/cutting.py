@@ -1,8 +1,8 @@
 """From a list of starts to stored member PDFs."""
 
-import asyncio
-from collections.abc import Sequence
-from itertools import chain, groupby
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 
 from paperbook.model.pages import Page
 from paperbook.model.steps import Carve, CutMember, Start
@@ -14,48 +14,51 @@ from paperbook.tables.bundles import BundleRow
 from paperbook.together import all_or_none
 
 CUT_DEADLINE = 900
-SHARE = 500
+SHARE = 1000
+"""Pages in one call to a child, so that another bundle's turn comes soon."""
+
+Pages = tuple[int, int]
 
 
-async def cut(
-    services: Services, bundle: BundleRow, starts: Sequence[Start], carved_by: str, warning: str | None = None
-) -> Carve:
-    lasts = [start.first_page - 1 for start in starts[1:]] + [bundle.pages]
-    ranges = [(start.first_page, last) for start, last in zip(starts, lasts, strict=True)]
-    async with services.pool.connection() as conn:
-        recognised = await pages.between(conn, bundle.id, 1, bundle.pages, only_ocr=True)
-    if len(ranges) == 1 and not recognised:  # Nothing to cut or to add, and a copy would break a signature.
-        files = [Stored(bundle.working_key, bundle.working_sha256)]
-    else:
-        # In shares of a few hundred pages, so that another bundle's turn at a child comes soon.
-        count = max(services.pdf.size, bundle.pages // SHARE)
-        shares = [list(share) for _, share in groupby(ranges, lambda pages: (pages[0] - 1) * count // bundle.pages)]
-        at_once = asyncio.Semaphore(services.pdf.size)
+class Cutter:
+    """It cuts no range of pages twice."""
 
-        async def cut_share(share: list[tuple[int, int]]) -> list[Stored]:
-            async with at_once:
-                return await _cut(services, bundle, share, recognised)
+    def __init__(self, services: Services, bundle: BundleRow) -> None:
+        self._services = services
+        self._bundle = bundle
+        self._files: dict[Pages, Stored] = {}
 
-        files = list(chain(*await all_or_none(map(cut_share, shares))))
-    return Carve(
-        members=[
-            CutMember(**start.model_dump(), last_page=last, file_key=file.key, sha256=file.sha256)
-            for start, last, file in zip(starts, lasts, files, strict=True)
-        ],
-        carved_by=carved_by,
-        warning=warning,
-    )
+    async def cut(self, starts: Sequence[Start], carved_by: str, warning: str | None = None) -> Carve:
+        members = [
+            CutMember(**dict(start), last_page=each[1], file_key=self._files[each].key, sha256=self._files[each].sha256)
+            for start, each in zip(starts, await self.prepare(starts), strict=True)
+        ]
+        return Carve(members=members, carved_by=carved_by, warning=warning)
 
+    async def prepare(self, starts: Sequence[Start]) -> list[Pages]:
+        bundle, children = self._bundle, self._services.pdf.size
+        firsts = [start.first_page for start in starts]
+        ranges = [(first, after - 1) for first, after in pairwise([*firsts, bundle.pages + 1])]
+        if not (wanted := [each for each in ranges if each not in self._files]):
+            return ranges
+        async with self._services.pool.connection() as conn:
+            recognised = await pages.between(conn, bundle.id, 1, bundle.pages, only_ocr=True)
+        if len(ranges) == 1 and not recognised:  # Nothing to cut or to add, and a copy would break a signature.
+            self._files[ranges[0]] = Stored(bundle.working_key, bundle.working_sha256)
+            return ranges
+        count = children * math.ceil(bundle.pages / (children * SHARE))
+        shares = (list(share) for _, share in groupby(wanted, lambda each: (each[0] - 1) * count // bundle.pages))
+        await all_or_none(self._cut_shares(shares, recognised) for _ in range(children))
+        return ranges
 
-async def _cut(
-    services: Services, bundle: BundleRow, ranges: list[tuple[int, int]], recognised: list[Page]
-) -> list[Stored]:
-    within = [page for page in recognised if ranges[0][0] <= page.number <= ranges[-1][1]]
-    stored = []
-    with services.store.scratch() as folder:
-        async with services.store.local(bundle.working_key) as working:
-            files = await services.pdf.call(calls.cut, working, ranges, folder, within, deadline=CUT_DEADLINE)
-        for file, sha256 in files:
-            stored.append(name_for(Area.MEMBERS, bundle.id, sha256))
-            await services.store.put(stored[-1].key, file)
-    return stored
+    async def _cut_shares(self, shares: Iterator[list[Pages]], recognised: list[Page]) -> None:
+        services, store = self._services, self._services.store
+        for share in shares:
+            within = [page for page in recognised if share[0][0] <= page.number <= share[-1][1]]
+            with store.scratch() as folder:
+                async with store.local(self._bundle.working_key) as working:
+                    files = await services.pdf.call(calls.cut, working, share, folder, within, deadline=CUT_DEADLINE)
+                for each, (file, sha256) in zip(share, files, strict=True):
+                    stored = name_for(Area.MEMBERS, self._bundle.id, sha256)
+                    await store.put(stored.key, file)
+                    self._files[each] = stored

@@ -1,10 +1,11 @@
-"""What a bundle shows of where its members start. It keeps no page's text, so it stays small."""
+"""What a bundle shows of where its members start. It keeps little of a page's text, so it stays small."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from paperbook.carve.signs import captions, citations, contents, counters, printed, sightings
+from paperbook.carve.strips import strip
 from paperbook.model.pages import Bookmark, Page, Printed, TextSource
 
 
@@ -24,9 +25,11 @@ class Signs:
     true_copy: bool
     heads_index: bool
     entries: list[contents.Entry]
+    strip: str
+    """What a model is shown of it."""
 
 
-def signs_of(pages: Iterable[Page]) -> list[Signs]:
+def signs_of(pages: Iterable[Page], strips: bool = False) -> list[Signs]:
     return [
         Signs(
             number=page.number,
@@ -41,6 +44,7 @@ def signs_of(pages: Iterable[Page]) -> list[Signs]:
             true_copy=captions.closes_as_true_copy(page),
             heads_index=page.number <= contents.FRONT_PAGES and contents.has_heading(page),
             entries=contents.entries(page) if page.number <= contents.FRONT_PAGES else [],
+            strip=strip(page) if strips else "",
         )
         for page in pages
     ]

@@ -1,9 +1,13 @@
 """Getting every page's text into the database. What is stored is never extracted twice, so a job can resume."""
 
+import asyncio
 import logging
+import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
+from paperbook.carve import in_child
+from paperbook.carve.evidence import Signs, signs_of
 from paperbook.errors import ChildError
 from paperbook.model.pages import Page, TextSource
 from paperbook.pdf import calls
@@ -22,7 +26,12 @@ MOST_FAILURES = 5
 """Pages that may crash or hang the library before the whole file is given up."""
 
 
-async def extract_bundle(services: Services, bundle: BundleRow, working: Path) -> None:
+Store = Callable[[list[Page]], Awaitable[None]]
+
+
+async def extract_bundle(services: Services, bundle: BundleRow, working: Path, *, strips: bool = False) -> list[Signs]:
+    """Gives every page's signs, in order."""
+
     async def store(found: list[Page]) -> None:
         async with services.pool.connection() as conn:
             await pages.insert(conn, bundle.firm_id, bundle.id, found)
@@ -30,37 +39,50 @@ async def extract_bundle(services: Services, bundle: BundleRow, working: Path) -
     async with services.pool.connection() as conn:
         stored = await pages.extracted(conn, bundle.id)
     again = (None, TextSource.FAILED, TextSource.NO_LANGUAGE)
-    await Extraction(services, working, store).run([n for n in range(1, bundle.pages + 1) if stored.get(n) in again])
+    extraction = Extraction(services, working, store, strips)
+    await extraction.run([number for number in range(1, bundle.pages + 1) if stored.get(number) in again])
+    signs = extraction.signs
+    for first in range(1, bundle.pages + 1, PAGES_AT_ONCE):  # Scans, and what an earlier attempt stored.
+        last = min(first + PAGES_AT_ONCE - 1, bundle.pages)
+        if any(number not in signs for number in range(first, last + 1)):
+            async with services.pool.connection() as conn:
+                found = await pages.between(conn, bundle.id, first, last)
+            signs |= {page.number: page for page in await asyncio.to_thread(signs_of, found, strips)}
+    return [signs[number] for number in range(1, bundle.pages + 1)]
 
 
 class Extraction:
-    def __init__(self, services: Services, working: Path, store: Callable[[list[Page]], Awaitable[None]]) -> None:
+    def __init__(self, services: Services, working: Path, store: Store, strips: bool = False) -> None:
         self._services = services
         self._working = working
         self._store = store
+        self._strips = strips
         self._for_ocr: list[int] = []
         self._failures = 0
+        self.signs: dict[int, Signs] = {}
 
     async def run(self, wanted: Sequence[int]) -> None:
-        ranges = (wanted[start : start + PAGES_AT_ONCE] for start in range(0, len(wanted), PAGES_AT_ONCE))
+        children = self._services.pdf.size
+        each = min(PAGES_AT_ONCE, max(8, math.ceil(len(wanted) / (4 * children))))  # So that they end together.
+        ranges = (wanted[start : start + each] for start in range(0, len(wanted), each))
         # One more than there are children, so that none is idle while a result is being stored.
-        hands = range(self._services.pdf.size + 1)
-        await all_or_none(self._extract(ranges) for _ in hands)
+        await all_or_none(self._extract(ranges) for _ in range(children + 1))
         scans = iter(sorted(self._for_ocr))
-        await all_or_none(self._recognise(scans) for _ in hands)
+        await all_or_none(self._recognise(scans) for _ in range(children + 1))
 
     async def _extract(self, ranges: Iterator[Sequence[int]]) -> None:
         for numbers in ranges:
             try:
-                found, left = await self._services.pdf.call(
-                    calls.extract, self._working, numbers, deadline=TEXT_DEADLINE
+                found, signs, left = await self._services.pdf.call(
+                    in_child.extract, self._working, numbers, self._strips, deadline=TEXT_DEADLINE
                 )
             except ChildError as error:
                 if len(numbers) > 1:  # Find the page at fault, and keep the others.
                     await self._extract([number] for number in numbers)
                     continue
-                found, left = [await self._failed(numbers[0], error)], []
+                found, signs, left = [await self._failed(numbers[0], error)], [], []
             self._for_ocr += left
+            self.signs |= {page.number: page for page in signs}
             await self._store(found)
 
     async def _recognise(self, numbers: Iterator[int]) -> None:

@@ -2,15 +2,16 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from uuid import UUID
 
-from paperbook.carve.cutting import cut
-from paperbook.carve.evidence import Evidence, Signs, signs_of
-from paperbook.carve.extraction import PAGES_AT_ONCE, TEXT_DEADLINE, extract_bundle
-from paperbook.carve.opinion import second_opinion
+from paperbook.carve.cutting import Cutter
+from paperbook.carve.evidence import Evidence
+from paperbook.carve.extraction import TEXT_DEADLINE, extract_bundle
+from paperbook.carve.opinion import is_asked, second_opinion
 from paperbook.carve.weighing import weigh
 from paperbook.db.connection import Connection
-from paperbook.errors import ChildError, InputError
+from paperbook.errors import ChildError, InputError, PaperbookError
 from paperbook.jobs.kinds import Ids
 from paperbook.limits import MOST_MEMBERS
 from paperbook.metrics import STEP_SECONDS, STEP_SPAN
@@ -33,7 +34,7 @@ async def work(services: Services, ids: Ids) -> None:
     bundle_id, run_id = UUID(ids["bundle_id"]), UUID(ids["run_id"])
     async with services.pool.connection() as conn:
         bundle = await bundles.get(conn, bundle_id)
-        if bundle is None or bundle.carve_run_id != run_id or await drops.delivered(conn, run_id):
+        if bundle is None or bundle.carve_run_id != run_id or await drops.has_any(conn, run_id):
             return
     began = time.monotonic()
     try:
@@ -55,29 +56,31 @@ async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
 
 
 async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
-    evidence = await _gather(services, bundle)
-    rules = await asyncio.to_thread(weigh, evidence)
-    async with services.pool.connection() as conn:
-        await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
-    starts, carved_by, warning = await second_opinion(services, bundle, run_id, rules)
-    if len(starts) > MOST_MEMBERS:
-        raise InputError(f"it has {len(starts):,} members, and the limit is {MOST_MEMBERS:,}")
-    no_hindi = any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages)
-    return await cut(
-        services, bundle, starts, carved_by, " ".join(filter(None, [warning, NO_HINDI * no_hindi])) or None
-    )
-
-
-async def _gather(services: Services, bundle: BundleRow) -> Evidence:
     async with services.store.local(bundle.working_key) as working:
-        await extract_bundle(services, bundle, working)
+        signs = await extract_bundle(services, bundle, working, strips=is_asked(services, bundle))
         try:
             bookmarks = await services.pdf.call(calls.bookmarks, working, deadline=TEXT_DEADLINE)
         except ChildError:  # They are the least of the evidence.
             bookmarks = []
-    signs: list[Signs] = []
-    for first in range(1, bundle.pages + 1, PAGES_AT_ONCE):
-        async with services.pool.connection() as conn:
-            found = await pages.between(conn, bundle.id, first, first + PAGES_AT_ONCE - 1)
-        signs += await asyncio.to_thread(signs_of, found)
-    return Evidence(signs, bookmarks, dict(sorted((int(page), name) for page, name in bundle.parts.items())))
+    evidence = Evidence(signs, bookmarks, dict(sorted((int(page), name) for page, name in bundle.parts.items())))
+    rules = await asyncio.to_thread(weigh, evidence)
+    cutter = Cutter(services, bundle)
+
+    async def meanwhile() -> None:
+        """A model mostly agrees with the rules, so their cut is made while it thinks. A fault here will come again."""
+        if is_asked(services, bundle) and len(rules) <= MOST_MEMBERS:
+            with suppress(PaperbookError):
+                await cutter.prepare(rules)
+
+    async with services.pool.connection() as conn:
+        await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
+    early = asyncio.create_task(meanwhile())
+    try:
+        starts, carved_by, warning = await second_opinion(services, bundle, run_id, evidence, rules)
+        if len(starts) > MOST_MEMBERS:
+            raise InputError(f"it has {len(starts):,} members, and the limit is {MOST_MEMBERS:,}")
+        await early
+    finally:
+        early.cancel()
+    no_hindi = any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages)
+    return await cutter.cut(starts, carved_by, " ".join(filter(None, [warning, NO_HINDI * no_hindi])) or None)

@@ -10,7 +10,8 @@ WORDS = "annexure|annex|exhibit|appendix|schedule|attachment|enclosure|उपा
 _DASH = r"\-–—‐‑"
 _SHORT_WORDS = r"(?:Ext?|EXT?|Exh|EXH|Annx|ANNX)\b\.?|Tab\b|TAB\b|(?i:document(?=\ no))"
 _KIN = {"Annex": "Annexure", "Annx": "Annexure", "Ex": "Exhibit", "Ext": "Exhibit", "Exh": "Exhibit"}
-MAY_HOLD_LABEL = re.compile(rf"(?i:{WORDS})|\b(?:{_SHORT_WORDS})|A N N E X|E X H I")
+_EACH_WORD = (*WORDS.split("|"), "document no", "a n n e x", "e x h i")
+_A_SHORT_WORD = re.compile(r"(?:E(?:xt?|XT?|xh|XH)|Annx|ANNX|Tab|TAB)\b")
 _NUMBER = rf"""["“”'‘’(]?
     (?: (?P<series>[A-Z]{{1,3}}|[A-Z]\.[A-Z]\.)
         (?: \s*[/.{_DASH}]?\s* (?P<serial>[0-9]{{1,3}}[A-Z]?) | [/{_DASH}](?P<roman>[IVX]{{1,5}}) )
@@ -152,6 +153,12 @@ def _roman(number: int) -> str:
     tens, ones = divmod(number, 10)
     units = {4: "IV", 9: "IX"}.get(ones, "V" * (ones // 5) + "I" * (ones % 5))
     return ("X" * tens).replace("XXXXX", "L").replace("XXXX", "XL") + units
+
+
+def may_hold_label(text: str) -> bool:
+    """Most pages do not, and this is many times quicker than looking for one."""
+    lowered = text.lower()
+    return any(word in lowered for word in _EACH_WORD) or bool(_A_SHORT_WORD.search(text))
 
 
 def label_of(match: re.Match[str]) -> Label:

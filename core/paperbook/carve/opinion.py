@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from uuid import UUID
 
+from paperbook.carve.evidence import Evidence
 from paperbook.carve.labels import opening
-from paperbook.carve.strips import strip
+from paperbook.carve.strips import with_rules
 from paperbook.clerk.chain import Answer, Seat
 from paperbook.clerk.job import OwnOffice
 from paperbook.clerk.own_pages import OwnPages
@@ -20,7 +21,6 @@ from paperbook.tables.bundles import BundleRow
 from paperbook.text import page_range
 
 RULES = "rules"
-_PAGES_AT_ONCE = 200
 
 
 class Decided(NamedTuple):
@@ -29,14 +29,20 @@ class Decided(NamedTuple):
     warning: str | None = None
 
 
-async def second_opinion(services: Services, bundle: BundleRow, run_id: UUID, rules: Sequence[Start]) -> Decided:
-    asks = services.config.models.carve and any(link.reader.carves for link in services.chain)
-    if not asks or bundle.pages == 1 or bundle.parts:
+def is_asked(services: Services, bundle: BundleRow) -> bool:
+    can = services.config.models.carve and any(link.reader.carves for link in services.chain)
+    return can and bundle.pages > 1 and not bundle.parts
+
+
+async def second_opinion(
+    services: Services, bundle: BundleRow, run_id: UUID, evidence: Evidence, rules: Sequence[Start]
+) -> Decided:
+    if not is_asked(services, bundle):
         return Decided(rules, RULES)
     async with services.pool.connection() as conn:
         if kept := await runs.decision(conn, run_id):
             return Decided([Start.model_validate(start) for start in kept["starts"]], kept["carved_by"])
-    decided = await _ask(services, bundle, run_id, rules)
+    decided = await _ask(services, bundle, run_id, evidence, rules)
 
     async def keep() -> None:
         async with services.pool.connection() as conn:
@@ -48,7 +54,9 @@ async def second_opinion(services: Services, bundle: BundleRow, run_id: UUID, ru
     return decided
 
 
-async def _ask(services: Services, bundle: BundleRow, run_id: UUID, rules: Sequence[Start]) -> Decided:
+async def _ask(
+    services: Services, bundle: BundleRow, run_id: UUID, evidence: Evidence, rules: Sequence[Start]
+) -> Decided:
     envelope = Envelope(
         run_id=run_id,
         bundle_id=bundle.id,
@@ -62,10 +70,7 @@ async def _ask(services: Services, bundle: BundleRow, run_id: UUID, rules: Seque
         note=bundle.note,
     )
     by_page = {start.first_page: start for start in rules}
-    strips: list[Page] = []
-    for first in range(1, bundle.pages + 1, _PAGES_AT_ONCE):
-        found = await _pages(services, bundle, first, first + _PAGES_AT_ONCE - 1)
-        strips += (strip(page, by_page.get(page.number)) for page in found)
+    strips = [Page(p.number, p.source, with_rules(p.strip, by_page.get(p.number))) for p in evidence.pages]
     request = Request(Step.CARVE, envelope, strips, {}, services.plugins.prompt_blocks(Step.CARVE))
     seat = Seat(OwnOffice(services, run_id), [request])
     try:
@@ -77,8 +82,12 @@ async def _ask(services: Services, bundle: BundleRow, run_id: UUID, rules: Seque
     starts = []
     for member, last in zip(proposed, _ends([member.first_page for member in proposed], bundle.pages), strict=True):
         first = member.first_page
-        own = OwnPages(await _pages(services, bundle, first, min(first + 1, last)), services.config.reading.dates)
-        starts.append(_compare(member, last, by_page.get(first), ruled_ends.get(first), own))
+        ruled = by_page.get(first)
+        # Its pages are needed only to bear out what the model says and the rules do not.
+        news = member.title or (member.label and member.label != (ruled and ruled.label))
+        opening_pages = await _pages(services, bundle, first, min(first + 1, last)) if news else []
+        own = OwnPages(opening_pages, services.config.reading.dates)
+        starts.append(_compare(member, last, ruled, ruled_ends.get(first), own))
     return Decided(starts, seat.alias)
 
 

@@ -34,7 +34,10 @@ def title_case(heading: str, nearby: str = "") -> str:
     """`NOTICE TO KSEB` as `Notice to KSEB`. A word stays in capitals if `nearby` prose only writes it so."""
     if not is_capitals(heading):
         return heading
-    prose = set(_WORD.findall(" ".join(line for line in nearby.split("\n") if is_prose(line))))
+    lines = nearby.split("\n")
+
+    def in_prose(word: str) -> bool:
+        return any(word in line and is_prose(line) and word in _WORD.findall(line) for line in lines)
 
     def recase(match: re.Match[str]) -> str:
         word, before = match[0], heading[: match.start()].rstrip()
@@ -45,7 +48,7 @@ def title_case(heading: str, nearby: str = "") -> str:
             return word
         if word.lower() in _SMALL:
             return word.lower() if before and before[-1] not in ":–—(‘“" else word.capitalize()
-        acronym = word in prose and not {word.lower(), word.capitalize()} & prose and len(word) <= 6
+        acronym = len(word) <= 6 and in_prose(word) and not (in_prose(word.lower()) or in_prose(word.capitalize()))
         fixed = _NEVER_LOWER.fullmatch(word) and word not in _ABBREVIATION
         return word if acronym or fixed else word.capitalize()
 

@@ -16,7 +16,7 @@ from paperbook.together import all_or_none
 
 log = logging.getLogger(__name__)
 
-WINDOWS_AT_ONCE = 8
+WINDOWS_AT_ONCE = 16
 SMALLEST_ROOM = 200
 
 

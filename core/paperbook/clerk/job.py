@@ -1,12 +1,15 @@
 """The clerk's job, and its office in a process that has the database."""
 
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from uuid import UUID
+
+from psycopg.types.json import Jsonb
 
 from paperbook.clerk.office import Standing
 from paperbook.clerk.reading import Assignment, NoLegError, read_member
 from paperbook.config import Leg
-from paperbook.db.connection import Connection, through_outages
+from paperbook.db.connection import Connection, every
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import Ids
 from paperbook.metrics import FACTS_DROPPED, MODEL_CALLS, MODEL_TOKENS, STEP_SECONDS
@@ -16,7 +19,7 @@ from paperbook.model.steps import CLERK_STEPS, Step
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
-from paperbook.tables import calls, drops, pages, runs
+from paperbook.tables import calls, pages, runs
 
 
 async def work(services: Services, ids: Ids) -> None:
@@ -31,10 +34,10 @@ async def work(services: Services, ids: Ids) -> None:
 
 async def assignment(services: Services, run_id: UUID) -> Assignment | None:
     """None where the run has been superseded."""
+    if (found := await services.batches.send(runs.assigned, run_id)) is None:
+        return None
+    envelope, delivered = found
     async with services.pool.connection() as conn:
-        if (envelope := await runs.current_envelope(conn, run_id)) is None:
-            return None
-        delivered = await drops.delivered(conn, run_id)
         text = await pages.between(conn, envelope.bundle_id, envelope.first_page, envelope.last_page)
     return Assignment(envelope, text, {step: services.plugins.prompt_blocks(step) for step in CLERK_STEPS}, delivered)
 
@@ -43,6 +46,22 @@ async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
     if envelope := await runs.current_envelope(conn, UUID(ids["run_id"])):
         why = f"its clerk stopped, because {reason}"
         await refuse_the_rest(conn, envelope.bundle_id, envelope.run_id, envelope.ordinal, CLERK_STEPS, why)
+
+
+async def _standings(
+    conn: Connection, asked: Sequence[tuple[UUID, attempts.Attempt | None]]
+) -> list[tuple[bool, bool, bool]]:
+    """For each run: whether its attempt holds its job, whether it still counts, and whether it is local-only."""
+    return await every(
+        conn,
+        f"""SELECT a.job IS NULL OR EXISTS (SELECT FROM procrastinate_jobs j WHERE {attempts.HOLDS}) AS held,
+                   coalesce(r.id = b.carve_run_id OR c.generation = b.generation, false) AS wanted,
+                   coalesce(m.local_only, true) AS local_only
+            FROM jsonb_to_recordset(%s) AS a(place integer, run uuid, {attempts.COLUMNS})
+            LEFT JOIN runs r ON r.id = a.run LEFT JOIN claims c ON c.run_id = a.run
+            LEFT JOIN bundles b ON b.id = r.bundle_id LEFT JOIN matters m ON m.id = b.matter_id ORDER BY a.place""",
+        [Jsonb([{"place": n, "run": str(run), **(job.columns if job else {})} for n, (run, job) in enumerate(asked)])],
+    )
 
 
 class OwnOffice:
@@ -57,21 +76,15 @@ class OwnOffice:
         return self._services.slots.hold(leg, seniority)
 
     async def standing(self) -> Standing:
-        async def look() -> Standing:
-            async with self._services.pool.connection() as conn:
-                await attempts.confirm(conn)
-                return Standing(*await runs.standing(conn, self._run_id))
-
-        return await through_outages(look)
+        held, *standing = await self._services.batches.send(_standings, (self._run_id, attempts.current.get()))
+        if not held:  # A worker that was frozen may have lost its job meanwhile.
+            raise attempts.ReplacedError
+        return Standing(*standing)
 
     async def account(self, called: Called) -> None:
-        async def record() -> None:
-            async with self._services.pool.connection() as conn:
-                await calls.record(conn, self._run_id, called)
-
         usage, metrics = called.usage, self._services.metrics
         if usage.prompt_version:
-            await through_outages(record)
+            await self._services.batches.send(calls.record, (self._run_id, called))
         metrics.count(MODEL_CALLS, leg=called.leg, step=called.step, outcome=called.outcome)
         for kind in MODEL_TOKENS.labels["kind"]:
             metrics.count(MODEL_TOKENS, getattr(usage, f"{kind}_tokens") or 0, leg=called.leg, kind=kind)

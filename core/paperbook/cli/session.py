@@ -37,6 +37,9 @@ def run(command: Callable[[Services], Awaitable[Exit]], *, lasting: bool = False
 def run_bare(command: Callable[[], Awaitable[Exit]], lasting: Config | None = None) -> Exit:
     logs.start(logging.INFO if lasting else logging.ERROR, bool(lasting and lasting.monitoring.logs == "json"))
 
+    # While a thread computes, the event loop waits this long for the interpreter after every call to the system.
+    sys.setswitchinterval(0.0005)
+
     async def stoppable() -> Exit:
         if task := asyncio.current_task():
             for stop in _stops():

@@ -6,16 +6,22 @@ an attempt that has been replaced can neither finish nor retry its job.
 
 import logging
 import random
+from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, one
+from psycopg.types.json import Jsonb
+
+from paperbook.db.connection import Connection, every, one
 from paperbook.jobs.kinds import Handler, Ids, JobKind
 
 log = logging.getLogger(__name__)
 
 _HELD = "id = %(id)s AND status = 'doing' AND attempts = %(spent)s AND worker_id IS NOT DISTINCT FROM %(worker)s"
+COLUMNS = "job bigint, spent integer, worker bigint"
+HOLDS = "j.id = a.job AND j.status = 'doing' AND j.attempts = a.spent AND j.worker_id IS NOT DISTINCT FROM a.worker"
+"""The same, for a statement about many attempts."""
 MOST_DEATHS = 8
 """More than a job's own attempts, because a job that kills its worker takes its healthy neighbours along."""
 
@@ -27,12 +33,30 @@ class Attempt(NamedTuple):
     ids: Ids
     worker: int | None
 
+    @property
+    def columns(self) -> dict[str, int | None]:
+        return {"job": self.id, "spent": self.spent, "worker": self.worker}
+
 
 current: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
 
 
 class ReplacedError(Exception):
     """This attempt no longer holds its job."""
+
+
+async def fetch(conn: Connection, queue: str, worker_id: int, most: int) -> list[tuple[str, Attempt]]:
+    """procrastinate's own fetch, again and again in one statement. Gives each job with its kind."""
+    rows = await every(
+        conn,
+        """WITH RECURSIVE fetched (count, job) AS (
+               SELECT 1, procrastinate_fetch_job_v2(%(queues)s::varchar[], %(worker)s)
+               UNION ALL SELECT count + 1, procrastinate_fetch_job_v2(%(queues)s::varchar[], %(worker)s)
+               FROM fetched WHERE count < %(most)s AND (job).id IS NOT NULL)
+           SELECT (job).task_name, (job).id, (job).attempts, (job).args FROM fetched WHERE (job).id IS NOT NULL""",
+        {"queues": [queue], "worker": worker_id, "most": most},
+    )
+    return [(row.task_name, Attempt(row.id, row.attempts, row.args, worker_id)) for row in rows]
 
 
 async def take(conn: Connection, kind: JobKind, worker_id: int, firm_id: UUID) -> Attempt | None:
@@ -50,17 +74,13 @@ async def take(conn: Connection, kind: JobKind, worker_id: int, firm_id: UUID) -
     return Attempt(*row) if row else None
 
 
-async def confirm(conn: Connection) -> None:
-    """Call before paying for anything. A worker that was frozen may have lost its job meanwhile."""
-    if (attempt := current.get()) and not await one(
-        conn, f"SELECT 1 AS held FROM procrastinate_jobs WHERE {_HELD}", attempt._asdict()
-    ):
-        raise ReplacedError
-
-
-async def succeed(conn: Connection, attempt: Attempt) -> None:
+async def succeed(conn: Connection, done: Sequence[Attempt]) -> list[None]:
     """What a job did is in the rows that it wrote, so its own row is not kept."""
-    await conn.execute(f"DELETE FROM procrastinate_jobs WHERE {_HELD}", attempt._asdict())
+    await conn.execute(
+        f"""DELETE FROM procrastinate_jobs j USING jsonb_to_recordset(%s) AS a({COLUMNS}) WHERE {HOLDS}""",
+        [Jsonb([attempt.columns for attempt in done])],
+    )
+    return [None] * len(done)
 
 
 async def requeue(conn: Connection, attempt: Attempt, *, spend: bool, delay: float = 0) -> None:

@@ -7,7 +7,7 @@ import procrastinate
 
 from paperbook.db.connection import Connection
 from paperbook.jobs.kinds import Ids, JobKind
-from paperbook.tracing import PARENT
+from paperbook.tracing import traced
 
 URGENT = 1_000_000
 
@@ -17,10 +17,9 @@ _APP = procrastinate.App(connector=procrastinate.PsycopgConnector())
 
 async def enqueue(conn: Connection, kind: JobKind, jobs: Sequence[Ids], priorities: Sequence[int] = ()) -> None:
     """Queue jobs in the caller's transaction, so that they commit with its rows or not at all."""
-    parent = {"traceparent": found} if (found := PARENT.get()) else {}
     deferrer = _APP.configure_task(kind.name, queue=kind.queue)
     made = [
-        deferrer.make_new_job(**ids, **parent).evolve(priority=priority)
+        deferrer.make_new_job(**ids, **traced()).evolve(priority=priority)
         for ids, priority in zip(jobs, priorities or [0] * len(jobs), strict=True)
     ]
     if made:

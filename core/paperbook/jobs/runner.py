@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
-import procrastinate
 import psycopg
 from procrastinate.manager import get_channel_for_queues
 
@@ -16,8 +15,8 @@ from paperbook.db.connection import Connection, Pool, connect, is_outage, throug
 from paperbook.db.listen import listen
 from paperbook.errors import for_log
 from paperbook.jobs import attempts, workers
+from paperbook.jobs.fetching import QueueWorker
 from paperbook.jobs.kinds import Handler
-from paperbook.jobs.mends import QueueWorker
 
 log = logging.getLogger(__name__)
 
@@ -50,10 +49,9 @@ class Runner:
         self._chores = chores
         self._interval = min(stalled_after / 5, 3)
         self._stalled_after = stalled_after
-        self._app = procrastinate.App(connector=procrastinate.PsycopgConnector())
         queues = sorted({handler.kind.queue for handler in handlers.values() if handler.slots})
         self._queues = {
-            channel: QueueWorker(self._app, pool, queue, handlers)
+            channel: QueueWorker(pool, queue, handlers)
             for channel, queue in zip(get_channel_for_queues(queues), queues, strict=True)
         }
         self._identity = workers.Identity(stand_in, queues, setup)
@@ -64,7 +62,6 @@ class Runner:
 
     async def run(self) -> None:
         """Work until drained. If cancelled, stop the jobs in hand and give them back."""
-        await self._app.open_async(self._pool)
         worker_id = await through_outages(self._register)
         log.info("worker %s is ready", worker_id)
         try:
@@ -95,7 +92,7 @@ class Runner:
         async with self._pool.connection() as conn:
             return await workers.register(conn, self._identity, self._stalled_after)
 
-    def _running(self) -> dict[asyncio.Task[None], tuple[int | None, int]]:
+    def _running(self) -> dict[asyncio.Task[None], tuple[int, int]]:
         return {task: job for queue in self._queues.values() for task, job in queue.running.items()}
 
     async def _reconcile(self, conn: Connection, worker_id: int) -> None:

@@ -68,9 +68,15 @@ class Page:
     def of(cls, number: int, source: TextSource, lines: Iterable[Line], size: tuple[float, float], turns: int) -> Self:
         lines = list(lines)
         layout = json.dumps([line[1:] for line in lines], separators=(",", ":"))
-        return cls(
+        page = cls(
             number, source, "\n".join(line.text for line in lines), layout, round(size[0]), round(size[1]), turns
         )
+        vars(page)["lines"] = _from_the_top(lines)
+        return page
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """Without `lines`, which cost more to send to another process than to work out again."""
+        return type(self), (self.number, self.source, self.text, self.layout, self.width, self.height, self.turns)
 
     @property
     def all_lines(self) -> list[Line]:
@@ -79,8 +85,7 @@ class Page:
     @cached_property
     def lines(self) -> list[Line]:
         """The lines from the top of the page down, without a court's filing stamp."""
-        lines = [line for line in self.all_lines if not COURT_STAMP.match(line.text)]
-        return sorted(lines, key=lambda line: (line.top + line.bottom, line.left))
+        return _from_the_top(self.all_lines)
 
     @property
     def stamps(self) -> list[str]:
@@ -89,6 +94,11 @@ class Page:
     @property
     def unreadable(self) -> bool:
         return self.source in UNREADABLE
+
+
+def _from_the_top(lines: list[Line]) -> list[Line]:
+    kept = [line for line in lines if not COURT_STAMP.match(line.text)]
+    return sorted(kept, key=lambda line: (line.top + line.bottom, line.left))
 
 
 class Bookmark(NamedTuple):

@@ -5,8 +5,6 @@ from pathlib import Path
 
 from paperbook.model.pages import Admitted, Bookmark, Box, Page
 
-PRELOAD = ("paperbook.pdf.admit", "paperbook.pdf.extract", "paperbook.pdf.cut")
-
 
 def admit(upload: Path, working: Path, password: str | None) -> Admitted:
     from paperbook.pdf.admit import admit
@@ -18,12 +16,6 @@ def join(sources: Sequence[Path], joined: Path) -> None:
     from paperbook.pdf.admit import join
 
     join(sources, joined)
-
-
-def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
-    from paperbook.pdf.extract import extract
-
-    return extract(file, numbers)
 
 
 def recognise(file: Path, number: int) -> Page:

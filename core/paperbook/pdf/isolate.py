@@ -10,7 +10,8 @@ _OTHER_RESOURCES = ("/Pattern", "/Shading", "/ExtGState", "/Properties")
 
 
 def isolate(member: pikepdf.Pdf) -> None:
-    member.remove_unreferenced_resources()
+    if any(map(_may_drag, member.pages)):
+        member.remove_unreferenced_resources()
     own = {annotation.objgen for page in member.pages for annotation in _annotations(page)}
     for page in member.pages:
         for key in ("/B", "/PieceInfo"):  # Threads and an editor's private data run across pages.
@@ -26,6 +27,15 @@ def isolate(member: pikepdf.Pdf) -> None:
     form = member.Root.get("/AcroForm")
     if isinstance(form, Dictionary) and isinstance(form.get("/Fields"), Array):
         form.Fields = Array([field for field in _items(form.Fields) if _keep_own_widgets(field, own, set())])
+
+
+def _may_drag(page: pikepdf.Page) -> bool:
+    """A few ordinary fonts hold nothing of another page, and finding the unused ones means parsing this one."""
+    resources = page.obj.get("/Resources")
+    if not isinstance(resources, Dictionary) or not isinstance(fonts := resources.get("/Font"), Dictionary):
+        return True
+    drawn = any(isinstance(font, Dictionary) and font.get("/Subtype") == Name.Type3 for font in fonts.values())
+    return drawn or len(fonts) > 6 or bool(resources.get("/XObject"))
 
 
 def _items(array: Object | None) -> Iterator[Dictionary]:

@@ -1,6 +1,7 @@
 """Telling words from the gibberish that a broken font or a poor scanner's OCR leaves."""
 
 import re
+from functools import lru_cache
 
 _HAS_LETTERS = re.compile(r"[^\W\d_].*[^\W\d_]|[\ue000-\uf8ff\ufffd]|[!#$%&*+<=>@^~|]\S*[!#$%&*+<=>@^~|]")
 _PART = r"(?:[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]+s?|(?:Ma?c|[A-Z][a-z]+)[A-Z][a-z]+|\d+(?:st|nd|rd|th|[A-Za-z])?|[A-Z]+\d+)"
@@ -15,6 +16,7 @@ _WORD = re.compile(
 )
 _NO_VOWEL = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}|^[b-df-hj-np-tv-xz]{4,}$")
 _SYMBOLS = re.compile(r"(?=.*[!#$%&*+].*[!#$%&*+].*[!#$%&*+])(?=.*\d)[!-@ ]{6,24}")
+_UNMAPPED = re.compile("[\ue000-\uf8ff\ufffd]")
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
 _PLAIN_SIGNS = re.compile(r"https?://|\b(?:the|and|of)\b", re.IGNORECASE)
 _SAMPLE = 120
@@ -23,14 +25,22 @@ _SAMPLE = 120
 def gibberish(text: str) -> float:
     """The share of a text's words that are none. Figures do not count either way."""
     tokens = text.split()
-    words = [token for token in tokens[:: len(tokens) // _SAMPLE + 1] if _HAS_LETTERS.search(token)]
-    bad = sum(len(word) > 60 or not _WORD.fullmatch(word) or bool(_NO_VOWEL.search(word)) for word in words)
-    letters = re.sub("[^a-z]", "", "".join(words).lower())
+    words = [word for word in map(_judged, tokens[:: len(tokens) // _SAMPLE + 1]) if word]
+    bad, letters = sum(is_bad for is_bad, _ in words), "".join(letters for _, letters in words)
     # A font that maps each letter to another keeps the shape of words, but not the share of vowels.
     shifted = len(letters) > 200 and (
         sum(map(letters.count, "aeiou")) < 0.27 * len(letters) or sum(map(letters.count, "jqxz")) > 0.07 * len(letters)
     )
     return 1 if shifted and not _PLAIN_SIGNS.search(text) else bad / max(len(words), 8)
+
+
+@lru_cache(maxsize=20_000)
+def _judged(token: str) -> tuple[bool, str] | None:
+    """Whether it is no word, and its letters. None for a figure."""
+    if not _HAS_LETTERS.search(token):
+        return None
+    bad = len(token) > 60 or not _WORD.fullmatch(token) or bool(_NO_VOWEL.search(token))
+    return bad, re.sub("[^a-z]", "", token.lower())
 
 
 def is_broken_hindi(text: str) -> bool:
@@ -41,4 +51,4 @@ def is_broken_hindi(text: str) -> bool:
 
 def is_garbled_line(text: str) -> bool:
     """A short line in a font of its own, as an added label often is, that extracts as symbols."""
-    return bool(_SYMBOLS.fullmatch(text)) or sum("\ue000" <= c <= "\uf8ff" or c == "\ufffd" for c in text) >= 5
+    return (len(text) < 25 and bool(_SYMBOLS.fullmatch(text))) or len(_UNMAPPED.findall(text)) >= 5

@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ _BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
 # The fonts of invisible text that OCR left, ours and Tesseract's, with the confidence to give it.
 _OCR = {b"PaperbookOCR": 80, b"PaperbookOCRUnsure": 30, b"GlyphLessFont": 80}
 _HEAD, _FOOT = 110, 890
-_COLUMN_GAP = 3  # ems
+_COLUMN_GAP, _TIGHT = 3, 0.4  # ems
 
 
 class Frame(NamedTuple):
@@ -34,6 +35,8 @@ class Frame(NamedTuple):
         x0, y0, x1, y1 = self.bounds
         width, height = (x1 - x0) or 1, (y1 - y0) or 1
         a, b, c, d = (left - x0) / width, (y1 - top) / height, (right - x0) / width, (y1 - bottom) / height
+        if not self.turns and 0 <= a <= c <= 1 and 0 <= b <= d <= 1:  # As nearly every line is.
+            return round(a * 1000), round(b * 1000), round(c * 1000), round(d * 1000)
         return turned((_edge(min(a, c)), _edge(min(b, d)), _edge(max(a, c)), _edge(max(b, d))), self.turns)
 
 
@@ -45,6 +48,12 @@ def turned(box: Box, turns: int) -> Box:
 
 def _edge(fraction: float) -> int:
     return round(fraction * 1000) if 0 <= fraction <= 1 else 1000 if fraction > 1 else 0
+
+
+@lru_cache(maxsize=256)
+def _of_font(name: bytes) -> tuple[bool, int]:
+    """Whether it is bold, and the confidence to give its text."""
+    return bool(_BOLD.search(name)), _OCR.get(name, 0)
 
 
 def _touches(last: Line, line: Line) -> bool:
@@ -131,11 +140,12 @@ class TextLayer:
         raw.FPDFText_GetMatrix(self._handle, start, self._matrix)
         size = raw.FPDFText_GetFontSize(self._handle, start) * math.hypot(self._matrix.c, self._matrix.d)
         box = frame.box(min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3]))
-        font = self._font.value
-        return Line(words, *box, round(size, 1) if 0 < size < 1000 else 0, bool(_BOLD.search(font)), _OCR.get(font, 0))
+        return Line(words, *box, round(size, 1) if 0 < size < 1000 else 0, *_of_font(self._font.value))
 
     def _columns(self, start: int, end: int, size: float) -> list[tuple[int, int]]:
-        if COURT_STAMP.match(self._text, start, end):
+        # Words that are close together cover little more than this, and so leave no room for a gap.
+        across = math.dist(self._char(start)[:2], self._char(end - 1)[:2])
+        if across < (end - start) * size * _TIGHT + _COLUMN_GAP * size or COURT_STAMP.match(self._text, start, end):
             return []
         words = [(word.start() + start, word.end() + start) for word in re.finditer(r"\S+", self._text[start:end])]
         cuts = [

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from uuid import UUID
 
-from paperbook.db.connection import Connection, through_outages
+from paperbook.db.connection import Connection
 from paperbook.jobs.kinds import SETTLE
 from paperbook.jobs.queue import enqueue
 from paperbook.metrics import DROPS
@@ -12,6 +12,7 @@ from paperbook.model.drops import Drop, DropKey, Outcome
 from paperbook.model.steps import Step
 from paperbook.services import Services
 from paperbook.tables import drops
+from paperbook.tracing import traced
 
 
 async def deliver(services: Services, key: str, body: Mapping[str, Any]) -> bool:
@@ -20,17 +21,9 @@ async def deliver(services: Services, key: str, body: Mapping[str, Any]) -> bool
     The answer may have been paid for, so this waits out a database outage. The body is judged by the pass.
     """
     parsed = DropKey.parse(key)
-
-    async def commit() -> bool:
-        async with services.pool.connection() as conn, conn.transaction():
-            receipt = await drops.insert(conn, parsed, body, wake=True)
-            if receipt is None:
-                raise LookupError(f"there is no run {parsed.run_id}")
-            if receipt.needs_job:
-                await queue_settles(conn, [receipt.bundle_id])
-            return receipt.first
-
-    first = await through_outages(commit)
+    first = await services.batches.send(drops.deliver, drops.Delivery(parsed, body, traced()))
+    if first is None:
+        raise LookupError(f"there is no run {parsed.run_id}")
     if not first:
         services.metrics.count(DROPS, step=parsed.step, outcome=Outcome.DUPLICATE_CLAIMED)
     return first
@@ -46,7 +39,7 @@ async def refuse_the_rest(
     """For a run whose job has ended for good: refuse, in the caller's transaction, what it never delivered."""
     for step in steps:
         drop = Drop(run_id=run_id, step=step, ordinal=ordinal, refusal=reason)
-        await drops.insert(conn, drop.key, drop.model_dump(mode="json"), wake=False)
+        await drops.insert(conn, drop)
     await wake(conn, bundle_id)
 
 

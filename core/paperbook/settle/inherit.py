@@ -21,7 +21,7 @@ async def inherit(conn: Connection, bundle: BundleRow, generation: int, *, readi
         await runs.claim(conn, bundle.firm_id, [(envelope, Context(member.context))])
         for body in member.bodies:
             drop = Drop.model_validate(body | new | {"seat": 0})
-            await drops.insert(conn, drop.key, drop.model_dump(mode="json"), wake=False)
+            await drops.insert(conn, drop)
         if len(member.bodies) < len(CLERK_STEPS):  # A clerk does the steps that were refused or had yet to come.
             unfinished.append(envelope)
     await queue_clerks(conn, bundle, unfinished)

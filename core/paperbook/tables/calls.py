@@ -1,6 +1,9 @@
 """The `model_calls` table: the account."""
 
+from collections.abc import Sequence
 from uuid import UUID
+
+from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every
 from paperbook.model.reader import Called
@@ -17,17 +20,17 @@ class Total(Record):
     output_tokens: int
 
 
-async def record(conn: Connection, run_id: UUID, called: Called) -> None:
-    usage = called.usage
+async def record(conn: Connection, made: Sequence[tuple[UUID, Called]]) -> list[None]:
+    """Each call with its run."""
     await conn.execute(
         """INSERT INTO model_calls (firm_id, bundle_id, run_id, leg, step, prompt_version, outcome, seconds,
                                     input_tokens, cached_tokens, output_tokens)
-           SELECT firm_id, bundle_id, id, %s, %s, %s, %s, %s, %s, %s, %s FROM runs WHERE id = %s""",
-        [
-            *(called.leg, called.step.value, usage.prompt_version, called.outcome, called.seconds),
-            *(usage.input_tokens, usage.cached_tokens, usage.output_tokens, run_id),
-        ],
+           SELECT r.firm_id, r.bundle_id, c.* FROM jsonb_to_recordset(%s) AS c(
+               run uuid, leg text, step text, prompt_version text, outcome text, seconds real,
+               input_tokens integer, cached_tokens integer, output_tokens integer) JOIN runs r ON r.id = c.run""",
+        [Jsonb([vars(called) | vars(called.usage) | {"run": str(run), "usage": None} for run, called in made])],
     )
+    return [None] * len(made)
 
 
 async def totals(conn: Connection, bundle_id: UUID) -> list[Total]:

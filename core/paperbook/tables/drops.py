@@ -12,14 +12,14 @@ from paperbook.model.steps import Readings, Step
 
 # `DO UPDATE … WHERE false` changes nothing, but locks the row that it found until we commit. The settle
 # job's delete then waits for us, and so its read sees our drop. `DO NOTHING` takes no such lock.
-_WAKE = "ON CONFLICT (bundle_id) DO UPDATE SET firm_id = excluded.firm_id WHERE false RETURNING 1"
+_WAKE = "ON CONFLICT (bundle_id) DO UPDATE SET firm_id = excluded.firm_id WHERE false RETURNING bundle_id"
 
 
-class Receipt(NamedTuple):
-    bundle_id: UUID
-    first: bool
-    """False where this run and step already had a drop."""
-    needs_job: bool
+class Delivery(NamedTuple):
+    key: DropKey
+    body: Mapping[str, Any]
+    job: Mapping[str, str] = {}
+    """More arguments for the settle job, if this is the drop that queues one."""
 
 
 class Waiting(NamedTuple):
@@ -47,22 +47,48 @@ class Verdict(NamedTuple):
     read_by: str | None = None
 
 
-async def insert(conn: Connection, key: DropKey, body: Mapping[str, Any], *, wake: bool) -> Receipt | None:
-    """None where there is no such run."""
-    row = await one(
+async def deliver(conn: Connection, deliveries: Sequence[Delivery]) -> list[bool | None]:
+    """Insert drops, and queue a settle job for each bundle that is not sure to get one, in one statement.
+
+    For each: whether it was its run and step's first, or None where there is no such run.
+    """
+    sent = [
+        {"place": place, "run": str(key.run_id), "step": key.step, "key": str(key), "body": body, "job": job}
+        for place, (key, body, job) in enumerate(deliveries)
+    ]
+    rows = await every(
         conn,
-        f"""WITH run AS (SELECT id, firm_id, bundle_id FROM runs WHERE id = %s),
-            dropped AS (
+        f"""WITH sent AS (
+                SELECT s.*, r.firm_id, r.bundle_id, min(place) OVER (PARTITION BY run, step) = place AS earliest
+                FROM jsonb_to_recordset(%s) AS s(place integer, run uuid, step text, key text, body jsonb, job jsonb)
+                LEFT JOIN runs r ON r.id = s.run
+            ), dropped AS (
                 INSERT INTO drops (firm_id, bundle_id, run_id, step, key, body)
-                SELECT firm_id, bundle_id, id, %s, %s, %s FROM run
-                ON CONFLICT ON CONSTRAINT first_drop_stands DO NOTHING RETURNING 1
-            ),
-            woken AS (INSERT INTO wakes SELECT firm_id, bundle_id FROM run WHERE %s {_WAKE})
-            SELECT bundle_id, EXISTS (SELECT FROM dropped) AS first, EXISTS (SELECT FROM woken) AS needs_job
-            FROM run""",
-        [key.run_id, key.step.value, str(key), Jsonb(body), wake],
+                SELECT firm_id, bundle_id, run, step, key, body FROM sent WHERE earliest AND bundle_id IS NOT NULL
+                ORDER BY run, step ON CONFLICT ON CONSTRAINT first_drop_stands DO NOTHING RETURNING run_id, step
+            ), woken AS (  -- In one order, so that two processes never wait for each other.
+                INSERT INTO wakes SELECT DISTINCT firm_id, bundle_id FROM sent WHERE bundle_id IS NOT NULL
+                ORDER BY bundle_id {_WAKE}
+            ), queued AS (
+                INSERT INTO procrastinate_jobs (queue_name, task_name, args)
+                SELECT DISTINCT ON (bundle_id) 'settle', 'settle', job || jsonb_build_object('bundle_id', bundle_id)
+                FROM woken JOIN sent USING (bundle_id)
+            )
+            SELECT CASE WHEN bundle_id IS NOT NULL THEN earliest AND (run, step) IN (TABLE dropped) END AS first
+            FROM sent ORDER BY place""",
+        [Jsonb(sent)],
     )
-    return Receipt(*row) if row else None
+    return [row.first for row in rows]
+
+
+async def insert(conn: Connection, drop: Drop) -> None:
+    """For a caller that runs the pass itself, or wakes one."""
+    await conn.execute(
+        """INSERT INTO drops (firm_id, bundle_id, run_id, step, key, body)
+           SELECT firm_id, bundle_id, id, %s, %s, %s FROM runs WHERE id = %s
+           ON CONFLICT ON CONSTRAINT first_drop_stands DO NOTHING""",
+        [drop.step.value, str(drop.key), Jsonb(drop.model_dump(mode="json")), drop.run_id],
+    )
 
 
 async def wake(conn: Connection, bundle_id: UUID) -> bool:
@@ -75,10 +101,8 @@ async def clear_wake(conn: Connection, bundle_id: UUID) -> None:
     await conn.execute("DELETE FROM wakes WHERE bundle_id = %s", [bundle_id])
 
 
-async def delivered(conn: Connection, run_id: UUID) -> dict[Step, int]:
-    """The steps that a run has delivered, each with the seat that it left the clerk on."""
-    rows = await every(conn, "SELECT step, body -> 'seat' AS seat FROM drops WHERE run_id = %s", [run_id])
-    return {Step(row.step): row.seat if isinstance(row.seat, int) else 0 for row in rows}
+async def has_any(conn: Connection, run_id: UUID) -> bool:
+    return await one(conn, "SELECT step FROM drops WHERE run_id = %s LIMIT 1", [run_id]) is not None
 
 
 async def refusal(conn: Connection, run_id: UUID, step: Step) -> str | None:

@@ -8,6 +8,7 @@ from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every, one
 from paperbook.model.envelope import Context, Envelope
+from paperbook.model.steps import Step
 
 
 class Standing(NamedTuple):
@@ -75,29 +76,32 @@ async def release_run(conn: Connection, run_id: UUID) -> None:
     await conn.execute("DELETE FROM claims WHERE run_id = %s", [run_id])
 
 
+async def assigned(conn: Connection, run_ids: Sequence[UUID]) -> list[tuple[Envelope, dict[Step, int]] | None]:
+    """Each run's envelope, and the steps that it has delivered, with the seat that each left the clerk on.
+
+    None once the run has been superseded by a retry, a new generation or a revert.
+    """
+    rows = await every(
+        conn,
+        """SELECT r.id, r.envelope,
+                  (SELECT jsonb_object_agg(step, body -> 'seat') FROM drops WHERE run_id = r.id) AS seats
+           FROM claims c JOIN bundles b ON b.id = c.bundle_id AND b.generation = c.generation
+           JOIN runs r ON r.id = c.run_id WHERE c.run_id = ANY(%s)""",
+        [list(run_ids)],
+    )
+    found = {
+        row.id: (
+            Envelope.model_validate(row.envelope),
+            {Step(step): seat if isinstance(seat, int) else 0 for step, seat in (row.seats or {}).items()},
+        )
+        for row in rows
+    }
+    return [found.get(run_id) for run_id in run_ids]
+
+
 async def current_envelope(conn: Connection, run_id: UUID) -> Envelope | None:
-    """None once the run has been superseded by a retry, a new generation or a revert."""
-    row = await one(
-        conn,
-        """SELECT r.envelope FROM claims c
-           JOIN bundles b ON b.id = c.bundle_id AND b.generation = c.generation
-           JOIN runs r ON r.id = c.run_id
-           WHERE c.run_id = %s""",
-        [run_id],
-    )
-    return Envelope.model_validate(row.envelope) if row else None
-
-
-async def standing(conn: Connection, run_id: UUID) -> tuple[bool, bool]:
-    """Whether a run's outcome would still count, and whether its matter is local-only."""
-    row = await one(
-        conn,
-        """SELECT coalesce(r.id = b.carve_run_id OR c.generation = b.generation, false) AS wanted, m.local_only
-           FROM runs r JOIN bundles b ON b.id = r.bundle_id JOIN matters m ON m.id = b.matter_id
-           LEFT JOIN claims c ON c.run_id = r.id WHERE r.id = %s""",
-        [run_id],
-    )
-    return (row.wanted, row.local_only) if row else (False, True)
+    (found,) = await assigned(conn, [run_id])
+    return found[0] if found else None
 
 
 async def handed_another_note(conn: Connection, bundle_id: UUID) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from paperbook.carve.labels import LABEL, MAY_HOLD_LABEL, Label, label_of
+from paperbook.carve.labels import LABEL, Label, label_of, may_hold_label
 from paperbook.carve.wording import title_case
 from paperbook.model.pages import Page
 from paperbook.text import shorten
@@ -42,7 +42,7 @@ def on_pleading_paper(page: Page) -> bool:
 
 
 def citations(page: Page) -> Iterator[Citation]:
-    if not MAY_HOLD_LABEL.search(page.text):
+    if not may_hold_label(page.text):
         return
     numbered = on_pleading_paper(page)
     lines = [line for line in (LINE_NUMBER.sub("", page.text) if numbered else page.text).split("\n") if line]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from paperbook.carve.labels import LABEL, MAY_HOLD_LABEL, WORDS, Label, label_line, label_of, opening, readings
+from paperbook.carve.labels import LABEL, WORDS, Label, label_line, label_of, may_hold_label, opening, readings
 from paperbook.carve.wording import is_prose, title_case
 from paperbook.model.pages import Bookmark, Line, Page, TextSource
 
@@ -49,7 +49,7 @@ class Sighting:
 
 
 def on_page(page: Page) -> list[Sighting]:
-    if page.source is TextSource.TEXT_LAYER and not MAY_HOLD_LABEL.search(page.text):
+    if page.source is TextSource.TEXT_LAYER and not may_hold_label(page.text):
         return []
     lines = _content(page)
     labelled = list(_labels(lines))

@@ -18,7 +18,8 @@ _AMOUNT = re.compile(
     r"(?:\s?(?i:lakhs?|lacs?|crores?|cr|million|billion|thousand|[mk])\b)?"
 )
 _SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:No|Rs|Mr|Ms|Dr|Co|vs|Sr))(?<!\b(?:Ltd|Pvt|Inc|Mrs|Nos|Smt))(?<!\bv)[.?][\"”’)]?\s+(?=[A-Z0-9“\"(])"
+    r"[.?](?<!\b[A-Zv].)(?<!\b(?:No|Rs|Mr|Ms|Dr|Co|vs|Sr).)(?<!\b(?:Ltd|Pvt|Inc|Mrs|Nos|Smt).)"
+    r"[\"”’)]?\s+(?=[A-Z0-9“\"(])"
 )
 _PARAGRAPH_NUMBER = re.compile(r"^\(?(?:\d{1,3}|[a-z])[.)]\s+")
 _IN_A_YEAR = re.compile(r"\b[Ii]n (?:the year )?((?:19|20)\d\d)(?=[,.]? |\.$)(?! ?\(| [A-Z]{2})")
@@ -31,13 +32,13 @@ _WORDY = re.compile(r"(?!Sub(?:ject)?:|Re:)(?>.*? [a-z]+\b){3}")
 def amounts(pages: Sequence[Page]) -> list[Fact]:
     found: dict[str, Fact] = {}
     for page in pages:
-        if not _CURRENCY.search(page.text):
-            continue
         text = page.text.replace("\n", " ")  # "crore" may have wrapped onto the next line.
-        for match in _AMOUNT.finditer(text):
+        places = (sign.start() for sign in _CURRENCY.finditer(text))  # Trying the whole pattern everywhere is slow.
+        signs = (_AMOUNT.match(text, at - 2) or _AMOUNT.match(text, at - 1) or _AMOUNT.match(text, at) for at in places)
+        for match in (match for match in signs if match and match[0] not in found):
             start, end = page.text.rfind("\n", 0, match.start()) + 1, page.text.find("\n", match.end())
             quote = text[start : end if end > 0 else None]
-            found.setdefault(match[0], Fact(value=match[0], page=page.number, quote=quote))
+            found[match[0]] = Fact(value=match[0], page=page.number, quote=quote)
             if len(found) == MOST_AMOUNTS:
                 return list(found.values())
     return list(found.values())
@@ -47,6 +48,8 @@ def events(pages: Sequence[Page], dates: Dates) -> list[Event]:
     def each() -> Iterator[Event]:
         for page in pages:
             for sentence in _sentences(page) if HAS_YEAR.search(page.text) else ():
+                if not HAS_YEAR.search(sentence):
+                    continue
                 named = [*(found.date for found in dates.find(sentence)), *_IN_A_YEAR.findall(sentence)]
                 for date in dict.fromkeys(named) if len(sentence) <= _LONGEST_SENTENCE else ():
                     yield Event(date=date, what=sentence, page=page.number, quote=sentence)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from paperbook.carve.signs.counters import counts
 from paperbook.carve.wording import is_prose
@@ -40,7 +41,9 @@ def own_date(first: Page | None, pages: Sequence[Page], dates: Dates, *, main: b
     """The date in its heading; else the one that it was made on; else signed on; else filed on."""
     if first is None:
         return None
-    last = [page for page in pages if page.lines and page.number >= first.number][-_LAST_PAGES:]
+    last = [*islice((page for page in reversed(pages) if page.lines and page.number >= first.number), _LAST_PAGES)][
+        ::-1
+    ]
     closing = (fact for page in last for fact in _date_lines(page, dates, alone=False))
     for facts in (_date_lines(first, dates, alone=True), _made_on(first, dates), closing, _filed(first, main)):
         if fact := next(facts, None):

@@ -39,6 +39,8 @@ def sections(pages: Sequence[Page]) -> list[Section]:
 
 
 def _candidates(page: Page) -> Iterator[_Head]:
+    if "true" not in page.layout and not any(line.isupper() for line in page.text.split("\n")):
+        return  # Nothing is bold or in capitals, so its lines need not be worked out.
     prose_above = False
     for line, below in zip(page.lines, [*(line.text for line in page.lines[1:]), ""], strict=False):
         if _may_head(line):

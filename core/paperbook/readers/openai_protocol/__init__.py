@@ -1,7 +1,6 @@
 """The reader for any server that speaks the OpenAI protocol."""
 
 import asyncio
-import copy
 import json
 import os
 from dataclasses import replace
@@ -69,7 +68,7 @@ class OpenAIReader(Reader):
                 "json_schema": {"name": request.step.value, "strict": True, "schema": schema},
             },
             self._leg.max_tokens_field: self._leg.max_output_tokens,
-            "extra_body": copy.deepcopy(self._leg.extra_body),
+            **self._leg.extra_body,
         }
         content = await self._wire.complete(settings, request.usage)
         # Ollama cuts an overlong prompt down to its context, of 2,048 or more, and reports success.

@@ -74,4 +74,5 @@ def _zone(key: str, name: str, text: str) -> str:
 
 
 def _inert(text: str) -> str:
-    return _ACTIVE.sub(r"\g<0> ", printable(text))
+    text = printable(text)
+    return _ACTIVE.sub(r"\g<0> ", text) if "<" in text or ">>" in text or "INST]" in text else text

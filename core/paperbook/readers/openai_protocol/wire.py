@@ -6,6 +6,7 @@ import time
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+import httpx2
 import openai
 
 from paperbook.config import Leg
@@ -21,7 +22,6 @@ _HEADERS = (
     "content-type",
     "content-length",
     "user-agent",
-    "x-stainless-raw-response",
 )
 
 
@@ -47,9 +47,12 @@ class Wire:
             request.headers["authorization"] = f"Bearer {self._key}"
 
     async def complete(self, settings: dict[str, Any], usage: Usage) -> str:
-        """The answer's text. The SDK raises nothing for most bad answers, so the body is read here."""
+        """The answer's text. The SDK raises nothing for most bad answers, so the body is read here.
+
+        Its typed `create` would spend longer checking the request than all the rest of a step takes.
+        """
         try:
-            response = await self._client.chat.completions.with_raw_response.create(**settings)
+            response = await self._client.post("/chat/completions", body=settings, cast_to=httpx2.Response)
         except openai.APIStatusError as error:
             raise self._failure(error.status_code, error.body, error.response.headers.get("retry-after")) from None
         except openai.APIConnectionError:

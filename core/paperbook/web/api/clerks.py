@@ -79,7 +79,7 @@ async def lease(site: Here, request: Request, token: ClerkToken, said: FromClerk
             return messages.Lease(job=attempt.id, spent=attempt.spent, traceparent=parent, assignment=given, urls=urls)
         else:
             async with services.pool.connection() as conn:
-                await attempts.succeed(conn, attempt)
+                await attempts.succeed(conn, [attempt])
     return None
 
 
@@ -88,8 +88,9 @@ async def standing(site: Here, token: ClerkToken, said: OnLease) -> messages.Ren
     """With fresh URLs, so that however long a member takes, each need only outlast one request to a model."""
     async with site.services.pool.connection() as conn:
         run_id = UUID((await _held(conn, token.id, said)).ids["run_id"])
-        (wanted, local_only), envelope = await runs.standing(conn, run_id), await runs.current_envelope(conn, run_id)
+        envelope = await runs.current_envelope(conn, run_id)
         urls = _urls(site, await Signer.load(conn), envelope) if envelope else {}
+    wanted, local_only = await clerk_job.OwnOffice(site.services, run_id).standing()
     return messages.Renewed(wanted=wanted, local_only=local_only, urls=urls)
 
 
@@ -109,7 +110,7 @@ async def end(site: Here, token: ClerkToken, said: messages.Ended) -> None:
         attempt = await _held(conn, token.id, said)
         match said.how:
             case "done":  # If it has not delivered every step, the sweeper refuses the rest.
-                await attempts.succeed(conn, attempt)
+                await attempts.succeed(conn, [attempt])
             case "handed_back":
                 await attempts.requeue(conn, attempt, spend=False)
             case "held":

@@ -1,0 +1,103 @@
+"""Fetching and running one queue's jobs, in place of procrastinate's own loop, which would lose or repeat a long job.
+
+The heartbeat and the listener belong to the runner, which has one of each for all of its queues.
+"""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NoReturn
+
+import psycopg
+
+from paperbook.db.batches import Batches
+from paperbook.db.connection import Pool, is_outage, through_outages
+from paperbook.errors import StoreError, for_log, for_status
+from paperbook.jobs import attempts
+from paperbook.jobs.attempts import Attempt
+from paperbook.jobs.kinds import Handler
+
+log = logging.getLogger(__name__)
+
+POLL = 2.0
+"""Only for a job that another process put off. Every other job is announced."""
+RETRY_DELAY = 0.5
+
+
+class QueueWorker:
+    def __init__(self, pool: Pool, queue: str, handlers: Mapping[str, Handler]) -> None:
+        self._slots = max(handler.slots for handler in handlers.values() if handler.kind.queue == queue)
+        self._pool = pool
+        self._batches = Batches(pool)
+        self._queue = queue
+        self._handlers = handlers
+        self._stopped = False
+        self.woken = asyncio.Event()
+        self.running: dict[asyncio.Task[None], tuple[int, int]] = {}
+        """Each task with its job and attempt."""
+
+    async def work(self, worker_id: int) -> NoReturn:
+        while True:
+            self.woken.clear()  # Before the fetch, or a notification that came during it would be lost.
+            if (free := self._slots - len(self.running)) and not self._stopped:
+                try:
+                    async with self._pool.connection() as conn:
+                        fetched = await attempts.fetch(conn, self._queue, worker_id, free)
+                except psycopg.Error as error:
+                    log.debug("cannot fetch a job: %s", for_log(error))
+                    await asyncio.sleep(RETRY_DELAY)
+                    continue
+                for kind, attempt in fetched:
+                    task = asyncio.create_task(self._attempt(kind, attempt))
+                    self.running[task] = (attempt.id, attempt.spent)
+                    task.add_done_callback(self._ended)
+                if len(fetched) == free:  # There may be more, and a slot may have come free meanwhile.
+                    continue
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL):
+                    await self.woken.wait()
+
+    def stop_fetching(self) -> None:
+        self._stopped = True
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        if len(self.running) == self._slots:
+            self.woken.set()
+        del self.running[task]
+
+    async def _attempt(self, kind: str, attempt: Attempt) -> None:
+        """If it is cancelled, the runner hands the job back as it leaves."""
+        attempts.current.set(attempt)
+        handler = self._handlers.get(kind)
+        failure: Exception | None = None
+        try:
+            if handler:
+                await handler.work(attempt.ids)
+        except attempts.ReplacedError:
+            return
+        except Exception as error:
+            # The stock worker would log the error's message, which may quote a document.
+            log.warning("%s job %s failed: %s", kind, attempt.id, for_log(error))
+            failure = error
+        # The stock worker tries once, so a job that ended during an outage stayed `doing` for ever.
+        if handler and failure is None:
+            await self._batches.send(attempts.succeed, attempt)
+        else:
+            await through_outages(lambda: self._put_off(attempt, handler, failure))
+
+    async def _put_off(self, attempt: Attempt, handler: Handler | None, failure: Exception | None) -> None:
+        delay = RETRY_DELAY
+        async with self._pool.connection() as conn:
+            if handler is None or failure is None:  # Another worker may know it.
+                delay = POLL
+                await attempts.hold(conn, attempt, "the worker that took it does not know this kind of job", delay)
+            elif is_outage(failure):
+                await attempts.requeue(conn, attempt, spend=False, delay=delay)
+            elif isinstance(failure, StoreError | psycopg.errors.DiskFull):
+                delay = 4 * RETRY_DELAY
+                await attempts.hold(conn, attempt, for_status(failure), delay)
+            else:
+                delay = min(delay * 2 ** min(attempt.spent, 10), 300)
+                await attempts.fail(conn, attempt, handler, for_status(failure), delay)
+        asyncio.get_running_loop().call_later(delay + 0.01, self.woken.set)
