@@ -65,6 +65,8 @@ def suggest(word: str, known: list[str]) -> str:
 
 def for_log(error: BaseException) -> str:
     """An error's type and place. Its message is left out, because it may quote a document."""
+    if isinstance(error, StoreError):  # It names only the store, a key and the system's reason.
+        return f"StoreError: {error}"
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
     return f"{type(error).__name__} at {places}" if places else type(error).__name__

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import random
 
 import pytest
@@ -69,10 +70,21 @@ async def test_a_damaged_archive_or_a_store_that_holds_files_is_refused_and_noth
     for spoilt in (whole[:-100], whole[:10] + b"?" + whole[11:], whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :]):
         (target.folder / "bad.zip").write_bytes(spoilt)
         assert "damaged" in target("restore", "bad.zip", exits=2).stderr
-    (theirs := target.home / f"files/originals/{world.id}").mkdir(parents=True)
-    (theirs / "another").touch()
-    assert "holds other files" in target("restore", world.folder / "backup.zip", exits=2).stderr
+    target.configure(f'[store]\npath = "{world.services.store}"')  # A drill, on the live install's config.
+    assert "another install" in target("restore", world.folder / "backup.zip", exits=2).stderr
     assert target.sql("SELECT to_regclass('bundles')") == [(None,)]
+
+
+async def test_a_restore_that_was_cut_short_can_be_run_again(world, target):
+    await world.carved()
+    file = await taken(world)
+    (target.home / "files").mkdir(parents=True)
+    (in_the_way := target.home / "files/originals").touch()
+    target("restore", file, exits=1)
+    assert list(target.home.glob("files/members/*/*"))
+    in_the_way.unlink()
+    target("restore", file)
+    target("verify")
 
 
 async def test_a_backup_of_an_older_schema_is_migrated(empty_database, target, tmp_path):
@@ -114,5 +126,10 @@ async def test_verify_names_what_is_missing_or_damaged_and_a_backup_keeps_the_re
         (spoilt.name, "damaged"),
     ]
     assert "lacks 2 files" in paperbook("backup", "b.zip", exits=1).stderr
+    before = (paperbook.folder / "b.zip").read_bytes()
+    (killed := paperbook.folder / ".paperbook-1.part").touch()
+    os.utime(killed, (0, 0))
+    assert "was not replaced" in paperbook("backup", "b.zip", exits=1).stderr
+    assert ((paperbook.folder / "b.zip").read_bytes(), killed.exists()) == (before, False)
     paperbook("recut", world.id, "--starts", "1,3,5")  # The remedy that it gives.
     paperbook("verify")

@@ -115,3 +115,10 @@ def test_the_doctor_passes_a_sound_install_and_gives_a_remedy_for_each_fault(pap
         "leg wrong",
         "leg keyless",
     ]
+
+
+async def test_the_doctor_fails_a_store_that_is_not_this_databases(world, paperbook):
+    await world.carved()
+    paperbook.configure('[store]\npath = "elsewhere"')
+    (failed,) = [finding for finding in paperbook.json("doctor", exits=1) if finding["result"] == "failed"]
+    assert "lacks files" in failed["detail"]

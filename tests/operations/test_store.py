@@ -105,3 +105,15 @@ async def test_a_wrong_key_or_bucket_is_named_and_no_other_key_is_looked_for(sta
     monkeypatch.delenv("PAPERBOOK_S3_SECRET_KEY")
     with pytest.raises(ConfigError, match="PAPERBOOK_S3_SECRET_KEY"):
         await start(bucket.config)
+
+
+async def test_erasing_reaches_the_copy_that_another_process_keeps(bucket, tmp_path):
+    config = StoreConfig(**tomllib.loads(bucket.config)["store"])
+    with closing(app.store_in(tmp_path, config)) as worker, closing(app.store_in(tmp_path, config)) as command:
+        async with worker.local(key := await put(worker, f"originals/{ONE}/a")) as path:
+            pass
+        assert path.exists()
+        await command.erase(ONE)
+        assert not path.exists()
+        async with worker.local(await put(command, key)) as path:
+            assert path.read_bytes() == b"whole"

@@ -12,6 +12,8 @@ from paperbook.errors import StoreError
 from paperbook.storage.scratch import clear_abandoned, scratch_in, sync
 from paperbook.storage.store import Area
 
+SCRATCH = "scratch"
+
 
 class FolderStore:
     def __init__(self, root: Path) -> None:
@@ -25,8 +27,8 @@ class FolderStore:
         # Inside the store, so that `put` is a rename within one file system.
         with ExitStack() as stack:
             with self._failing_as("write to"):
-                self._make(self._root / "scratch")
-                folder = stack.enter_context(scratch_in(self._root / "scratch"))
+                self._make(self._root / SCRATCH)
+                folder = stack.enter_context(scratch_in(self._root / SCRATCH))
             yield folder
 
     async def put(self, key: str, file: Path) -> None:
@@ -68,7 +70,7 @@ class FolderStore:
                 sync(folder.parent)
 
     async def clear_scratch(self) -> None:
-        await asyncio.to_thread(clear_abandoned, self._root / "scratch")
+        await asyncio.to_thread(clear_abandoned, self._root / SCRATCH)
 
     def close(self) -> None:
         pass

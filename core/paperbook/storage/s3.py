@@ -18,7 +18,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from paperbook.config import StoreConfig
 from paperbook.errors import ConfigError, StoreError
-from paperbook.storage.folder import FolderStore
+from paperbook.storage.folder import SCRATCH, FolderStore
 from paperbook.storage.store import Area
 
 T = TypeVar("T")
@@ -66,6 +66,7 @@ class S3Store:
         self._bucket = config.bucket
         self._prefix = f"{config.prefix.strip('/')}/".lstrip("/")
         self._local = FolderStore(local)
+        self._scratch = local / SCRATCH
         self._copies: dict[str, _Copy] = {}
 
     def __str__(self) -> str:
@@ -80,6 +81,8 @@ class S3Store:
 
     @asynccontextmanager
     async def local(self, key: str) -> AsyncIterator[Path]:
+        if (copy := self._copies.get(key)) and copy.fetched.done() and not copy.path.exists():
+            del self._copies[key]  # Its bundle was erased.
         copy = self._copies.get(key) or self._fetch(key)
         copy.users += 1
         if copy.expiry:
@@ -122,9 +125,9 @@ class S3Store:
         for area in Area:
             await self._do("erase from", self._remove, f"{area}/{bundle_id}/")
         await self._do("erase from", self._abort_uploads, lambda upload: str(bundle_id) in upload["Key"])
-        for key, copy in list(self._copies.items()):
-            if str(bundle_id) in key and not copy.users:
-                self._forget(key, copy)
+        for copy in self._scratch.glob(f"*/*{bundle_id}*"):  # Other processes' too.
+            with suppress(OSError):
+                copy.unlink()
 
     async def clear_scratch(self) -> None:
         await self._local.clear_scratch()
@@ -143,7 +146,7 @@ class S3Store:
 
     def _fetch(self, key: str) -> _Copy:
         folder = ExitStack()
-        path = folder.enter_context(self.scratch()) / "file"
+        path = folder.enter_context(self.scratch()) / key.replace("/", "-")
         where = (self._bucket, self._prefix + key, str(path))
         fetching = self._do(f"read {key} from", self._client.download_file, *where, Config=_PARTS)
         return self._copies.setdefault(key, _Copy(folder, path, asyncio.create_task(fetching)))

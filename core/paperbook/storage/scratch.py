@@ -46,6 +46,14 @@ def replacing(target: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def clear_partials(folder: Path) -> None:
+    """What `replacing` was writing there when its process was killed."""
+    for partial in folder.glob(".paperbook-*.part"):
+        with suppress(OSError):
+            if partial.stat().st_mtime < time.time() - 3600:
+                partial.unlink()
+
+
 def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:

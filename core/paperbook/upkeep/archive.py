@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from paperbook.errors import InputError
-from paperbook.storage.scratch import replacing, sync
+from paperbook.storage.scratch import clear_partials, replacing, sync
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -36,6 +36,7 @@ class Manifest(BaseModel):
 
 @contextmanager
 def writing(file: Path) -> Iterator[zipfile.ZipFile]:
+    clear_partials(file.absolute().parent)
     with replacing(file) as partial:
         partial.touch(mode=0o600)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:

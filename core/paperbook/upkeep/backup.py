@@ -61,6 +61,13 @@ async def backup(conninfo: str, store: Store, file: Path) -> Manifest:
                 manifest, keys = await _copy_rows(conn, whole)
                 for key in sorted(keys):
                     (manifest.files if await _copy_file(store, key, whole) else manifest.missing).append(key)
+                if manifest.missing:
+                    await conn.execute("SELECT")  # If the lock has gone with its connection, the store is not at fault.
+                if manifest.missing and file.exists():
+                    raise StoreError(
+                        f"The store at {store} lacks {len(manifest.missing)} of {len(keys)} files, so {file} was not "
+                        "replaced. Run `paperbook verify`, or name a new file."
+                    )
                 archive.add_manifest(whole, manifest)
         except OSError as error:
             raise InputError(f"Cannot write {file}: {error.strerror}.") from error

@@ -15,7 +15,7 @@ from paperbook import app, config
 from paperbook.clerk.kinds import catalogue
 from paperbook.config import Config
 from paperbook.db import binaries, migrate
-from paperbook.db.connection import connect, one
+from paperbook.db.connection import connect, every, one
 from paperbook.errors import PaperbookError, for_status
 from paperbook.jobs import workers
 from paperbook.model.envelope import Envelope
@@ -55,16 +55,18 @@ async def examine(*, clerk_only: bool) -> AsyncIterator[Finding]:
     except PaperbookError as error:
         yield Finding("plugins", "failed", str(error), "Mend it, or list it under [plugins] disabled.")
     if not clerk_only:
-        async for finding in _database(home, settings):
+        newest: list[str] = []
+        async for finding in _database(home, settings, newest):
             yield finding
-        yield await _store(home, settings)
+        yield await _store(home, settings, newest)
         yield _disk(home)
         yield await _ocr()
     for link in chain:
         yield await _leg(link, settings)
 
 
-async def _database(home: Path, settings: Config) -> AsyncIterator[Finding]:
+async def _database(home: Path, settings: Config, newest: list[str]) -> AsyncIterator[Finding]:
+    """It adds the latest uploads' keys to `newest`."""
     with ExitStack() as stack:
         try:
             conninfo, private = stack.enter_context(app.server(home))
@@ -87,10 +89,10 @@ async def _database(home: Path, settings: Config) -> AsyncIterator[Finding]:
         try:
             async with await connect(conninfo) as conn:
                 role = await one(conn, "SELECT rolsuper FROM pg_roles WHERE rolname = current_user")
-                major, alive = (
-                    conn.info.server_version // 10_000,
-                    await workers.alive(conn, settings.worker.stalled_after),
-                )
+                major = conn.info.server_version // 10_000
+                alive = await workers.alive(conn, settings.worker.stalled_after)
+                uploads = await every(conn, "SELECT working_key FROM bundles ORDER BY created_at DESC LIMIT 5")
+                newest += [row.working_key for row in uploads]
         except psycopg.Error as error:
             yield Finding("database", "failed", for_status(error), "Connect as the role that owns the database.")
             return
@@ -112,12 +114,15 @@ async def _database(home: Path, settings: Config) -> AsyncIterator[Finding]:
         yield Finding("workers", "ok", f"{alive.workers} alive, and {alive.isolated_clerks} isolated clerks")
 
 
-async def _store(home: Path, settings: Config) -> Finding:
+async def _store(home: Path, settings: Config, newest: list[str]) -> Finding:
     s3 = settings.store.kind == "s3"
     try:
         store = app.store_in(home, settings.store)
         await store.prove_writable()
         await store.erase(uuid4())
+        if not all([await store.has(key) for key in newest]):
+            remedy = "To change [store], take a backup with the old one and restore it. Or run `paperbook verify`."
+            return Finding("store", "failed", f"{store} lacks files that the database names", remedy)
     except PaperbookError as error:
         remedy = "Check the keys, and that the bucket exists and lets them list, read, write and delete versions."
         return Finding("store", "failed", str(error), remedy if s3 else "Free some disk, or give this user the folder.")

@@ -28,17 +28,19 @@ async def restore(conninfo: str, store: Store, whole: zipfile.ZipFile, manifest:
         raise InputError(f"The backup was made by Paperbook {manifest.paperbook}, with a later schema. Upgrade first.")
     if not all(map(_KEY.fullmatch, manifest.files)):
         raise InputError("The backup names a file that Paperbook would never store.")
-    wanted, present = set(manifest.files), migrate.revision_of(conninfo)
+    present, under_way = migrate.revision_of(conninfo), f"restoring {manifest.taken_at.isoformat()} to {store}"
     async with await connect(conninfo) as conn:
         if present:
             await _refuse_data(conn)
         if present and present > manifest.revision:
             raise ConflictError("The backup is of an older schema, so it needs a database with no tables at all.")
-        async for _, keys in store.bundles():
-            if not wanted.issuperset(keys):
-                raise ConflictError(f"The store at {store} holds other files. {_EMPTY}")
+        # Even the backup's own files: they may be a live install's, which this copy would go on to tidy away.
+        if (await one(conn, "SELECT obj_description(to_regclass('firms'), 'pg_class') AS mark")).mark != under_way:
+            async for _ in (bundle_id async for bundle_id, keys in store.bundles() if keys):
+                raise ConflictError(f"The store at {store} holds files, which another install may be using. {_EMPTY}")
         await store.prove_writable()
         migrate.migrate(conninfo, manifest.revision)
+        await _mark(conn, under_way)
         for key in manifest.files:
             with store.scratch() as folder:
                 await asyncio.to_thread(_unpack, whole, key, folder / "file")
@@ -49,9 +51,15 @@ async def restore(conninfo: str, store: Store, whole: zipfile.ZipFile, manifest:
             await _refuse_data(conn)
             await migrate.migrate_plugins(conn, manifest.plugin_steps)
             await _load(conn, whole, manifest)
+            await _mark(conn, None)
         migrate.migrate(conninfo)
         for firm_id in (await matters.firms(conn)).values():
             await audit.record(conn, "restore", f"as at {manifest.taken_at:%Y-%m-%d %H:%M %Z}", firm_id=firm_id)
+
+
+async def _mark(conn: Connection, under_way: str | None) -> None:
+    """So that a restore which was cut short knows the files in the store for its own."""
+    await conn.execute(sql.SQL("COMMENT ON TABLE firms IS {}").format(under_way))
 
 
 async def _refuse_data(conn: Connection) -> None:
