@@ -1,10 +1,12 @@
 """Running parts of one job side by side."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+_FEW_PAGES = 4
 
 
 async def all_or_none(parts: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
@@ -15,3 +17,8 @@ async def all_or_none(parts: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     except ExceptionGroup as failures:
         raise failures.exceptions[0] from None
     return [task.result() for task in tasks]
+
+
+async def aside(pages: int, work: Callable[..., T], *args: Any) -> T:
+    """Work on many pages goes to a thread, lest it hold up the heartbeat. On a few, the thread would cost the most."""
+    return work(*args) if pages <= _FEW_PAGES else await asyncio.to_thread(work, *args)

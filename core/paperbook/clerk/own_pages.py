@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
@@ -50,11 +50,37 @@ def tokens(text: str) -> list[str]:
     return [_plain(token) for token in _TOKEN.findall(text)]
 
 
+def _words_of(text: str) -> set[str]:
+    raw = {token for form in {text, text.replace("-\n", "")} for token in _TOKEN.findall(form)}
+    listed = {part for token in raw if token.count(",") == 1 and token[-3] == "," for part in token.split(",")}
+    return set(map(_plain, raw | listed))
+
+
+class _Gathered:
+    """A set that is filled a page at a time, and only as far as a question needs. Most end on the first page."""
+
+    def __init__(self, by_page: Iterator[set[str]]) -> None:
+        self._by_page = by_page
+        self._found: set[str] = set()
+
+    def has(self, wanted: str) -> bool:
+        while wanted not in self._found and (more := next(self._by_page, None)) is not None:
+            self._found |= more
+        return wanted in self._found
+
+    def whole(self) -> set[str]:
+        self._found.update(*self._by_page)
+        return self._found
+
+
 class OwnPages:
     def __init__(self, pages: Sequence[Page], dates: Dates) -> None:
         self._pages = {page.number: page.text for page in pages}
         self._dates = dates
         self._plain: dict[int, str] = {}
+        texts = self._pages.values()
+        self._words = _Gathered(map(_words_of, texts))
+        self._known_dates = _Gathered({found.date for found in dates.find_loosely(text)} for text in texts)
 
     def find(self, quote: str, page: int) -> Place | None:
         """Where the words stand: on the page that was named, or else the nearest that has them."""
@@ -102,14 +128,18 @@ class OwnPages:
 
     def _has_word(self, word: str) -> bool:
         """A word may take another ending, as `cancellation` does for `cancelled`."""
-        if word in self._vocabulary or word[0] == "<":
-            return word in self._vocabulary
+        if self._words.has(word):
+            return True
+        if word[0] == "<":
+            spelt = any(word == f"<{number}>" and self._words.has(name) for name, number in NUMBER_WORDS.items())
+            return spelt or any(word == f"<{date[:4]}>" for date in self._known_dates.whole())
         return any(_same_word(word, other) for other in self._by_stem.get(word[:_STEM], ()))
 
     def _without_known(self, text: str) -> str:
         """A date or a sum may be written another way than on the page, but must be there as a whole."""
         for found in reversed(list(self._dates.find(text))):
-            if not any(date.startswith(found.date) for date in self._known_dates):
+            known = self._known_dates
+            if not (known.has(found.date) or any(date.startswith(found.date) for date in known.whole())):
                 return _UNKNOWN
             text = f"{text[: found.start]} {text[found.end :]}"
         for said in sorted((found for found in sums(text) if found.is_money), key=lambda found: -found.start):
@@ -119,30 +149,13 @@ class OwnPages:
         return text
 
     @cached_property
-    def _known_dates(self) -> set[str]:
-        return {found.date for text in self._pages.values() for found in self._dates.find_loosely(text)}
-
-    @cached_property
     def _known_sums(self) -> set[Sum]:
         return {found._replace(start=0, end=0) for text in self._pages.values() for found in sums(text)}
 
     @cached_property
-    def _vocabulary(self) -> set[str]:
-        raw = {
-            t for text in self._pages.values() for form in (text, text.replace("-\n", "")) for t in _TOKEN.findall(form)
-        }
-        words = set(map(_plain, raw))
-        years = {f"<{date[:4]}>" for date in self._known_dates}
-        spelt = {f"<{number}>" for word, number in NUMBER_WORDS.items() if word in words}
-        listed = {
-            _plain(part) for token in raw if token.count(",") == 1 and token[-3] == "," for part in token.split(",")
-        }
-        return words | years | spelt | listed
-
-    @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
         stems: dict[str, list[str]] = {}
-        for word in self._vocabulary:
+        for word in self._words.whole():
             stems.setdefault(word[:_STEM], []).append(word)
         return stems
 

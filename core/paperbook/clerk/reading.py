@@ -1,6 +1,5 @@
 """The clerk: it reads one member, and delivers each step's drop as that step ends."""
 
-import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from paperbook.model.envelope import Envelope
 from paperbook.model.pages import Page
 from paperbook.model.reader import PromptBlock, ReaderError, Request
 from paperbook.model.steps import CLERK_STEPS, Step
+from paperbook.together import aside
 
 _SLIP = 20  # words
 
@@ -52,7 +52,7 @@ async def _take_step(office: Office, seat: Seat, request: Request, own: OwnPages
         if not _has_text(request.pages):
             raise ReaderError("no text could be read on its pages")
         answers = await seat.read(request)
-        result = await asyncio.to_thread(merge, request, answers, own)
+        result = await aside(len(request.pages), merge, request, answers, own)
         answer, dropped = {"result": result.model_dump(mode="json"), "read_by": seat.alias}, result.dropped
     except ReaderError as error:
         if await seat.has_no_leg():

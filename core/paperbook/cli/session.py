@@ -1,6 +1,7 @@
 """What every command does first and last."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -39,6 +40,7 @@ def run_bare(command: Callable[[], Awaitable[Exit]], lasting: Config | None = No
 
     # While a thread computes, the event loop waits this long for the interpreter after every call to the system.
     sys.setswitchinterval(0.0005)
+    gc.set_threshold(20_000)  # A burst of clerks makes many objects, and few cycles.
 
     async def stoppable() -> Exit:
         if task := asyncio.current_task():

@@ -1,7 +1,5 @@
 """The offline reader: rules, and no model. It gives only what it can quote, and leaves the rest empty."""
 
-import asyncio
-
 from paperbook.config import Config, Leg
 from paperbook.model.reader import Reader, Request
 from paperbook.model.steps import Card, Classification, Reading, Segments, Step
@@ -10,6 +8,7 @@ from paperbook.readers.offline.own_date import own_date
 from paperbook.readers.offline.parties import parties
 from paperbook.readers.offline.sections import sections
 from paperbook.readers.offline.title import Front
+from paperbook.together import aside
 
 
 class OfflineReader(Reader):
@@ -19,8 +18,7 @@ class OfflineReader(Reader):
         self._dates = config.reading.dates
 
     async def read(self, request: Request) -> Reading:
-        # In a thread, so that a member of a thousand pages does not hold up the heartbeat.
-        return await asyncio.to_thread(self._read, request)
+        return await aside(len(request.pages), self._read, request)
 
     def _read(self, request: Request) -> Reading:
         pages = request.pages
