@@ -41,7 +41,7 @@ async def measure(bench: Bench, names: list[str]) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="bench/run")
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"from: {', '.join(ROWS)}. Default: all")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     asked = parser.parse_args()
     if unknown := set(asked.rows) - ROWS.keys():
         parser.error(f"there is no row {min(unknown)}")

@@ -74,26 +74,36 @@ async def _stock(install: Install, work):
         yield app, app.task(name="empty")(work)
 
 
+def _rate(ran: list[float]) -> float:
+    """From the first job to the last, so that a worker's start and stop do not count."""
+    assert len(ran) == DROPS
+    return (DROPS - 1) / (ran[-1] - ran[0])
+
+
 async def _stock_jobs_a_second(bench: Bench) -> float:
+    ran = []
+
     async def nothing() -> None:
-        pass
+        ran.append(time.perf_counter())
 
     async with _stock(bench.install(), nothing) as (app, task):
         await task.batch_defer_async(*[{}] * DROPS)
-        return DROPS / await seconds(app.run_worker_async(wait=False, concurrency=SLOTS, install_signal_handlers=False))
+        await app.run_worker_async(wait=False, concurrency=SLOTS, install_signal_handlers=False)
+    return _rate(ran)
 
 
 async def _pgqueuer_jobs_a_second(bench: Bench) -> float:
     async with await psycopg.AsyncConnection.connect(bench.install().conninfo, autocommit=True) as conn:
         await (queries := Queries(PsycopgDriver(conn))).install()
         await queries.enqueue(["empty"] * DROPS, [None] * DROPS, [0] * DROPS)
-        manager = QueueManager(queries)
+        manager, ran = QueueManager(queries), []
 
         @manager.entrypoint("empty")
         async def nothing(_) -> None:
-            pass
+            ran.append(time.perf_counter())
 
-        return DROPS / await seconds(manager.run(mode=QueueExecutionMode.drain))
+        await manager.run(mode=QueueExecutionMode.drain)
+    return _rate(ran)
 
 
 async def throughput(bench: Bench) -> list[Result]:
@@ -174,6 +184,8 @@ async def full_database(bench: Bench) -> list[Result]:
             for step, result in ((Step.CLASSIFY, {}), (Step.CARD, card)):
                 await deliver_drop(services, Drop(run_id=run_id, step=step, ordinal=ordinal, result=result))
             took.append(await seconds(settle(services, bundle_id)))
+            applied = "SELECT outcome FROM drops WHERE run_id = %s AND step = 'card'"
+            assert await _sql(services, applied, run_id) == [("applied",)]
         return 1000 * statistics.median(took)
 
     async with bench.install().services() as full, bench.install().services() as empty:
@@ -182,5 +194,6 @@ async def full_database(bench: Bench) -> list[Result]:
             measures.append(partial(one_settle, services, await intake.submit(services, file)))
             await _work(services, "carve", "settle", "clerk")
         await _store_copies(full, 10_000)
+        await _sql(empty, "VACUUM ANALYZE")
         found = await in_turn(bench.repeats, *measures)
     return [Result("One settle, with 10,000 finished bundles stored", "With none", "ms", *found, 1.3)]

@@ -54,7 +54,7 @@ async def ocr(bench: Bench) -> list[Result]:
         return took
 
     async with install.services() as services, install.workers():
-        found = await in_turn(min(bench.repeats, 3), ours, theirs, warm=False)
+        found = await in_turn(bench.repeats, ours, theirs, warm=False)
     note = f"Words read right: {accuracy['ours']:.2f}% by Paperbook, and {accuracy['theirs']:.2f}% by ocrmypdf."
     sound = accuracy["ours"] >= accuracy["theirs"] - 1
     return [Result("100 scanned pages, to full text", "`ocrmypdf --jobs 2`", "s", *found, 0.6, note=note, sound=sound)]
@@ -68,15 +68,15 @@ async def memory(bench: Bench) -> list[Result]:
         watch = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL);"
         command = [sys.executable, "-c", f"{watch} print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"]
         command += [sys.executable, "-m", "paperbook", "ingest", file, "--out", install.home / "out"]
-        kilobytes = int(subprocess.run(command, env=install.environment, check=True, capture_output=True).stdout)
+        kibibytes = int(subprocess.run(command, env=install.environment, check=True, capture_output=True).stdout)
         shutil.rmtree(install.home)
-        return kilobytes / 1000
+        return kibibytes * 1024 / 1e6
 
     files = {size: bench.folder / f"{size}.pdf" for size in (1000, 100)}
     for size, file in files.items():
         heavy_scan(file, size)
     measures = [partial(asyncio.to_thread, peak, file) for file in files.values()]
-    found = await in_turn(min(bench.repeats, 3), *measures, warm=False)
+    found = await in_turn(bench.repeats, *measures, warm=False)
     files[1000].unlink()
     work = f"Peak memory of any one process, on a 1 GB scan (under {MOST_MEGABYTES} MB)"
     return [Result(work, "On a 100 MB scan", "MB", *found, 1.5, sound=max(found[0]) < MOST_MEGABYTES)]

@@ -15,6 +15,8 @@ from paperbook.services import Services
 from paperbook.testing import ScriptedModel
 
 DEMO_FIRSTS = [1, 10, 13, 14, 15, 16, 73, 181, *range(299, 307)]
+NO_SEARCH = '[plugins]\ndisabled = ["search"]'
+"""It indexes a bundle after it has finished, which would be in the middle of the next measurement."""
 
 
 async def _submit_to_final(services: Services, file: Path, members: int) -> float:
@@ -34,7 +36,7 @@ async def _beside_the_floor(bench: Bench, file: Path, firsts: list[int], delay: 
         return 5 * delay + await seconds(asyncio.to_thread(extract_and_cut, file, firsts, bench.folder))
 
     with ScriptedModel(delay=delay) as model:
-        install = bench.install(f"[worker]\nclerks = 256\n{model.leg()}")
+        install = bench.install(f"{NO_SEARCH}\n[worker]\nclerks = {max(32, len(firsts))}\n{model.leg()}")
         async with install.services() as services, install.workers():
             return await in_turn(bench.repeats, partial(_submit_to_final, services, file, len(firsts)), floor)
 
@@ -56,7 +58,9 @@ async def whole_command(bench: Bench) -> list[Result]:
 
     async def ours() -> float:
         install = bench.install()
-        return await seconds(install.command("ingest", file, "--out", install.home / "out"))
+        took = await seconds(install.command("ingest", file, "--out", install.home / "out"))
+        assert len(list(install.home.glob("out/*.pdf"))) == len(firsts) + 1
+        return took
 
     async def bare() -> float:
         return await seconds(run(sys.executable, HERE / "bare.py", file, bench.folder, *firsts))
@@ -66,7 +70,7 @@ async def whole_command(bench: Bench) -> list[Result]:
 
 
 async def tenfold(bench: Bench) -> list[Result]:
-    install = bench.install()
+    install = bench.install(NO_SEARCH)
     prose_bundle(large := bench.folder / "large.pdf", 160, 3000)
     prose_bundle(small := bench.folder / "small.pdf", 16, 300)
     async with install.services() as services, install.workers():

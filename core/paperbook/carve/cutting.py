@@ -14,7 +14,7 @@ from paperbook.tables.bundles import BundleRow
 from paperbook.together import all_or_none
 
 CUT_DEADLINE = 900
-SHARE = 1000
+SHARE = 750
 """Pages in one call to a child, so that another bundle's turn comes soon."""
 
 Pages = tuple[int, int]

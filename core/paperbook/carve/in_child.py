@@ -1,6 +1,7 @@
 """A page's signs are read in the child that has just extracted it, while its lines are still at hand."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from paperbook.carve.evidence import Signs, signs_of
@@ -11,4 +12,7 @@ def extract(file: Path, numbers: Sequence[int], strips: bool) -> tuple[list[Page
     from paperbook.pdf.extract import extract
 
     found, left = extract(file, numbers)
-    return found, signs_of(found, strips), left
+    signs: list[Signs] = []
+    with suppress(Exception):  # A rule's fault must not cost a page its text. The job reads them again, and says so.
+        signs = signs_of(found, strips)
+    return found, signs, left

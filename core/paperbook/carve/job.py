@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from pathlib import Path
 from uuid import UUID
 
 from paperbook.carve.cutting import Cutter
@@ -16,13 +17,14 @@ from paperbook.jobs.kinds import Ids
 from paperbook.limits import MOST_MEMBERS
 from paperbook.metrics import STEP_SECONDS, STEP_SPAN
 from paperbook.model.drops import Drop
-from paperbook.model.pages import TextSource
+from paperbook.model.pages import Bookmark, TextSource
 from paperbook.model.steps import Carve, Step
 from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
 from paperbook.tables import bundles, drops, pages
 from paperbook.tables.bundles import BundleRow
+from paperbook.together import both
 
 NO_HINDI = (
     "Some pages are in Hindi, and could not be read. Install Tesseract's Hindi data on the worker (on Debian: "
@@ -55,13 +57,18 @@ async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
     await refuse_the_rest(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], why)
 
 
+async def _bookmarks(services: Services, working: Path) -> list[Bookmark]:
+    try:
+        return await services.pdf.call(calls.bookmarks, working, deadline=TEXT_DEADLINE)
+    except ChildError:  # They are the least of the evidence.
+        return []
+
+
 async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
     async with services.store.local(bundle.working_key) as working:
-        signs = await extract_bundle(services, bundle, working, strips=is_asked(services, bundle))
-        try:
-            bookmarks = await services.pdf.call(calls.bookmarks, working, deadline=TEXT_DEADLINE)
-        except ChildError:  # They are the least of the evidence.
-            bookmarks = []
+        signs, bookmarks = await both(
+            extract_bundle(services, bundle, working, strips=is_asked(services, bundle)), _bookmarks(services, working)
+        )
     evidence = Evidence(signs, bookmarks, dict(sorted((int(page), name) for page, name in bundle.parts.items())))
     rules = await asyncio.to_thread(weigh, evidence)
     cutter = Cutter(services, bundle)
@@ -72,15 +79,20 @@ async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
             with suppress(PaperbookError):
                 await cutter.prepare(rules)
 
-    async with services.pool.connection() as conn:
-        await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
+    async def number_pages() -> None:
+        async with services.pool.connection() as conn:
+            await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
+
     early = asyncio.create_task(meanwhile())
     try:
-        starts, carved_by, warning = await second_opinion(services, bundle, run_id, evidence, rules)
+        opinion = second_opinion(services, bundle, run_id, evidence, rules)
+        (starts, carved_by, warning), _ = await both(opinion, number_pages())
         if len(starts) > MOST_MEMBERS:
             raise InputError(f"it has {len(starts):,} members, and the limit is {MOST_MEMBERS:,}")
-        await early
+        if [start.first_page for start in starts] == [start.first_page for start in rules]:
+            await early
     finally:
         early.cancel()
+        await asyncio.gather(early, return_exceptions=True)
     no_hindi = any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages)
     return await cutter.cut(starts, carved_by, " ".join(filter(None, [warning, NO_HINDI * no_hindi])) or None)

@@ -2,21 +2,27 @@
 
 Nothing waits for a batch to fill. The first to ask is sent at once, and those who come meanwhile go together next. So
 200 clerks whose answers arrive together cost a few commits, and a lone one loses no time.
+
+If a batch fails or meets a lock, each of its items is sent alone, so that one bundle's trouble holds up no other.
 """
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from paperbook.db.connection import Connection, Pool, through_outages
+import psycopg
+
+from paperbook.db.connection import USUAL_LOCK_WAIT, Connection, Pool, through_outages
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Statement = Callable[[Connection, Sequence[Item]], Awaitable[Sequence[Result]]]
-"""One statement, which is safe to send twice, with a result for each item in order."""
+"""One statement, with a result for each item in order. It is sent again if its reply is lost."""
 
 _Asked = tuple[Any, asyncio.Future[Any]]
 _MOST = 256
+_GO_ALONE = object()
 
 
 class Batches:
@@ -27,7 +33,13 @@ class Batches:
 
     async def send(self, statement: Statement[Item, Result], item: Item) -> Result:
         """It waits out an outage."""
-        return await through_outages(lambda: self._ask(statement, item))
+
+        async def alone() -> Result:
+            async with self._pool.connection() as conn:
+                return (await statement(conn, [item]))[0]
+
+        result = await self._ask(statement, item)
+        return await through_outages(alone) if result is _GO_ALONE else result
 
     def _ask(self, statement: Statement[Item, Result], item: Item) -> asyncio.Future[Result]:
         if statement not in self._waiting:
@@ -41,27 +53,28 @@ class Batches:
     async def _send_all(self, statement: Statement[Any, Any]) -> None:
         waiting = self._waiting[statement]
         try:
-            while batch := waiting[:_MOST]:
-                del waiting[:_MOST]
-                await self._send(statement, batch)
+            while waiting:
+                await self._send_some(statement, waiting)
         finally:
             del self._waiting[statement]
 
-    async def _send(self, statement: Statement[Any, Any], batch: list[_Asked]) -> None:
-        """If it fails, each item is sent alone, so that only the one at fault is."""
-        connected = False
+    async def _send_some(self, statement: Statement[Any, Any], waiting: list[_Asked]) -> None:
+        batch: list[_Asked] = []
         try:
             async with self._pool.connection() as conn:
-                connected = True
-                results = await statement(conn, [item for item, _ in batch])
-        except Exception as error:
-            if connected and len(batch) > 1:
-                await asyncio.gather(*(self._send(statement, [asked]) for asked in batch))
-                return
+                await conn.execute("SET lock_timeout = '250ms'")
+                try:
+                    batch, waiting[:] = waiting[:_MOST], waiting[_MOST:]
+                    results = await statement(conn, [item for item, _ in batch])
+                    for (_, answer), result in zip(batch, results, strict=True):
+                        if not answer.done():
+                            answer.set_result(result)
+                finally:
+                    with suppress(psycopg.OperationalError):  # Then the pool discards it.
+                        await conn.execute(USUAL_LOCK_WAIT)
+        except Exception:
+            if not batch:
+                batch, waiting[:] = waiting[:], []
             for _, answer in batch:
                 if not answer.done():
-                    answer.set_exception(error)
-            return
-        for (_, answer), result in zip(batch, results, strict=True):
-            if not answer.done():
-                answer.set_result(result)
+                    answer.set_result(_GO_ALONE)

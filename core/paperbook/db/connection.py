@@ -18,13 +18,14 @@ Pool = AsyncConnectionPool[Connection]
 T = TypeVar("T")
 
 CONNECT_TIMEOUT = 10
+USUAL_LOCK_WAIT = "SET lock_timeout = '10s'"
 
 
 async def _configure(conn: Connection) -> None:
     # A frozen process loses the bundle's lock, and nobody waits behind it for long.
     # A pass reads drops after it gets the lock, so it needs a fresh snapshot for each statement.
     await conn.execute(
-        "SET lock_timeout = '10s'; SET idle_in_transaction_session_timeout = '30s';"
+        f"{USUAL_LOCK_WAIT}; SET idle_in_transaction_session_timeout = '30s';"
         "SET default_transaction_isolation = 'read committed'"
     )
 

@@ -45,7 +45,8 @@ class QueueWorker:
                     async with self._pool.connection() as conn:
                         fetched = await attempts.fetch(conn, self._queue, worker_id, free)
                 except psycopg.Error as error:
-                    log.debug("cannot fetch a job: %s", for_log(error))
+                    level = logging.DEBUG if is_outage(error) else logging.ERROR  # The heartbeat reports an outage.
+                    log.log(level, "cannot fetch a job: %s", for_log(error))
                     await asyncio.sleep(RETRY_DELAY)
                     continue
                 for kind, attempt in fetched:

@@ -30,12 +30,15 @@ def isolate(member: pikepdf.Pdf) -> None:
 
 
 def _may_drag(page: pikepdf.Page) -> bool:
-    """A few ordinary fonts hold nothing of another page, and finding the unused ones means parsing this one."""
+    """Fonts that are only named hold nothing of another page, and finding the unused ones means parsing this one."""
     resources = page.obj.get("/Resources")
     if not isinstance(resources, Dictionary) or not isinstance(fonts := resources.get("/Font"), Dictionary):
         return True
-    drawn = any(isinstance(font, Dictionary) and font.get("/Subtype") == Name.Type3 for font in fonts.values())
-    return drawn or len(fonts) > 6 or bool(resources.get("/XObject"))
+    return bool(resources.get("/XObject")) or not all(map(_is_only_named, fonts.values()))
+
+
+def _is_only_named(font: Object) -> bool:
+    return isinstance(font, Dictionary) and set(font.keys()) <= {"/Type", "/Subtype", "/Name", "/BaseFont", "/Encoding"}
 
 
 def _items(array: Object | None) -> Iterator[Dictionary]:

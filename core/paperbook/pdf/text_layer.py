@@ -22,7 +22,7 @@ _BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
 # The fonts of invisible text that OCR left, ours and Tesseract's, with the confidence to give it.
 _OCR = {b"PaperbookOCR": 80, b"PaperbookOCRUnsure": 30, b"GlyphLessFont": 80}
 _HEAD, _FOOT = 110, 890
-_COLUMN_GAP, _TIGHT = 3, 0.4  # ems
+_COLUMN_GAP, _TIGHT = 3, 0.3  # ems
 
 
 class Frame(NamedTuple):

@@ -33,13 +33,7 @@ def opening_of(page: Page) -> Opening:
     upper = [line for line in page.lines if line.top < 800 and len(line.text) > 1]
     forum = None
     for index, line in enumerate(upper):
-        if (
-            line.top < 520
-            and len(line.text) < 80
-            and not line.text[0].islower()
-            and _FORUM.search(line.text)
-            and is_capitals(line.text)
-        ):
+        if line.top < 520 and len(line.text) < 80 and _FORUM.search(line.text) and is_capitals(line.text):
             if any(_A_CASE.search(other.text) for other in upper[index : index + 25]):
                 forum = re.sub(r"\W|^(?:in|before) the|hon.ble", "", line.text.lower())
             break
