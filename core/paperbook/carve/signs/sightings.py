@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import takewhile
 
 from paperbook.carve.labels import LABEL, WORDS, Label, label_line, label_of, may_hold_label, opening, readings
-from paperbook.carve.wording import is_prose, title_case
+from paperbook.carve.wording import is_capitals, is_prose, title_case
 from paperbook.model.pages import Bookmark, Line, Page, TextSource
 
 _BARE = re.compile(r"(?i)\W?(annexure|appendix|annex)\W?")
@@ -171,7 +172,10 @@ def _runs_on(lines: list[Line], index: int) -> bool:
 
 
 def _title(parts: list[str | None]) -> str | None:
-    title = " ".join(part for part in parts if part)
+    lines = [part for part in parts if part]
+    heading = list(takewhile(is_capitals, lines))
+    # A sentence under a heading is no part of it.
+    title = " ".join(heading if heading and lines[-1].endswith(".") and not is_capitals(lines[-1]) else lines)
     return (
         title_case(title)
         if re.search(r"[^\W\d]{3}", title) and not (_NOT_A_TITLE.match(title) or _NOTICE.match(title))
