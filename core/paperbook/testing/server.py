@@ -75,7 +75,10 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self) -> None:
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        length = int(self.headers["Content-Length"])
+        if len(sent := self.rfile.read(length)) < length:
+            raise ConnectionError  # The client was killed as it asked.
+        body = json.loads(sent)
         asked = Asked(body, {name.lower(): value for name, value in self.headers.items()}, time.monotonic())
         match reply := self.server.model.reply_to(asked):
             case Fault.HANG | Fault.DRIP:
