@@ -17,6 +17,7 @@ import psycopg
 from paperbook.config import Leg
 from paperbook.db.connection import Pool, one, through_outages
 from paperbook.db.listen import listen
+from paperbook.together import stop
 
 _CHANNEL = "paperbook_slots"
 _TICKET_LOCK = 0x7061_7065_7262_6B03
@@ -104,9 +105,7 @@ class Slots:
                         await conn.execute(_RETURN, ticket)
 
     async def close(self) -> None:
-        for duty in self._duties:
-            duty.cancel()
-        await asyncio.gather(*self._duties, return_exceptions=True)
+        await stop(*self._duties)
 
     async def _ask(self, query: str, **params: Any) -> Any:
         async def ask() -> Any:

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -129,3 +130,28 @@ async def test_a_child_that_crashes_or_hangs_fails_only_its_own_call():
     assert (type(hang), str(hang)) == (ChildError, "PDF work did not end within 0.5 s")
     assert fine == await children.call(abs, 7, deadline=30) == 7
     await children.close()
+
+
+@pytest.mark.parametrize("where", ["start", "duty", "job"])
+async def test_a_runner_stops_though_a_cancellation_is_lost(world, monkeypatch, where):
+    reached = asyncio.Event()
+
+    async def lose_one(*_):
+        if not reached.is_set():
+            reached.set()
+            with suppress(asyncio.CancelledError):
+                await asyncio.Event().wait()
+        if where != "start":
+            await asyncio.Event().wait()
+        return 1
+
+    target = {"start": "jobs.workers.register", "duty": "worker.Sweeper.sweep", "job": "carve.job._carve"}[where]
+    monkeypatch.setattr(f"paperbook.{target}", lose_one)
+    monkeypatch.setattr("paperbook.together.CANCEL_AGAIN", 0.1, raising=False)
+    await world.submit()
+    running = asyncio.create_task((await worker.runner(world.services, stand_in=False)).run())
+    await reached.wait()
+    running.cancel()
+    await asyncio.wait([running], timeout=20)
+    assert running.cancelled()
+    assert await world.value("SELECT count(*) FROM procrastinate_jobs WHERE status = 'doing'") == 0

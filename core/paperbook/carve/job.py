@@ -24,7 +24,7 @@ from paperbook.services import Services
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
 from paperbook.tables import bundles, drops, pages
 from paperbook.tables.bundles import BundleRow
-from paperbook.together import both
+from paperbook.together import both, stop
 
 NO_HINDI = (
     "Some pages are in Hindi, and could not be read. Install Tesseract's Hindi data on the worker (on Debian: "
@@ -92,7 +92,6 @@ async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
         if [start.first_page for start in starts] == [start.first_page for start in rules]:
             await early
     finally:
-        early.cancel()
-        await asyncio.gather(early, return_exceptions=True)
+        await stop(early)
     no_hindi = any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages)
     return await cutter.cut(starts, carved_by, " ".join(filter(None, [warning, NO_HINDI * no_hindi])) or None)

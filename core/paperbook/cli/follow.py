@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from uuid import UUID
 
 import psycopg
@@ -18,6 +17,7 @@ from paperbook.services import Services
 from paperbook.tables import projection
 from paperbook.tables.bundles import PROGRESS_CHANNEL
 from paperbook.tables.projection import Status
+from paperbook.together import stop, until_set
 
 WATCH = 1.0
 """Seconds between looks at what sends no notification: a worker's death, and the length of a hold."""
@@ -94,11 +94,7 @@ async def follow(
             if following:
                 if work:
                     await stand_in.follow(alive)
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(WATCH):
-                        await woken.wait()
+                await until_set(woken, WATCH)
     finally:
-        listener.cancel()
-        await stand_in.leave()
-        await asyncio.gather(listener, return_exceptions=True)
+        await asyncio.gather(stand_in.leave(), stop(listener))
     return stuck

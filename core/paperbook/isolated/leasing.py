@@ -14,6 +14,7 @@ from paperbook.isolated.office import LeasedOffice
 from paperbook.jobs.attempts import ReplacedError
 from paperbook.metrics import JOB_SPAN
 from paperbook.slots import OwnSlots
+from paperbook.together import cancel, stop
 from paperbook.tracing import PARENT, Tracing
 
 log = logging.getLogger(__name__)
@@ -37,16 +38,17 @@ class IsolatedClerk:
         try:
             async with asyncio.TaskGroup() as group:
                 beating, leasing = group.create_task(self._beat()), group.create_task(self._lease())
-                await self._draining.wait()
-                leasing.cancel()
-                await asyncio.gather(*self._running.values(), return_exceptions=True)
-                beating.cancel()
+                try:
+                    await self._draining.wait()
+                    await stop(leasing)
+                    await asyncio.gather(*self._running.values(), return_exceptions=True)
+                finally:
+                    cancel(leasing)
+                    cancel(beating)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         finally:
-            for task in self._running.values():
-                task.cancel()
-            await asyncio.gather(*self._running.values(), return_exceptions=True)
+            await stop(*self._running.values())
             with suppress(PaperbookError):  # Then its leases run out.
                 await self._line.ask("leave", self._me, patient=False)
 

@@ -6,7 +6,6 @@ The heartbeat and the listener belong to the runner, which has one of each for a
 import asyncio
 import logging
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import NoReturn
 
 import psycopg
@@ -17,6 +16,7 @@ from paperbook.errors import StoreError, for_log, for_status
 from paperbook.jobs import attempts
 from paperbook.jobs.attempts import Attempt
 from paperbook.jobs.kinds import Handler
+from paperbook.together import until_set
 
 log = logging.getLogger(__name__)
 
@@ -55,9 +55,7 @@ class QueueWorker:
                     task.add_done_callback(self._ended)
                 if len(fetched) == free:  # There may be more, and a slot may have come free meanwhile.
                     continue
-            with suppress(TimeoutError):
-                async with asyncio.timeout(POLL):
-                    await self.woken.wait()
+            await until_set(self.woken, POLL)
 
     def stop_fetching(self) -> None:
         self._stopped = True

@@ -5,7 +5,6 @@ import logging
 import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
 import psycopg
@@ -17,6 +16,7 @@ from paperbook.errors import for_log
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.fetching import QueueWorker
 from paperbook.jobs.kinds import Handler
+from paperbook.together import cancel, stop, until_set
 
 log = logging.getLogger(__name__)
 
@@ -65,6 +65,8 @@ class Runner:
         worker_id = await through_outages(self._register)
         log.info("worker %s is ready", worker_id)
         try:
+            if (this := asyncio.current_task()) and this.cancelling():  # It was lost on the way: see `cancel`.
+                raise asyncio.CancelledError
             async with asyncio.TaskGroup() as group:
                 duties = [
                     group.create_task(listen(self._conninfo, self._queues, self._announce, self._wake_all)),
@@ -73,12 +75,14 @@ class Runner:
                     *(group.create_task(self._repeat(*chore)) for chore in self._chores),
                     *(group.create_task(queue.work(worker_id)) for queue in self._queues.values()),
                 ]
-                await self._draining.wait()
-                # The heartbeat goes on while jobs drain. Without it they would be rescued, and run twice.
-                while running := self._running():
-                    await asyncio.wait(running)
-                for duty in duties:
-                    duty.cancel()
+                try:
+                    await self._draining.wait()
+                    # The heartbeat goes on while jobs drain. Without it they would be rescued, and run twice.
+                    while running := self._running():
+                        await asyncio.wait(running)
+                finally:
+                    for duty in duties:
+                        cancel(duty)
         finally:
             await self._leave(worker_id)
 
@@ -141,8 +145,7 @@ class Runner:
                         self._beat_now.clear()
                         await workers.beat(conn, worker_id, self._identity)
                         await self._reconcile(conn, worker_id)
-                        with suppress(TimeoutError):
-                            await asyncio.wait_for(self._beat_now.wait(), self._interval)
+                        await until_set(self._beat_now, self._interval)
             except psycopg.Error as error:
                 if self._connected_at != math.inf:
                     log.warning("the heartbeat failed, and will be tried again: %s", for_log(error))
@@ -156,10 +159,7 @@ class Runner:
         await self._sweep()
 
     async def _leave(self, worker_id: int) -> None:
-        running = self._running()
-        for task in running:
-            task.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
+        await stop(*self._running())
         try:
             async with self._pool.connection(timeout=3) as conn:
                 await workers.leave(conn, worker_id)

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from paperbook.db.connection import open_pool
 from paperbook.pdf.children import Children
 from paperbook.services import Services
+from paperbook.together import stop
 from paperbook.web import access, failures, service
 from paperbook.web.api import account, admin, bundles, clerks, extended, matters, pages
 from paperbook.web.hub import Hub
@@ -43,8 +44,7 @@ async def open_app(services: Services) -> AsyncIterator[FastAPI]:
         try:
             yield _build(site)
         finally:
-            listening.cancel()
-            await asyncio.gather(listening, site.viewers.close(), return_exceptions=True)
+            await asyncio.gather(stop(listening), site.viewers.close())
 
 
 def _build(site: Site) -> FastAPI:

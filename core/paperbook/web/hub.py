@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncGenerator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NoReturn
 from uuid import UUID
@@ -19,6 +18,7 @@ from paperbook.jobs.kinds import CLERK
 from paperbook.services import Services
 from paperbook.snapshot import Snapshot
 from paperbook.tables.bundles import PROGRESS_CHANNEL
+from paperbook.together import cancel, until_set
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +97,7 @@ class Hub:
         finally:
             watch.streams -= 1
             if not watch.streams:
-                task.cancel()
+                cancel(task)
                 if self._watches.get(str(bundle_id)) is watch:
                     del self._watches[str(bundle_id)]
 
@@ -112,8 +112,7 @@ class Hub:
                 watch.began = began
                 watch.announce()
                 await asyncio.sleep(PAUSE)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(watch.woken.wait(), WATCH_FINISHED if now.status.finished else WATCH)
+                await until_set(watch.woken, WATCH_FINISHED if now.status.finished else WATCH)
         except Exception as error:
             log.warning("stopped following bundle %s: %s", bundle_id, for_log(error))
             watch.announce()

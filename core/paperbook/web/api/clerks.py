@@ -6,7 +6,6 @@ one whose clerk vanishes is rescued by the sweeper.
 
 import asyncio
 import json
-from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 from uuid import UUID
@@ -27,6 +26,7 @@ from paperbook.model.steps import CLERK_STEPS, Step
 from paperbook.settle.deliver import deliver
 from paperbook.signing import ROOT, Signer
 from paperbook.tables import audit, runs
+from paperbook.together import until_set
 from paperbook.web import access
 from paperbook.web.access import ClerkToken
 from paperbook.web.site import Here, Site
@@ -70,8 +70,7 @@ async def lease(site: Here, request: Request, token: ClerkToken, said: FromClerk
             signer = await Signer.load(conn)
             attempt = await attempts.take(conn, CLERK, said.clerk, token.firm_id)
         if attempt is None:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(queued.wait(), 2)  # A job that was put off sends no notification when it is due.
+            await until_set(queued, 2)  # A job that was put off sends no notification when it is due.
         elif given := await clerk_job.assignment(services, UUID(attempt.ids["run_id"])):
             async with services.pool.connection() as conn:
                 await audit.record(conn, "lease", bundle_id=given.envelope.bundle_id, repeats=False)
