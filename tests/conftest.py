@@ -15,7 +15,7 @@ from pytest_postgresql.janitor import DatabaseJanitor
 from paperbook import app
 from paperbook.db.migrate import migrate
 from paperbook.db.private import private_postgres
-from paperbook.pdf.children import Children
+from paperbook.pdf.children import PRELOAD, Children
 from paperbook.testing import ScriptedModel
 from paperbook.web.server import bind, serving
 from support.command import Command
@@ -83,7 +83,7 @@ def firms_database(server):
 @pytest.fixture(scope="session")
 async def children():
     """Shared between tests, because starting one takes longer than most tests do."""
-    pools = {"pdf": Children(2, app.PRELOAD), "settle_children": Children(2)}
+    pools = {"pdf": Children(2, PRELOAD), "settle_children": Children(2)}
     yield pools
     for pool in pools.values():
         await pool.close()

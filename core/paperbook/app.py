@@ -16,7 +16,7 @@ from paperbook.errors import ConfigError, suggest
 from paperbook.hooks import loading
 from paperbook.hooks.host import Plugins
 from paperbook.metrics import Metrics
-from paperbook.pdf.children import Children
+from paperbook.pdf.children import PRELOAD, Children
 from paperbook.proof import Link, Proof
 from paperbook.readers.offline import OfflineReader
 from paperbook.readers.openai_protocol import OpenAIReader
@@ -25,8 +25,6 @@ from paperbook.slots import Slots
 from paperbook.storage.folder import FolderStore
 from paperbook.storage.store import Store
 from paperbook.tracing import Tracing
-
-PRELOAD = ("paperbook.pdf.admit", "paperbook.pdf.extract", "paperbook.pdf.cut", "paperbook.carve.in_child")
 
 
 @dataclass(frozen=True)
@@ -103,6 +101,8 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
         stack.push_async_callback(slots.close)
         for link in setup.chain:
             stack.push_async_callback(link.reader.close)
+            if isinstance(link.reader, OfflineReader):
+                link.reader.children = pdf
         yield Services(
             config=setup.config,
             conninfo=conninfo,

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 U = TypeVar("U")
 
-_FEW_PAGES = 4
+FEW_PAGES = 4
 CANCEL_AGAIN = 5.0
 """Seconds that a cancelled task has to tidy up."""
 
@@ -30,7 +30,7 @@ async def both(one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tu
 
 async def aside(pages: int, work: Callable[..., T], *args: Any) -> T:
     """Work on many pages goes to a thread, lest it hold up the heartbeat. On a few, the thread would cost the most."""
-    return work(*args) if pages <= _FEW_PAGES else await asyncio.to_thread(work, *args)
+    return work(*args) if pages <= FEW_PAGES else await asyncio.to_thread(work, *args)
 
 
 async def until_set(event: asyncio.Event, at_most: float) -> None:

@@ -55,9 +55,9 @@ async def _at_a_desk(services: Services, work: Callable[..., Awaitable[None]], *
 
 
 async def runner(services: Services, *, stand_in: bool) -> Runner:
-    await services.pdf.warm(2)
+    services.pdf.warm(2)
     if services.plugins.settle_hooks():
-        await services.settle_children.warm(1)
+        services.settle_children.warm(1)
     if not stand_in:
         await services.chain[0].reader.open()
     known = handlers(services)

@@ -1,3 +1,4 @@
+import os
 from uuid import uuid4
 
 import pytest
@@ -9,12 +10,13 @@ from paperbook.dates import Dates
 from paperbook.demo import write_demo
 from paperbook.model.envelope import Envelope
 from paperbook.model.steps import CLERK_STEPS
+from paperbook.pdf.children import Children
 from paperbook.readers.offline import OfflineReader
 from support import pdfs
 from support.pdfs import PROSE
 
 
-async def read(pages, label=None, kinds=None):
+async def read(pages, label=None, kinds=None, children=None):
     config = Config()
     envelope = Envelope(
         run_id=uuid4(),
@@ -27,6 +29,7 @@ async def read(pages, label=None, kinds=None):
         fence_key="",
     )
     reader = OfflineReader(config.models.legs[0], config)
+    reader.children = children
     return [await reader.read(api.Request(step, envelope, pages, catalogue(kinds or {}), [])) for step in CLERK_STEPS]
 
 
@@ -128,3 +131,21 @@ async def test_every_fact_in_the_demo_is_quoted_from_its_page(tmp_path):
 async def test_the_documents_own_date(typed, page, date):
     _, card, _ = await read(typed(f"{page}\n\n# ORDER\n{PROSE}"))
     assert (card.date and card.date.value) == date
+
+
+async def test_a_long_member_is_read_the_same_in_a_child_even_if_one_dies(typed):
+    class DiesOnce(Children):
+        calls = 0
+
+        async def call(self, function, *args, deadline):
+            self.calls += 1
+            return await super().call(*((os.abort,) if self.calls == 1 else (function, *args)), deadline=deadline)
+
+    pages = typed(f"# LEASE DEED\n\n{PROSE}", *[f"On 2 May 2005 the tenant paid Rs. 5,000 in cash. {PROSE}"] * 5)
+    children = DiesOnce(1)
+    try:
+        readings = await read(pages, children=children)
+    finally:
+        await children.close()
+    assert (readings, children.calls) == (await read(pages), 4)
+    assert (readings[1].title.value, len(readings[1].events)) == ("Lease Deed", 5)

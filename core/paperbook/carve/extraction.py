@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -18,8 +17,9 @@ from paperbook.together import all_or_none
 
 log = logging.getLogger(__name__)
 
-PAGES_AT_ONCE = 64
-"""Text is extracted, stored and looked at in ranges of this many pages, so memory does not grow with a file."""
+PAGES_AT_ONCE, BYTES_AT_ONCE = 256, 20_000_000
+"""Text is extracted, stored and looked at in ranges of at most this size, so memory does not grow with a file."""
+_FEWEST = 8
 TEXT_DEADLINE = 120
 OCR_DEADLINE = 240
 MOST_FAILURES = 5
@@ -51,6 +51,15 @@ async def extract_bundle(services: Services, bundle: BundleRow, working: Path, *
     return [signs[number] for number in range(1, bundle.pages + 1)]
 
 
+def _ranges(wanted: Sequence[int], size: int, children: int) -> Iterator[Sequence[int]]:
+    """Long ones first, since each opens the file anew, and short ones last, so that the children end together."""
+    most = min(PAGES_AT_ONCE, BYTES_AT_ONCE * len(wanted) // size)
+    while wanted:
+        count = max(_FEWEST, min(most, len(wanted) // (2 * children)))
+        yield wanted[:count]
+        wanted = wanted[count:]
+
+
 class Extraction:
     def __init__(self, services: Services, working: Path, store: Store, strips: bool = False) -> None:
         self._services = services
@@ -63,8 +72,7 @@ class Extraction:
 
     async def run(self, wanted: Sequence[int]) -> None:
         children = self._services.pdf.size
-        each = min(PAGES_AT_ONCE, max(8, math.ceil(len(wanted) / (4 * children))))  # So that they end together.
-        ranges = (wanted[start : start + each] for start in range(0, len(wanted), each))
+        ranges = _ranges(wanted, self._working.stat().st_size, children)
         # One more than there are children, so that none is idle while a result is being stored.
         await all_or_none(self._extract(ranges) for _ in range(children + 1))
         scans = iter(sorted(self._for_ocr))

@@ -46,7 +46,6 @@ async def _ingest(
 ) -> Exit:
     exits = []
     bundle_ids: dict[UUID, None] = {}
-    await services.pdf.warm(2 if wait else 1)
     async with services.pool.connection() as conn:
         await matters.find(conn, submission.get("matter"))
     for files in uploads:

@@ -28,6 +28,7 @@ def paperbook() -> None:
 @_json
 def demo(out: Path | None, as_json: bool) -> Exit:
     """Make a fictional 307-page bundle and ingest it."""
+    _start_children(2)
     from paperbook.cli.ingest import demo
 
     return demo(out, as_json)
@@ -47,6 +48,7 @@ def ingest(
     files: tuple[Path, ...], out: Path | None, as_json: bool, no_wait: bool, volumes: bool, **submission: Any
 ) -> Exit:
     """Cut, read and index each PDF as a bundle."""
+    _start_children(1 if no_wait else 2)
     from paperbook.cli.ingest import ingest
 
     return ingest([files] if volumes else [(file,) for file in files], out, as_json, wait=not no_wait, **submission)
@@ -190,6 +192,12 @@ def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
     from paperbook.cli.jobs import jobs
 
     return jobs(retry, cancel, as_json)
+
+
+def _start_children(count: int) -> None:
+    from paperbook.pdf.children import head_start
+
+    head_start(count)
 
 
 def main() -> None:

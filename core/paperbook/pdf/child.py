@@ -1,4 +1,4 @@
-"""The other end of `children`: answers calls until its parent closes the pipe."""
+"""The other end of `children`: answers calls until its parent closes the line."""
 
 import importlib
 import math

@@ -7,9 +7,10 @@ overdue call, and one crash breaks every call in it, so each call here has a pro
 import asyncio
 import pickle
 import signal
+import socket
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from paperbook.errors import ChildError
@@ -17,34 +18,84 @@ from paperbook.pdf.child import LENGTH
 
 T = TypeVar("T")
 
+PRELOAD = ("paperbook.pdf.admit", "paperbook.pdf.extract", "paperbook.pdf.cut", "paperbook.carve.in_child")
+"""What a child that takes in bundles will need."""
+
+
+class _Child:
+    def __init__(self, preload: Sequence[str]) -> None:
+        self._line, theirs = socket.socketpair()
+        self._line.setblocking(False)
+        with theirs:
+            self.process = subprocess.Popen(
+                # -P keeps the current folder, which may hold anything, off the import path.
+                (sys.executable, "-P", "-m", "paperbook.pdf.child", *preload),
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,  # The libraries' warnings quote the document.
+                start_new_session=True,  # Ctrl-C must not look like a crash, which would cost the job an attempt.
+            )
+
+    async def exchange(self, request: bytes) -> bytearray:
+        await asyncio.get_running_loop().sock_sendall(self._line, LENGTH.pack(len(request)) + request)
+        return await self._receive(*LENGTH.unpack(await self._receive(LENGTH.size)))
+
+    async def _receive(self, length: int) -> bytearray:
+        left = memoryview(whole := bytearray(length))
+        while left:
+            if not (count := await asyncio.get_running_loop().sock_recv_into(self._line, left)):
+                raise ConnectionResetError
+            left = left[count:]
+        return whole
+
+    async def ended(self) -> int:
+        try:
+            return await asyncio.to_thread(self.process.wait)
+        finally:
+            self._line.close()
+
+    async def end(self) -> None:
+        self.process.kill()
+        await self.ended()
+
+
+_ahead: list[_Child] = []
+
+
+def head_start(count: int) -> None:
+    """Start children before this process has done its own imports, so that theirs are done meanwhile."""
+    _ahead.extend(_Child(PRELOAD) for _ in range(count))
+
 
 class Children:
     def __init__(self, size: int, preload: Sequence[str] = ()) -> None:
         self.size = size
         self._preload = preload
         self._slots = asyncio.Semaphore(size)
-        self._idle: list[asyncio.subprocess.Process] = []
+        self._idle: list[_Child] = []
+        if preload == PRELOAD:
+            self._idle, _ahead[:] = _ahead[:], []
 
-    async def warm(self, count: int) -> None:
+    def warm(self, count: int) -> None:
         """Start children now, so that their imports are done by the time that work comes."""
         while len(self._idle) < min(count, self.size):
-            self._idle.append(await self._start())
+            self._idle.append(_Child(self._preload))
 
     async def call(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
         """Run a module-level function in a child. `deadline` is in seconds, from when a child is free."""
-        request = pickle.dumps((deadline, pickle.dumps((function, args))))
         async with self._slots:
+            request = pickle.dumps((deadline, pickle.dumps((function, args))))
             child = await self._take()
             try:
                 async with asyncio.timeout(deadline):
-                    reply = await _exchange(child, request)
+                    reply = await child.exchange(request)
             except TimeoutError:
-                await _end(child)
+                await child.end()
                 raise ChildError(f"PDF work did not end within {deadline:g} s") from None
-            except (asyncio.IncompleteReadError, ConnectionError):
-                raise ChildError(f"the PDF library crashed ({_cause(await child.wait())})") from None
+            except ConnectionError:
+                raise ChildError(f"the PDF library crashed ({_cause(await child.ended())})") from None
             except BaseException:
-                await _end(child)
+                await child.end()
                 raise
             self._idle.append(child)
         value, error = pickle.loads(reply)
@@ -54,38 +105,14 @@ class Children:
 
     async def close(self) -> None:
         idle, self._idle = self._idle, []
-        await asyncio.gather(*map(_end, idle))
+        await asyncio.gather(*(child.end() for child in idle))
 
-    async def _take(self) -> asyncio.subprocess.Process:
+    async def _take(self) -> _Child:
         while self._idle:
-            if (child := self._idle.pop()).returncode is None:
+            if (child := self._idle.pop()).process.poll() is None:
                 return child
-        return await self._start()
-
-    async def _start(self) -> asyncio.subprocess.Process:
-        # -P keeps the current folder, which may hold anything, off the import path.
-        return await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "paperbook.pdf.child", *self._preload),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.DEVNULL,  # The libraries' warnings quote the document.
-            start_new_session=True,  # Ctrl-C must not look like a crash, which would cost the job an attempt.
-        )
-
-
-async def _exchange(child: asyncio.subprocess.Process, request: bytes) -> bytes:
-    assert child.stdin
-    assert child.stdout
-    child.stdin.write(LENGTH.pack(len(request)) + request)
-    await child.stdin.drain()
-    (length,) = LENGTH.unpack(await child.stdout.readexactly(LENGTH.size))
-    return await child.stdout.readexactly(length)
-
-
-async def _end(child: asyncio.subprocess.Process) -> None:
-    with suppress(ProcessLookupError):
-        child.kill()
-    await child.communicate()
+            await child.ended()
+        return _Child(self._preload)
 
 
 def _cause(status: int) -> str:

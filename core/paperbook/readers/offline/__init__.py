@@ -1,6 +1,11 @@
 """The offline reader: rules, and no model. It gives only what it can quote, and leaves the rest empty."""
 
-from paperbook.config import Config, Leg
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from paperbook.dates import Dates
+from paperbook.errors import ChildError
 from paperbook.model.reader import Reader, Request
 from paperbook.model.steps import Card, Classification, Reading, Segments, Step
 from paperbook.readers.offline import facts, nature
@@ -8,37 +13,52 @@ from paperbook.readers.offline.own_date import own_date
 from paperbook.readers.offline.parties import parties
 from paperbook.readers.offline.sections import sections
 from paperbook.readers.offline.title import Front
-from paperbook.together import aside
+from paperbook.together import FEW_PAGES, aside
+
+if TYPE_CHECKING:  # A child has no use for them, and they are slow to import.
+    from paperbook.config import Config, Leg
+    from paperbook.pdf.children import Children
+
+DEADLINE = 600
 
 
 class OfflineReader(Reader):
     checked = False
+    children: "Children | None" = None
+    """Where a process has them, long members are read there: on every core, and without slowing its own loop."""
 
-    def __init__(self, leg: Leg, config: Config) -> None:
+    def __init__(self, leg: "Leg", config: "Config") -> None:
         self._dates = config.reading.dates
 
     async def read(self, request: Request) -> Reading:
-        return await aside(len(request.pages), self._read, request)
+        if self.children is None or len(request.pages) <= FEW_PAGES:
+            return await aside(len(request.pages), _read, request, self._dates)
+        in_child = partial(self.children.call, _read, replace(request, blocks=()), self._dates, deadline=DEADLINE)
+        try:
+            return await in_child()
+        except ChildError:  # A child that was killed is no reason to leave a member unread.
+            return await in_child()
 
-    def _read(self, request: Request) -> Reading:
-        pages = request.pages
-        if request.step is Step.SEGMENT:
-            return Segments(sections=sections(pages))
-        front = Front(pages, request.kinds, labelled=request.envelope.label is not None)
-        title = front.title()
-        if request.step is Step.CLASSIFY:
-            return Classification(
-                kind=front.kind(title),
-                suggested_name=title.value if title else None,
-                language=nature.language(pages),
-                possibly_privileged=nature.privilege_mark(pages),
-            )
-        return Card(
-            # "Letter" or "Order" alone says less than the bundle's index does.
-            title=None if title and request.envelope.title and len(title.value.split()) < 2 else title,
-            date=own_date(front.page, pages, self._dates, main=request.envelope.ordinal == 0),
-            parties=parties(front.page) if front.page else [],
-            amounts=facts.amounts(pages),
-            events=facts.events(pages, self._dates),
-            summary=facts.opening_words(pages) if front.page else None,
+
+def _read(request: Request, dates: Dates) -> Reading:
+    pages = request.pages
+    if request.step is Step.SEGMENT:
+        return Segments(sections=sections(pages))
+    front = Front(pages, request.kinds, labelled=request.envelope.label is not None)
+    title = front.title()
+    if request.step is Step.CLASSIFY:
+        return Classification(
+            kind=front.kind(title),
+            suggested_name=title.value if title else None,
+            language=nature.language(pages),
+            possibly_privileged=nature.privilege_mark(pages),
         )
+    return Card(
+        # "Letter" or "Order" alone says less than the bundle's index does.
+        title=None if title and request.envelope.title and len(title.value.split()) < 2 else title,
+        date=own_date(front.page, pages, dates, main=request.envelope.ordinal == 0),
+        parties=parties(front.page) if front.page else [],
+        amounts=facts.amounts(pages),
+        events=facts.events(pages, dates),
+        summary=facts.opening_words(pages) if front.page else None,
+    )
