@@ -104,7 +104,7 @@ def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
             if bundle_id:
                 what = f"bundle {bundle_id} ({(await projection.status(conn, bundle_id)).bundle.name})"
             elif matter_id:
-                what = f"matter {matter}, with {plural(len(await bundles.of_matters(conn, [matter_id])), 'bundle')}"
+                what = f"matter {matter} ({plural(len(await bundles.of_matters(conn, [matter_id])), 'bundle')})"
         if not sure and not sys.stdin.isatty():
             raise InputError(f"This would erase {what} for good. Add --yes to do it.")
         if not sure and not await asyncio.to_thread(click.confirm, f"Erase {what} for good?", err=True):
