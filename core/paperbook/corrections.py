@@ -90,9 +90,8 @@ async def new_generation(
     carve = await Cutter(services, before).cut(starts, BY_A_PERSON)
     async with settling(services, bundle_id) as conn:
         now = await bundles.require(conn, bundle_id)
-        if now.generation != before.generation or now.last_generation != (
-            before.last_generation if seen is None else seen
-        ):
+        expected = before.last_generation if seen is None else seen
+        if (now.generation, now.last_generation) != (before.generation, expected):
             raise ConflictError(STALE)
         await audit.record(conn, "recut", plural(len(starts), "member"), bundle_id=bundle_id)
         run_id = await runs.start_carve(conn, before.firm_id, bundle_id)

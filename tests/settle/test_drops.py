@@ -30,7 +30,7 @@ def test_a_malformed_key_is_rejected(tail):
 async def test_a_drop_whose_key_disagrees_with_its_body_is_refused(world, change):
     await world.carved()
     drop = await world.make_drop(0, "classify")
-    await deliver(world.services, str(drop.key), drop.model_dump(mode="json") | change)
+    await deliver(world.services, drop.key, drop.model_dump(mode="json") | change)
     await world.work("settle")
     assert await world.sql("SELECT outcome, reason FROM drops WHERE step = 'classify'") == [
         ("refused", "the drop's key disagrees with its body")

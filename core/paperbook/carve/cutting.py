@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from pathlib import Path
 
 from paperbook.model.pages import Page
 from paperbook.model.steps import Carve, CutMember, Start
@@ -59,9 +58,7 @@ class Cutter:
             with store.scratch() as folder:
                 async with store.local(self._bundle.working_key) as working:
                     files = await services.pdf.call(calls.cut, working, share, folder, within, deadline=CUT_DEADLINE)
-                await all_or_none(self._keep(each, *file) for each, file in zip(share, files, strict=True))
-
-    async def _keep(self, each: Pages, file: Path, sha256: str) -> None:
-        stored = name_for(Area.MEMBERS, self._bundle.id, sha256)
-        await self._services.store.put(stored.key, file)
-        self._files[each] = stored
+                for each, (file, sha256) in zip(share, files, strict=True):
+                    stored = name_for(Area.MEMBERS, self._bundle.id, sha256)
+                    await store.put(stored.key, file)
+                    self._files[each] = stored

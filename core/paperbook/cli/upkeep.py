@@ -39,9 +39,8 @@ def doctor(as_json: bool, clerk_only: bool) -> Exit:
         ended = Exit.OK
         async for finding in examine(clerk_only=clerk_only):
             ended = Exit.FAILED if finding.result == "failed" else ended
-            words = f"{finding.result:8}{finding.check}: {finding.detail}" + f"\n{'':8}{finding.remedy}" * bool(
-                finding.remedy
-            )
+            remedy = f"\n{'':8}{finding.remedy}" if finding.remedy else ""
+            words = f"{finding.result:8}{finding.check}: {finding.detail}{remedy}"
             print(json.dumps(finding._asdict()) if as_json else words, flush=True)
         return ended
 
@@ -137,6 +136,5 @@ def legal_hold(bundle: str | None, matter: str | None, release: bool) -> Exit:
 
 async def _named(services: Services, bundle: str | None, matter: str | None) -> tuple[UUID | None, UUID | None]:
     async with services.pool.connection() as conn:
-        return await bundles.find(conn, bundle) if bundle else None, await matters.find(
-            conn, matter
-        ) if matter else None
+        bundle_id = await bundles.find(conn, bundle) if bundle else None
+        return bundle_id, await matters.find(conn, matter) if matter else None

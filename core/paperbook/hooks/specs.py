@@ -118,8 +118,7 @@ class Hooks(Protocol):
         """What annexures' clerks are told about their filing, in at most `FAMILY_CONTEXT_LIMIT` characters.
 
         Runs once per fan-out, in a thread, with 5 seconds, while the settle transaction is open.
-        At most one enabled plugin
-        may implement it. If it raises or gives nothing, the annexures are held.
+        At most one enabled plugin may implement it. If it raises or gives nothing, the annexures are held.
         """
 
     @hookspec

@@ -97,8 +97,10 @@ async def clerk_token_of(conn: Connection, worker_id: int) -> tuple[UUID | None]
 
 async def lack(conn: Connection, stalled_after: float, bundle_id: UUID, *, standing_in: bool = False) -> str | None:
     """Which kind of process an unfinished bundle is waiting for, where none is alive."""
-    if not standing_in and not any((await alive(conn, stalled_after))[:2]):
-        return NO_WORKER
+    if not standing_in:
+        live = await alive(conn, stalled_after)
+        if not live.workers and not live.stand_ins:
+            return NO_WORKER
     query = f"""SELECT EXISTS (SELECT FROM procrastinate_jobs
                                WHERE status = 'todo' AND queue_name = 'clerk' AND args ->> 'bundle_id' = %s)
                        AND NOT bool_or('clerk' = ANY(queues)) AS unserved

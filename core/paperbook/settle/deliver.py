@@ -15,22 +15,21 @@ from paperbook.tables import drops
 from paperbook.tracing import traced
 
 
-async def deliver(services: Services, key: str, body: Mapping[str, Any]) -> bool:
+async def deliver(services: Services, key: DropKey, body: Mapping[str, Any]) -> bool:
     """Commit a drop, and a settle job unless one is sure to see it. False for a duplicate.
 
     The answer may have been paid for, so this waits out a database outage. The body is judged by the pass.
     """
-    parsed = DropKey.parse(key)
-    first = await services.batches.send(drops.deliver, drops.Delivery(parsed, body, traced()))
+    first = await services.batches.send(drops.deliver, drops.Delivery(key, body, traced()))
     if first is None:
-        raise LookupError(f"there is no run {parsed.run_id}")
+        raise LookupError(f"there is no run {key.run_id}")
     if not first:
-        services.metrics.count(DROPS, step=parsed.step, outcome=Outcome.DUPLICATE_CLAIMED)
+        services.metrics.count(DROPS, step=key.step, outcome=Outcome.DUPLICATE_CLAIMED)
     return first
 
 
 async def deliver_drop(services: Services, drop: Drop) -> bool:
-    return await deliver(services, str(drop.key), drop.model_dump(mode="json"))
+    return await deliver(services, drop.key, drop.model_dump(mode="json"))
 
 
 async def refuse_the_rest(

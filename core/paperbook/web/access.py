@@ -112,9 +112,8 @@ class Guarded(APIRoute):
             detail = " ".join([self.name.replace("_", " "), *places])
             async with site_of(request).services.pool.connection() as conn:
                 await audit.record(conn, "download" if download else "view", detail, **_ids(request), repeats=download)
-            if not download and (
-                desk := getattr(request.state, "desk", None)
-            ):  # A search shows other bundles than the path names.
+            # A search shows other bundles than the path names.
+            if not download and (desk := getattr(request.state, "desk", None)):
                 await desk.record("view", detail)
 
 

@@ -103,5 +103,5 @@ def as_table(name: str, dates: Dates, *, dates_in_words: bool) -> api.Table:
         )
         for entry in dates.entries
     ]
-    columns = {"Date": 1.5, "Alleged": 3.5, "Shown by a document": 3.5, "Source": 2.1}
+    columns = {"Date": 2.6, "Alleged": 5.5, "Shown by a document": 5.5, "Source": 3.4}
     return api.Table(f"List of dates: {name}", dates.notes, columns, rows)

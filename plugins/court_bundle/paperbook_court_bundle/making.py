@@ -37,7 +37,7 @@ async def index_table(view: api.BundleView, suffix: str) -> api.File:
     tally = api.counts(row.state for row in bundle.members)
     facts = f"{bundle.state.capitalize()}; generation {bundle.generation}; {tally}."
     notes = [facts, *bundle.warnings, "A proposed title and its date were read by machine. Check them before citing."]
-    columns = {"No.": 1, "Label": 2.6, "Title": 5, "Date": 2.3, "Printed pages": 1.8, "PDF pages": 1.8, "State": 2}
+    columns = {"No.": 1, "Label": 3, "Title": 4.8, "Date": 2.6, "Printed pages": 1.8, "PDF pages": 1.8, "State": 2}
     path = view.desk.scratch() / f"index{suffix}"
     await asyncio.to_thread(api.Table(f"Index: {bundle.stem}", notes, columns, rows).write, path)
     return api.File(f"Index of {bundle.stem}{suffix}", path)

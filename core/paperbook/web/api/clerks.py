@@ -14,7 +14,7 @@ from fastapi import HTTPException, Request
 
 from paperbook.clerk import job as clerk_job
 from paperbook.db.connection import Connection
-from paperbook.errors import ConflictError, for_status
+from paperbook.errors import ConflictError
 from paperbook.isolated import messages
 from paperbook.isolated.messages import FromClerk, OnLease
 from paperbook.jobs import attempts, workers
@@ -128,16 +128,14 @@ async def leave(site: Here, token: ClerkToken, said: FromClerk) -> None:
 @routes.put("/drops/{rest:path}", openapi_extra={"requestBody": {}})
 async def put_drop(site: Here, request: Request, rest: str, expires: str = "", signature: str = "") -> dict[str, str]:
     """The signature is the only authority. With a good one, any fault becomes a refusal that the index shows."""
-    key = f"drops/{rest}"
     async with site.services.pool.connection() as conn:
-        if fault := (await Signer.load(conn)).fault(key, expires, signature):
+        if fault := (await Signer.load(conn)).fault(f"drops/{rest}", expires, signature):
             raise HTTPException(403, fault)
+    key = DropKey.parse(f"drops/{rest}")
     try:
         body = await _body(request)
     except ValueError as error:
-        body = Drop(**DropKey.parse(key)._asdict(), refusal=for_status(error).partition(": ")[2]).model_dump(
-            mode="json"
-        )
+        body = Drop(**key._asdict(), refusal=str(error)).model_dump(mode="json")
     try:
         first = await deliver(site.services, key, body)
     except LookupError:
@@ -150,7 +148,8 @@ async def _body(request: Request) -> dict[str, Any]:
         raise ValueError("the upload carried metadata that its URL did not sign")
     content = bytearray()
     async for chunk in request.stream():
-        if len(content := content + chunk) > LONGEST_DROP:
+        content += chunk
+        if len(content) > LONGEST_DROP:
             raise ValueError("the drop is too large")
     try:
         body = json.loads(content)
