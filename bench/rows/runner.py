@@ -29,7 +29,7 @@ from paperbook.settle.deliver import deliver_drop
 BUNDLES, MEMBERS = 30, 16
 DROPS = BUNDLES * MEMBERS * 3
 SLOTS = 32
-NO_INDEX = f'[plugins]\ndisabled = ["index_renderer", "search"]\n{INSTANT}'
+NO_INDEX = f'[plugins]\ndisabled = ["index_renderer"]\n{INSTANT}'
 
 logging.getLogger("procrastinate").setLevel(logging.ERROR)
 

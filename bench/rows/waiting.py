@@ -11,12 +11,12 @@ from harness import HERE, Bench, Result, in_turn, run, seconds, until
 from inputs import prose_bundle, variant
 from paperbook import intake
 from paperbook.demo import write_demo
+from paperbook.desk import open_desk
 from paperbook.services import Services
 from paperbook.testing import ScriptedModel
+from paperbook_search.catalogue import catch_up
 
 DEMO_FIRSTS = [1, 10, 13, 14, 15, 16, 73, 181, *range(299, 307)]
-NO_SEARCH = '[plugins]\ndisabled = ["search"]'
-"""It indexes a bundle after it has finished, which would be in the middle of the next measurement."""
 
 
 async def _submit_to_final(services: Services, file: Path, members: int) -> float:
@@ -28,6 +28,8 @@ async def _submit_to_final(services: Services, file: Path, members: int) -> floa
     await until(services, "SELECT finished FROM bundles WHERE id = %s", bundle_id)
     query = "SELECT count(*) FROM drops WHERE bundle_id = %s AND step = 'card' AND outcome = 'applied'"
     assert await until(services, query, bundle_id) == members
+    async with open_desk(services) as desk:  # A worker does this later, which would be in the next measurement.
+        await catch_up(desk)
     return took
 
 
@@ -36,7 +38,7 @@ async def _beside_the_floor(bench: Bench, file: Path, firsts: list[int], delay: 
         return 5 * delay + await seconds(asyncio.to_thread(extract_and_cut, file, firsts, bench.folder))
 
     with ScriptedModel(delay=delay) as model:
-        install = bench.install(f"{NO_SEARCH}\n[worker]\nclerks = {max(32, len(firsts))}\n{model.leg()}")
+        install = bench.install(f"[worker]\nclerks = {max(32, len(firsts))}\n{model.leg()}")
         async with install.services() as services, install.workers():
             return await in_turn(bench.repeats, partial(_submit_to_final, services, file, len(firsts)), floor)
 
@@ -70,7 +72,7 @@ async def whole_command(bench: Bench) -> list[Result]:
 
 
 async def tenfold(bench: Bench) -> list[Result]:
-    install = bench.install(NO_SEARCH)
+    install = bench.install()
     prose_bundle(large := bench.folder / "large.pdf", 160, 3000)
     prose_bundle(small := bench.folder / "small.pdf", 16, 300)
     async with install.services() as services, install.workers():

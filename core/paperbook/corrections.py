@@ -57,7 +57,7 @@ async def recut(
         for first, after in zip(firsts, [*firsts[1:], bundle.pages + 1], strict=True):
             start, last = before.get(first) or (await _new_start(conn, bundle_id, first), None)
             if last is None and start.label is None:
-                start = start.model_copy(update={"label": _moved_label(before, firsts, after - 1)})
+                start = start.model_copy(update={"label": _moved_label(before, firsts, first, after - 1)})
             elif last not in (None, after - 1):  # What the carve said of other pages is not said of this member.
                 start = start.model_copy(update={"title": None, "doubt": None})
             if first in checked:
@@ -68,9 +68,13 @@ async def recut(
     await new_generation(services, bundle_id, starts, seen=bundle.last_generation)
 
 
-def _moved_label(before: Mapping[int, tuple[Start, int]], firsts: Sequence[int], last: int) -> str | None:
-    """Where a boundary was moved, the member is the one that lost its start and still ends on the same page."""
-    return next((old.label for page, (old, ends) in before.items() if page not in firsts and ends == last), None)
+def _moved_label(before: Mapping[int, tuple[Start, int]], firsts: Sequence[int], first: int, last: int) -> str | None:
+    """Where a boundary was moved, the member is the one that lost its start and still ends on the same page.
+
+    One that has also taken in another's start is more than that member, and its label would mislead.
+    """
+    page = next((page for page, (_, ends) in before.items() if page not in firsts and ends == last), None)
+    return None if page is None or any(first < other < page for other in before) else before[page][0].label
 
 
 async def _new_start(conn: Connection, bundle_id: UUID, first: int) -> Start:

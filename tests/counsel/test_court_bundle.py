@@ -65,6 +65,7 @@ async def test_an_export_keeps_every_page_and_adds_text_bookmarks_and_links(web,
     await web.world.take(pdfs.edited(file, as_received))
     await web.world.work()
     paperbook.environment["PAPERBOOK_HOME"] = str(tmp_path)
+    assert "must end in .pdf" in paperbook("export", web.world.id, "--out", "all.xlsx", exits=2).stderr
     paperbook("export", web.world.id, "--out", "out/all.pdf")
     out = tmp_path / "out/all.pdf"
     assert [ImageChops.difference(a, b).getbbox() for a, b in zip(pictures(file), pictures(out), strict=True)] == [

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import socket
 import time
 from contextlib import suppress
 
@@ -155,3 +156,16 @@ async def test_a_runner_stops_though_a_cancellation_is_lost(world, monkeypatch, 
     await asyncio.wait([running], timeout=20)
     assert running.cancelled()
     assert await world.value("SELECT count(*) FROM procrastinate_jobs WHERE status = 'doing'") == 0
+
+
+async def test_a_librarys_default_time_out_for_sockets_does_not_reach_a_child():
+    children = Children(1)
+    socket.setdefaulttimeout(5)
+    try:
+        children.warm(1)
+    finally:
+        socket.setdefaulttimeout(None)
+    await asyncio.sleep(1)  # It has begun to wait for a call.
+    assert children._idle[0].process.poll() is None
+    assert await children.call(abs, -7, deadline=30) == 7
+    await children.close()

@@ -1,3 +1,5 @@
+import os
+import signal
 import subprocess
 
 import pytest
@@ -100,3 +102,18 @@ async def test_the_sweeper_finishes_a_delete_that_was_cut_short_but_spares_a_new
     monkeypatch.setattr(world.services.store, "put", put_then_sweep)
     await world.take(world.folder / "Asha Rao.pdf")
     assert len(stored(world)) == 1
+
+
+@pytest.mark.parametrize(("typed", "exits"), [(b"y\n", 0), (b"\n", 2), (None, 130)])
+async def test_on_a_terminal_it_asks_first_and_can_be_interrupted(world, paperbook, typed, exits):
+    await world.submit()
+    keyboard, terminal = os.openpty()
+    try:
+        process = paperbook.start("delete", world.id, stdin=terminal)
+        assert process.stderr.read(5) == "Erase"
+        os.write(keyboard, typed) if typed else process.send_signal(signal.SIGINT)
+        paperbook.finish(process, exits)
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+    assert await world.value("SELECT count(*) FROM bundles") == bool(exits)

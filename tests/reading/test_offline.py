@@ -1,4 +1,6 @@
+import asyncio
 import os
+import time
 from uuid import uuid4
 
 import pytest
@@ -12,6 +14,7 @@ from paperbook.model.envelope import Envelope
 from paperbook.model.steps import CLERK_STEPS
 from paperbook.pdf.children import Children
 from paperbook.readers.offline import OfflineReader
+from paperbook.together import stop
 from support import pdfs
 from support.pdfs import PROSE
 
@@ -149,3 +152,14 @@ async def test_a_long_member_is_read_the_same_in_a_child_even_if_one_dies(typed)
         await children.close()
     assert (readings, children.calls) == (await read(pages), 4)
     assert (readings[1].title.value, len(readings[1].events)) == ("Lease Deed", 5)
+
+
+async def test_a_long_member_does_not_wait_behind_other_work_in_the_children(typed):
+    pages, children = typed(*[PROSE] * 6), Children(1)
+    scan = asyncio.create_task(children.call(time.sleep, 600, deadline=600))
+    await asyncio.sleep(0)
+    try:
+        async with asyncio.timeout(20):
+            assert await read(pages, children=children) == await read(pages)
+    finally:
+        await stop(scan)

@@ -169,3 +169,9 @@ async def test_a_clerk_whose_run_is_superseded_asks_no_more(start):
     await world.carved(1)
     await world.work()
     assert reader.asked == [(0, "classify")]
+
+
+async def test_a_member_that_takes_in_several_does_not_get_the_last_ones_label(world):
+    await world.carved(4)
+    await corrections.recut(world.services, world.id, [1, 4])
+    assert await world.sql("SELECT label FROM members WHERE generation = 2 ORDER BY ordinal") == [(None,), (None,)]

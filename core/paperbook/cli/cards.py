@@ -16,7 +16,7 @@ def print_cards(row: Row, results: Readings, printed: Mapping[int, Printed]) -> 
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True, min_width=10)
     grid.add_column(overflow="fold")
-    grid.add_row("Starts at", Text(f"{cite(row.first_page, row.first_printed)}, for {row.why}"))
+    grid.add_row("Starts at", Text(f"{cite(row.first_page, row.first_printed)}: {row.why}"))
     for name, value, cited in _facts(results):
         text = Text(value)
         if cited:

@@ -48,6 +48,8 @@ async def report(
             exits.append(error.exit)
     elif out and not status.finished:
         say(f"{bundle.name} is not cut yet, so nothing was written to {out}.")
+    elif out:
+        say(f"{bundle.name} is {bundle.state}, so nothing was written to {out}. Any earlier files are out of date.")
 
     if as_json:
         files = {ordinal: str(file) for ordinal, file in written.members.items()}

@@ -54,6 +54,9 @@ def run_bare(command: Callable[[], Awaitable[Exit]], lasting: Config | None = No
         raise KeyboardInterrupt from None
     except psycopg.Error as error:
         raise PaperbookError(f"The database failed: {for_status(error)}") from error
+    finally:  # All that is left is to stop the private Postgres, which one more signal would leave running.
+        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(stop, signal.SIG_IGN)
 
 
 def _stops() -> list[signal.Signals]:

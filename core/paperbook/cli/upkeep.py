@@ -7,8 +7,6 @@ from contextlib import closing
 from pathlib import Path
 from uuid import UUID
 
-import click
-
 import paperbook_migrations
 from paperbook import app, config, erasure
 from paperbook.cli import session, table
@@ -106,7 +104,7 @@ def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
                 what = f"matter {matter} ({plural(len(await bundles.of_matters(conn, [matter_id])), 'bundle')})"
         if not sure and not sys.stdin.isatty():
             raise InputError(f"This would erase {what} for good. Add --yes to do it.")
-        if not sure and not await asyncio.to_thread(click.confirm, f"Erase {what} for good?", err=True):
+        if not sure and not await _agrees(f"Erase {what} for good?"):
             return Exit.BAD_INPUT
         if bundle_id:
             await erasure.delete_bundle(services, bundle_id)
@@ -116,6 +114,18 @@ def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
         return Exit.OK
 
     return session.run(run)
+
+
+async def _agrees(question: str) -> bool:
+    """Not in a thread, which Ctrl-C could not end."""
+    print(f"{question} [y/N]: ", end="", file=sys.stderr, flush=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def legal_hold(bundle: str | None, matter: str | None, release: bool) -> Exit:

@@ -26,6 +26,7 @@ class _Child:
     def __init__(self, preload: Sequence[str]) -> None:
         self._line, theirs = socket.socketpair()
         self._line.setblocking(False)
+        theirs.setblocking(True)  # It would not be, once any library has set a default time-out for sockets.
         with theirs:
             self.process = subprocess.Popen(
                 # -P keeps the current folder, which may hold anything, off the import path.
@@ -58,6 +59,12 @@ class _Child:
         self.process.kill()
         await self.ended()
 
+    def dismiss(self) -> None:
+        """An idle one ends at once, so there is no wait that a second Ctrl-C could cut short."""
+        self.process.kill()
+        self.process.wait()
+        self._line.close()
+
 
 _ahead: list[_Child] = []
 
@@ -73,8 +80,13 @@ class Children:
         self._preload = preload
         self._slots = asyncio.Semaphore(size)
         self._idle: list[_Child] = []
-        if preload == PRELOAD:
-            self._idle, _ahead[:] = _ahead[:], []
+        self.callers = 0
+        """Calls that are being worked on, or are waiting for a child."""
+        while preload == PRELOAD and _ahead:
+            if len(self._idle) < size:
+                self._idle.append(_ahead.pop())
+            else:
+                _ahead.pop().dismiss()
 
     def warm(self, count: int) -> None:
         """Start children now, so that their imports are done by the time that work comes."""
@@ -83,9 +95,19 @@ class Children:
 
     async def call(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
         """Run a module-level function in a child. `deadline` is in seconds, from when a child is free."""
+        self.callers += 1
+        try:
+            value, error = pickle.loads(await self._ask(function, args, deadline))
+        finally:
+            self.callers -= 1
+        if error is not None:
+            raise error
+        return value  # type: ignore[no-any-return]
+
+    async def _ask(self, function: Callable[..., Any], args: tuple[Any, ...], deadline: float) -> bytearray:
         async with self._slots:
             request = pickle.dumps((deadline, pickle.dumps((function, args))))
-            child = await self._take()
+            child = self._take()
             try:
                 async with asyncio.timeout(deadline):
                     reply = await child.exchange(request)
@@ -98,20 +120,17 @@ class Children:
                 await child.end()
                 raise
             self._idle.append(child)
-        value, error = pickle.loads(reply)
-        if error is not None:
-            raise error
-        return value  # type: ignore[no-any-return]
+        return reply
 
     async def close(self) -> None:
-        idle, self._idle = self._idle, []
-        await asyncio.gather(*(child.end() for child in idle))
+        while self._idle:
+            self._idle.pop().dismiss()
 
-    async def _take(self) -> _Child:
+    def _take(self) -> _Child:
         while self._idle:
             if (child := self._idle.pop()).process.poll() is None:
                 return child
-            await child.ended()
+            child.dismiss()
         return _Child(self._preload)
 
 

@@ -11,7 +11,12 @@ from paperbook.testing import Fault, ScriptedModel, Status
 @click.command()
 @click.option("--port", default=0, help="Default: any free one.")
 @click.option("--delay", default=0.0, help="Seconds before each answer.")
-@click.option("--fault", "faults", multiple=True, type=click.Choice([*(f.value for f in Fault), "429", "500"]))
+@click.option(
+    "--fault",
+    "faults",
+    multiple=True,
+    type=click.Choice([*(f.value for f in Fault), "429", "500"], case_sensitive=False),
+)
 @click.option("--rate", default=1.0, help="The share of requests that get one of the faults.")
 @click.option("--seed", default=0)
 def main(port: int, delay: float, faults: tuple[str, ...], rate: float, seed: int) -> None:

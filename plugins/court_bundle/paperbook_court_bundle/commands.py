@@ -73,7 +73,9 @@ def commands(folder: Path | None) -> list[click.Command]:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 async def export(desk: api.Desk, bundle: str, out: Path, as_json: bool) -> None:
     """Give a bundle back as one searchable, bookmarked and linked PDF."""
-    view, suffix = await desk.open(bundle), out.suffix.lower()
+    if (suffix := out.suffix.lower()) not in (".pdf", ".docx", ".csv"):
+        raise api.InputError("--out must end in .pdf, .docx or .csv.")
+    view = await desk.open(bundle)
     warnings: list[str] = []
     if suffix in (".docx", ".csv"):
         file = await making.index_table(view, suffix)

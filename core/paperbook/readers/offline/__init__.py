@@ -29,15 +29,21 @@ class OfflineReader(Reader):
 
     def __init__(self, leg: "Leg", config: "Config") -> None:
         self._dates = config.reading.dates
+        self._in_children = 0
 
     async def read(self, request: Request) -> Reading:
-        if self.children is None or len(request.pages) <= FEW_PAGES:
+        children = self.children
+        # While the children have other work, each step would wait its turn behind pages of OCR.
+        if children is None or children.callers > self._in_children or len(request.pages) <= FEW_PAGES:
             return await aside(len(request.pages), _read, request, self._dates)
-        in_child = partial(self.children.call, _read, replace(request, blocks=()), self._dates, deadline=DEADLINE)
+        in_child = partial(children.call, _read, replace(request, blocks=()), self._dates, deadline=DEADLINE)
+        self._in_children += 1
         try:
             return await in_child()
         except ChildError:  # A child that was killed is no reason to leave a member unread.
             return await in_child()
+        finally:
+            self._in_children -= 1
 
 
 def _read(request: Request, dates: Dates) -> Reading:
