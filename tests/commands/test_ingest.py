@@ -163,3 +163,9 @@ def test_with_every_plugin_off_a_bundle_still_ends_final(paperbook, tmp_path, bu
 
     paperbook.configure(NO_CONTEXT)
     assert paperbook.json("ingest", bundle, "--out", "out")[0]["index"] == "out/Index.pdf"
+
+
+@pytest.mark.parametrize("closed", [(1, 2), (0, 3)], ids=["stdout", "all three"])
+def test_a_command_started_with_closed_streams_does_its_work(paperbook, tmp_path, bundle, closed):
+    paperbook.finish(paperbook.start("ingest", bundle, "--out", "out", preexec_fn=lambda: os.closerange(*closed)))
+    assert (tmp_path / "out/Index.pdf").is_file()

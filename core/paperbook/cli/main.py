@@ -1,5 +1,6 @@
 """The commands and their flags. Each imports its work only when it runs, so that `--help` is quick."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -200,7 +201,16 @@ def _start_children(count: int) -> None:
     head_start(count)
 
 
+def _fill_closed_streams() -> None:
+    """Python leaves a closed stream as None, and its number would go to the next file or socket opened."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
+
+
 def main() -> None:
+    _fill_closed_streams()
     try:
         sys.exit(int(paperbook.main(prog_name="paperbook", standalone_mode=False)))
     except click.ClickException as error:
