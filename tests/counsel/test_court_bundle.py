@@ -204,8 +204,26 @@ def test_a_list_and_a_firms_own_profile_are_followed_and_a_rule_can_fail(paperbo
 
     (tmp_path / "c.pdf").write_text("Dear Sir")
     assert "c.pdf: it is not a PDF" in paperbook("assemble", "--list", "list.csv", "--out", "y.pdf", exits=2).stderr
-    assert "cannot be one of the files" in paperbook("assemble", "a.pdf", "--out", "a.pdf", exits=2).stderr
     assert not (tmp_path / "y.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "asked"),
+    [
+        ("x.pdf", ["a.pdf", "x.pdf"]),
+        ("x.pdf", ["--list", "lists/list.csv"]),
+        ("x Volume 1.pdf", ["a.pdf", "x Volume 1.pdf", "--max-mb", 0.02]),
+    ],
+)
+def test_a_file_to_assemble_is_never_written_over(paperbook, tmp_path, name, asked):
+    for file in ("a.pdf", name):
+        pdfs.typed(tmp_path / file, *[PROSE] * 20)
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists" / "list.csv").write_text(f"file\n../a.pdf\n../{name}\n")
+    before = (tmp_path / name).read_bytes()
+    refused = paperbook("assemble", *asked, "--out", "x.pdf", exits=2)
+    assert f"would write over {name}" in refused.stderr
+    assert (tmp_path / name).read_bytes() == before
 
 
 async def test_a_relabelled_paper_is_warned_of_and_no_link_leads_to_the_wrong_one(world, paperbook, tmp_path):

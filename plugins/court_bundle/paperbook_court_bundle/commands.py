@@ -32,8 +32,11 @@ def commands(folder: Path | None) -> list[click.Command]:
         court = profiles.load(Path(profile) if profile.endswith(".toml") else profiles.find(profile, folder))
         if bool(asked["sources"]) == bool(asked["listed"]):
             raise click.UsageError("Give the files or bundles, or else --list.")
-        if out.suffix.lower() != ".pdf" or any(Path(source).resolve() == out.resolve() for source in asked["sources"]):
-            raise api.InputError("--out must end in .pdf, and cannot be one of the files to assemble.")
+        if out.suffix.lower() != ".pdf":
+            raise api.InputError("--out must end in .pdf.")
+        earlier = _named_after(out)
+        given = papers.files_in(asked["listed"]) if asked["listed"] else [Path(source) for source in asked["sources"]]
+        _spare(given, [out, *earlier] if asked["max_mb"] else [out])
         found = await papers.of_list(desk, asked["listed"], asked["password"]) if asked["listed"] else []
         for source in asked["sources"]:
             found += await papers.of_source(desk, source, asked["password"])
@@ -44,10 +47,7 @@ def commands(folder: Path | None) -> list[click.Command]:
         found = papers.in_part_two(found, asked["part_2"])
         plan = Plan(found, court, asked["heading"], asked["start"], most, desk.scratch() / out.name)
         report = await making.filing(desk, plan)
-        pattern, ours = re.compile(rf"{re.escape(out.stem)}( Volume \d+)?\.pdf", re.I), {v.file for v in report.volumes}
-        stale = sorted(
-            file.name for file in out.parent.glob("*") if pattern.fullmatch(file.name) and file.name not in ours
-        )
+        stale = sorted({file.name for file in earlier} - {volume.file for volume in report.volumes})
         report.warnings += [f"{name} is left from before, and is no part of this bundle." for name in stale]
         for volume in report.volumes:
             await desk.save(api.File(volume.file, plan.out.with_name(volume.file)), out.with_name(volume.file))
@@ -65,6 +65,18 @@ def commands(folder: Path | None) -> list[click.Command]:
             click.echo(f"{known}: {court.source} ({court.date})")
 
     return [export, assemble, show]
+
+
+def _named_after(out: Path) -> list[Path]:
+    """The files that already bear its name, or that of one of its volumes."""
+    pattern = re.compile(rf"{re.escape(out.stem)}( Volume \d+)?\.pdf", re.I)
+    return [file for file in out.parent.glob("*") if pattern.fullmatch(file.name)]
+
+
+def _spare(given: list[Path], written: list[Path]) -> None:
+    for file in filter(Path.is_file, written):
+        if any(source.is_file() and source.samefile(file) for source in given):
+            raise api.InputError(f"That would write over {file}, one of the files to assemble. Choose another --out.")
 
 
 @click.command()

@@ -116,6 +116,10 @@ async def of_list(desk: api.Desk, file: Path, password: str | None) -> list[Pape
     return papers
 
 
+def files_in(listed: Path) -> list[Path]:
+    return [listed.parent / row["file"] for _, row in _rows(listed)]
+
+
 def _rows(file: Path) -> list[tuple[int, dict[str, str]]]:
     try:
         lines = file.read_text(encoding="utf-8-sig").splitlines(keepends=True)
