@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -50,6 +50,12 @@ def tokens(text: str) -> list[str]:
     return [_plain(token) for token in _TOKEN.findall(text)]
 
 
+def _tokens_placed(text: str) -> tuple[list[re.Match[str]], list[int]]:
+    """Each token in the text, and where each begins once they are made plain and run together."""
+    matches = list(_TOKEN.finditer(text))
+    return matches, [0, *accumulate(len(_plain(match[0])) for match in matches)]
+
+
 def _words_of(text: str) -> set[str]:
     raw = {token for form in {text, text.replace("-\n", "")} for token in _TOKEN.findall(form)}
     listed = {part for token in raw if token.count(",") == 1 and token[-3] == "," for part in token.split(",")}
@@ -78,6 +84,7 @@ class OwnPages:
         self._pages = {page.number: page.text for page in pages}
         self._dates = dates
         self._plain: dict[int, str] = {}
+        self._tokens_placed = lru_cache(4)(_tokens_placed)  # Quotes crowd on a few pages.
         texts = self._pages.values()
         self._words = _Gathered(map(_words_of, texts))
         self._known_dates = _Gathered({found.date for found in dates.find_loosely(text)} for text in texts)
@@ -113,8 +120,7 @@ class OwnPages:
 
     def _place(self, number: int, wanted: str, quote: str) -> Place | None:
         text = self._pages[number]
-        matches = list(_TOKEN.finditer(text))
-        edges = [0, *accumulate(len(_plain(match[0])) for match in matches)]
+        matches, edges = self._tokens_placed(text)
         for found in re.finditer(f"(?={re.escape(wanted)})", self._plain[number]):
             first, end = bisect_right(edges, found.start()) - 1, bisect_right(edges, found.start() + len(wanted)) - 1
             # Whole words only: "lawful" is not found in "unlawful".

@@ -38,6 +38,7 @@ class OpenAIReader(Reader):
         self._day_first = config.reading.date_order == "day_first"
         self._wire: Wire | None = None
         self._opening = asyncio.Lock()
+        self._turnstile = asyncio.Lock()
 
     def lacks(self) -> str | None:
         if self._leg.api_key_env and not self._key:
@@ -56,6 +57,10 @@ class OpenAIReader(Reader):
 
     async def read(self, request: Request) -> Reading | Proposal:
         assert self._wire, "open() comes first"
+        # In single file. The loop would otherwise take a burst of clerks through each stage together, and the model
+        # would stand idle until the last request was ready.
+        async with self._turnstile:
+            await asyncio.sleep(0)
         built = prompt.build(request, day_first=self._day_first)
         prompt.log_absences(request)
         schema = answers.schema(request.step, request.kinds)

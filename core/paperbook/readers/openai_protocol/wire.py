@@ -23,21 +23,40 @@ _HEADERS = (
     "content-length",
     "user-agent",
 )
+_PER_CLIENT = 16
+"""Requests at once. A client looks over all of its connections whenever a request begins or ends."""
 
 
 class Wire:
     def __init__(self, leg: Leg, key: str | None) -> None:
+        self._leg = leg
         self._key = key
-        self._client = openai.AsyncOpenAI(
-            base_url=leg.base_url,
+        self._tls = httpx2.create_ssl_context(trust_env=leg.is_external)  # It is slow to make, so the clients share it.
+        self._requests_of = {self._new_client(): 0}
+
+    def _new_client(self) -> openai.AsyncOpenAI:
+        return openai.AsyncOpenAI(
+            base_url=self._leg.base_url,
             api_key="set in _own_headers",
             max_retries=0,
             timeout=None,  # Its time-out is per read, which a dripping answer outlives. The caller has a deadline.
             # A redirect, or a proxy named in the environment, would take the text where the config does not say.
             http_client=openai.DefaultAsyncHttpxClient(
-                follow_redirects=False, trust_env=leg.is_external, event_hooks={"request": [self._own_headers]}
+                follow_redirects=False,
+                trust_env=self._leg.is_external,
+                verify=self._tls,
+                event_hooks={"request": [self._own_headers]},
             ),
         )
+
+    async def _post(self, settings: dict[str, Any]) -> httpx2.Response:
+        with_room = (client for client, requests in self._requests_of.items() if requests < _PER_CLIENT)
+        client = next(with_room, None) or self._new_client()
+        self._requests_of[client] = self._requests_of.get(client, 0) + 1
+        try:
+            return await client.post("/chat/completions", body=settings, cast_to=httpx2.Response)
+        finally:
+            self._requests_of[client] -= 1
 
     async def _own_headers(self, request: Any) -> None:
         """The SDK adds headers from OPENAI_* variables, which were meant for some other server."""
@@ -52,7 +71,7 @@ class Wire:
         Its typed `create` would spend longer checking the request than all the rest of a step takes.
         """
         try:
-            response = await self._client.post("/chat/completions", body=settings, cast_to=httpx2.Response)
+            response = await self._post(settings)
         except openai.APIStatusError as error:
             raise self._failure(error.status_code, error.body, error.response.headers.get("retry-after")) from None
         except openai.APIConnectionError:
@@ -78,7 +97,8 @@ class Wire:
         return content
 
     async def close(self) -> None:
-        await self._client.close()
+        for client in list(self._requests_of):
+            await client.close()
 
     def _failure(self, status: int, body: object, retry_after: str | None) -> ReaderError:
         said = _at(body, "message")
