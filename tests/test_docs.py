@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 import pytest
 
-from paperbook import app, config, metrics
+from paperbook import app, config
 from paperbook.cli.main import paperbook
-from paperbook.hooks.host import HOOKS
-from paperbook.hooks.specs import Settle
-from paperbook.hooks.views import BundleView, Desk
+from paperbook.plugins.interfaces import BundleView, Desk
+from paperbook.plugins.manager import HOOKS
+from paperbook.plugins.specs import Settle
+from paperbook.telemetry import metrics
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -17,11 +17,11 @@ from harness import Bench, Install, Result, in_turn, seconds, until
 from inputs import prose_bundle, variant
 from instant import INSTANT, Instant
 from paperbook import corrections, intake, worker
+from paperbook.domain.drops import Drop
+from paperbook.domain.steps import Step
 from paperbook.jobs.kinds import Handler, JobKind
 from paperbook.jobs.queue import enqueue
 from paperbook.jobs.runner import Runner
-from paperbook.model.drops import Drop
-from paperbook.model.steps import Step
 from paperbook.services import Services
 from paperbook.settle.bundle import settle
 from paperbook.settle.deliver import deliver_drop

@@ -15,8 +15,8 @@ import pypdfium2
 from harness import Bench, Result, in_turn, run, seconds, until
 from inputs import heavy_scan, prose_bundle, variant
 from paperbook import intake
+from paperbook.db.tables import pages
 from paperbook.demo.scanner import scan
-from paperbook.tables import pages
 
 PAGES = 100
 MOST_MEGABYTES = 600

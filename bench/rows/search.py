@@ -7,10 +7,10 @@ from itertools import accumulate, product
 from uuid import uuid4
 
 from harness import Bench, Result, in_turn, seconds
-from paperbook.desk import open_desk
-from paperbook.model.pages import Page, TextSource
+from paperbook.db.tables import matters, pages
+from paperbook.domain.pages import Page, TextSource
+from paperbook.plugins.desk import open_desk
 from paperbook.services import Services
-from paperbook.tables import matters, pages
 from paperbook_search.finding import search
 
 PAGES_EACH, WORDS_EACH, HITS = 250, 200, 10

@@ -11,7 +11,7 @@ from harness import HERE, Bench, Result, in_turn, run, seconds, until
 from inputs import prose_bundle, variant
 from paperbook import intake
 from paperbook.demo import write_demo
-from paperbook.desk import open_desk
+from paperbook.plugins.desk import open_desk
 from paperbook.services import Services
 from paperbook.testing import ScriptedModel
 from paperbook_search.catalogue import catch_up

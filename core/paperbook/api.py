@@ -11,17 +11,17 @@ from paperbook.carve.signs.mentions import Mention, mentions
 from paperbook.config import ConfigPath, Leg, Settings
 from paperbook.dates import Dates
 from paperbook.dates import in_words as date_in_words
+from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, MemberState, Place, Row, counts
+from paperbook.domain.envelope import FAMILY_CONTEXT_LIMIT, Family
+from paperbook.domain.pages import Page, Printed
+from paperbook.domain.reader import PromptBlock, Reader, ReaderError, Request, TransientError
+from paperbook.domain.steps import Card, Classification, Readings, Segments, Step
+from paperbook.domain.text import page_list, page_range, plural, shorten
 from paperbook.errors import ChildError, ConfigError, InputError, StoreError
-from paperbook.hooks.specs import Chore, Job, Panel, Plugin, Route, Settle, hookimpl
-from paperbook.hooks.views import BundleView, Desk, File, Source
-from paperbook.metrics import INDEX_REFRESH, Counter
-from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Place, Row, counts
-from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Family
-from paperbook.model.pages import Page, Printed
-from paperbook.model.reader import PromptBlock, Reader, ReaderError, Request, TransientError
-from paperbook.model.steps import Card, Classification, Readings, Segments, Step
-from paperbook.tabular import Table
-from paperbook.text import page_list, page_range, plural, shorten
+from paperbook.plugins.interfaces import BundleView, Desk, File, Source
+from paperbook.plugins.specs import Chore, Job, Panel, Plugin, Route, Settle, hookimpl
+from paperbook.plugins.table_export import Table
+from paperbook.telemetry.metrics import INDEX_REFRESH, Counter
 
 if TYPE_CHECKING:
     from paperbook.pdf import kit as pdf

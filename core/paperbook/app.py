@@ -13,10 +13,9 @@ from paperbook.db.connection import open_pool
 from paperbook.db.migrate import migrate_plugins, prepare
 from paperbook.db.private import private_postgres
 from paperbook.errors import ConfigError, suggest
-from paperbook.hooks import loading
-from paperbook.hooks.host import Plugins
-from paperbook.metrics import Metrics
 from paperbook.pdf.children import PRELOAD, Children
+from paperbook.plugins import loading
+from paperbook.plugins.manager import Plugins
 from paperbook.proof import Link, Proof
 from paperbook.readers.offline import OfflineReader
 from paperbook.readers.openai_protocol import OpenAIReader
@@ -24,7 +23,8 @@ from paperbook.services import Services
 from paperbook.slots import Slots
 from paperbook.storage.folder import FolderStore
 from paperbook.storage.store import Store
-from paperbook.tracing import Tracing
+from paperbook.telemetry.metrics import Metrics
+from paperbook.telemetry.tracing import Tracing
 
 
 @dataclass(frozen=True)

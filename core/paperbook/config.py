@@ -20,9 +20,9 @@ from pydantic import (
 )
 
 from paperbook.dates import Dates
+from paperbook.domain.limits import MOST_BYTES
+from paperbook.domain.steps import BY_A_PERSON, Step
 from paperbook.errors import ConfigError, suggest
-from paperbook.limits import MOST_BYTES
-from paperbook.model.steps import BY_A_PERSON, Step
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Count = Annotated[int, Field(ge=1)]

@@ -8,16 +8,16 @@ from pydantic import TypeAdapter, ValidationError
 from paperbook.carve.cutting import Cutter
 from paperbook.carve.signs import sightings
 from paperbook.db.connection import Connection
+from paperbook.db.tables import audit, bundles, derived, drops, members, pages, projection, runs
+from paperbook.db.tables.bundles import BundleRow
+from paperbook.domain.bundle import UNTITLED, MemberState, Row
+from paperbook.domain.drops import Drop
+from paperbook.domain.limits import MOST_MEMBERS
+from paperbook.domain.steps import BY_A_PERSON, PartialDate, Record, Start, Step
+from paperbook.domain.text import one_line, page_list, plural
 from paperbook.errors import ConflictError, InputError, NotFoundError, PaperbookError
-from paperbook.limits import MOST_MEMBERS
-from paperbook.model.bundle import UNTITLED, MemberState, Row
-from paperbook.model.drops import Drop
-from paperbook.model.steps import BY_A_PERSON, PartialDate, Record, Start, Step
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
-from paperbook.tables import audit, bundles, derived, drops, members, pages, projection, runs
-from paperbook.tables.bundles import BundleRow
-from paperbook.text import one_line, page_list, plural
 
 STALE = "The bundle was recut or reverted meanwhile. Look at it again first."
 NO_DATE = "none"

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from paperbook.db.connection import Connection, every, one
+from paperbook.db.tables import audit, bundles, files, matters
 from paperbook.errors import ConflictError, StoreError
 from paperbook.services import Services
-from paperbook.tables import audit, bundles, files, matters
 
 _JOBS_STOP = 4.0
 """Seconds within which a worker's heartbeat shows it that its job is gone."""

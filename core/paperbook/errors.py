@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from enum import IntEnum
 from pathlib import Path
 
-from paperbook.text import one_line
+from paperbook.domain.text import one_line
 
 
 class Exit(IntEnum):

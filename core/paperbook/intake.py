@@ -10,21 +10,21 @@ from typing import BinaryIO, NamedTuple
 from uuid import UUID, uuid5
 
 from paperbook.db.connection import Connection
+from paperbook.db.tables import audit, bundles, derived, matters, pages, runs
+from paperbook.db.tables.bundles import BundleRow, Upload
+from paperbook.domain.limits import MOST_BYTES, MOST_PAGES
+from paperbook.domain.pages import TextSource
+from paperbook.domain.steps import BY_A_PERSON
+from paperbook.domain.text import one_line, printable
 from paperbook.errors import ChildError, ConflictError, InputError, StoreError, TooLargeError
 from paperbook.jobs.kinds import CARVE
 from paperbook.jobs.queue import enqueue, hasten, priority
-from paperbook.limits import MOST_BYTES, MOST_PAGES
-from paperbook.metrics import INTAKE_SPAN
-from paperbook.model.pages import TextSource
-from paperbook.model.steps import BY_A_PERSON
 from paperbook.pdf import calls
 from paperbook.pdf.languages import hindi_data
 from paperbook.services import Services
 from paperbook.settle.deliver import wake
 from paperbook.storage.store import Area, name_for, sha256_of
-from paperbook.tables import audit, bundles, derived, matters, pages, runs
-from paperbook.tables.bundles import BundleRow, Upload
-from paperbook.text import one_line, printable
+from paperbook.telemetry.metrics import INTAKE_SPAN
 
 ADMIT_DEADLINE = 300
 LONGEST_NOTE = 2000

@@ -6,12 +6,12 @@ from uuid import UUID
 
 from paperbook import intake
 from paperbook.db.connection import Connection, every, one
+from paperbook.db.tables import audit, bundles, runs
 from paperbook.errors import ConflictError, NotFoundError
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.kinds import CARVE, CLERK, Handler
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
-from paperbook.tables import audit, bundles, runs
 
 _STATES = {"todo": "waiting", "doing": "running"}
 _JOBS = """SELECT j.id, j.task_name, j.queue_name, j.status::text, j.attempts, j.args, n.reason

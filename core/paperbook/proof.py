@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
+from paperbook.accounts.signed_urls import Signer
 from paperbook.config import Leg
 from paperbook.db.connection import Pool
+from paperbook.domain.envelope import Skip
+from paperbook.domain.reader import Reader
 from paperbook.errors import PaperbookError, StoreError
-from paperbook.model.envelope import Skip
-from paperbook.model.reader import Reader
-from paperbook.signing import Signer
 from paperbook.storage.store import Store
 
 GOOD_FOR = 10.0

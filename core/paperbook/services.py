@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from paperbook.config import Config
 from paperbook.db.batches import Batches
 from paperbook.db.connection import Pool
-from paperbook.hooks.host import Plugins
-from paperbook.metrics import Metrics
 from paperbook.pdf.children import Children
+from paperbook.plugins.manager import Plugins
 from paperbook.proof import Link, Proof
 from paperbook.slots import Slots
 from paperbook.storage.store import Store
-from paperbook.tracing import Tracing
+from paperbook.telemetry.metrics import Metrics
+from paperbook.telemetry.tracing import Tracing
 
 
 @dataclass(frozen=True)

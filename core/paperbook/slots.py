@@ -17,7 +17,7 @@ import psycopg
 from paperbook.config import Leg
 from paperbook.db.connection import Pool, one, through_outages
 from paperbook.db.listen import listen
-from paperbook.together import stop
+from paperbook.jobs.tasks import stop
 
 _CHANNEL = "paperbook_slots"
 _TICKET_LOCK = 0x7061_7065_7262_6B03

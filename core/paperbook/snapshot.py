@@ -6,14 +6,14 @@ from uuid import UUID
 
 from pydantic import Field
 
+from paperbook.db.tables import calls, derived, drops, members, pages, projection
+from paperbook.db.tables.projection import Status
+from paperbook.domain.bundle import BundleState, MemberState, Row
+from paperbook.domain.pages import Printed
+from paperbook.domain.steps import Readings, Record
 from paperbook.jobs import workers
-from paperbook.model.bundle import BundleState, MemberState, Row
-from paperbook.model.pages import Printed
-from paperbook.model.steps import Readings, Record
 from paperbook.services import Services
 from paperbook.storage.store import Stored
-from paperbook.tables import calls, derived, drops, members, pages, projection
-from paperbook.tables.projection import Status
 
 
 class PrintedJson(Record):

@@ -7,16 +7,16 @@ from uuid import UUID
 
 from paperbook.carve import job as carve
 from paperbook.clerk import job as clerk
-from paperbook.desk import open_desk
 from paperbook.erasure import erase_again
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler, Ids
 from paperbook.jobs.runner import Repeated, Runner
-from paperbook.metrics import JOB_SPAN
+from paperbook.plugins.desk import open_desk
 from paperbook.services import Services
 from paperbook.settle import job as settle
 from paperbook.sweeper import Sweeper, gauges
-from paperbook.tracing import PARENT
+from paperbook.telemetry.metrics import JOB_SPAN
+from paperbook.telemetry.tracing import PARENT
 
 SETTLE_SLOTS = 4
 PLUGIN_SLOTS = 4

@@ -9,13 +9,13 @@ import pytest
 
 from paperbook import api
 from paperbook.carve import extraction
+from paperbook.db.tables import bundles
 from paperbook.demo.scanner import scan
 from paperbook.pdf import calls
 from paperbook.pdf.children import Children
 from paperbook.pdf.cut import cut
 from paperbook.pdf.extract import extract
 from paperbook.pdf.languages import hindi_data
-from paperbook.tables import bundles
 from paperbook_index_renderer import draw
 from paperbook_index_renderer.sheet import Sheet
 from support import pdfs

@@ -4,7 +4,7 @@ import pytest
 from paperbook.carve.evidence import Evidence, signs_of
 from paperbook.carve.labels import label_line, readings
 from paperbook.carve.weighing import weigh
-from paperbook.model.pages import cite
+from paperbook.domain.pages import cite
 from paperbook.pdf.extract import bookmarks
 from support import pdfs
 from support.pdfs import PROSE

@@ -3,7 +3,7 @@
 import pikepdf
 import pytest
 
-from paperbook import limits
+from paperbook.domain import limits
 from paperbook.errors import InputError
 from support import pdfs
 from support.pdfs import PROSE

@@ -6,8 +6,8 @@ import urllib.request
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from paperbook.model.drops import Outcome
-from paperbook.model.steps import Step
+from paperbook.domain.drops import Outcome
+from paperbook.domain.steps import Step
 from support import pdfs
 from support.command import free_port
 

@@ -1,7 +1,7 @@
 import pytest
 
 from paperbook import api
-from paperbook.model.pages import Page, TextSource
+from paperbook.domain.pages import Page, TextSource
 from paperbook_bundle_check.annexures import MainDocument
 from paperbook_bundle_check.dating import check_dates
 from paperbook_bundle_check.findings import Notes

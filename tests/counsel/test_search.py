@@ -1,8 +1,8 @@
 import pytest
 
-from paperbook.desk import open_desk
-from paperbook.model.pages import Page, TextSource
-from paperbook.tables import matters, pages
+from paperbook.db.tables import matters, pages
+from paperbook.domain.pages import Page, TextSource
+from paperbook.plugins.desk import open_desk
 from support import pdfs
 from support.world import until
 

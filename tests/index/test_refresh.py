@@ -8,8 +8,8 @@ import pytest
 
 import paperbook_index_renderer
 from paperbook import corrections, intake
-from paperbook.model.steps import Start
-from paperbook.tables import derived
+from paperbook.db.tables import derived
+from paperbook.domain.steps import Start
 from support import pdfs
 from support.plugins import Gate, OnSettle
 from support.world import NO_CONTEXT, until

@@ -148,7 +148,7 @@ async def test_a_runner_stops_though_a_cancellation_is_lost(world, monkeypatch, 
 
     target = {"start": "jobs.workers.register", "duty": "worker.Sweeper.sweep", "job": "carve.job._carve"}[where]
     monkeypatch.setattr(f"paperbook.{target}", lose_one)
-    monkeypatch.setattr("paperbook.together.CANCEL_AGAIN", 0.1, raising=False)
+    monkeypatch.setattr("paperbook.jobs.tasks.CANCEL_AGAIN", 0.1, raising=False)
     await world.submit()
     running = asyncio.create_task((await worker.runner(world.services, stand_in=False)).run())
     await reached.wait()

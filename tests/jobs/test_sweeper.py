@@ -7,9 +7,9 @@ from uuid import uuid4
 import pytest
 
 from paperbook import api, corrections, job_admin, worker
+from paperbook.db.tables.files import BACKUP_LOCK
 from paperbook.jobs.attempts import MOST_DEATHS
 from paperbook.sweeper import Sweeper
-from paperbook.tables.files import BACKUP_LOCK
 from support import pdfs
 from support.plugins import WATCHED, Gate, Watched
 from support.world import NO_CONTEXT, until

@@ -14,12 +14,12 @@ import pytest
 from procrastinate.manager import JobManager
 
 from paperbook.db.connection import open_pool
+from paperbook.db.tables import bundles
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.kinds import Handler, JobKind
 from paperbook.jobs.queue import enqueue
 from paperbook.jobs.runner import Runner
 from paperbook.settle.deliver import wake
-from paperbook.tables import bundles
 from support.plugins import Gate
 from support.world import until
 

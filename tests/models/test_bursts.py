@@ -7,8 +7,8 @@ from uuid import uuid4
 
 from paperbook.api import Request, Step
 from paperbook.config import Config, Leg
-from paperbook.model.envelope import Envelope
-from paperbook.model.pages import Page, TextSource
+from paperbook.domain.envelope import Envelope
+from paperbook.domain.pages import Page, TextSource
 from paperbook.readers.openai_protocol import OpenAIReader, prompt
 
 

@@ -7,9 +7,9 @@ from unittest.mock import ANY
 import pytest
 
 from paperbook.config import Leg, ModelsConfig
+from paperbook.db.tables import matters
+from paperbook.domain.steps import Step
 from paperbook.errors import InputError
-from paperbook.model.steps import Step
-from paperbook.tables import matters
 from paperbook.testing import Fault, Status
 from support import pdfs
 from support.command import free_port

@@ -6,7 +6,7 @@ import re
 from importlib.resources import files
 
 from paperbook import corrections
-from paperbook.model.tokens import estimate
+from paperbook.domain.tokens import estimate
 from paperbook.testing import Status
 from support import pdfs
 from support.pdfs import PROSE

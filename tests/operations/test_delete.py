@@ -6,8 +6,8 @@ import pytest
 
 from paperbook import corrections, erasure
 from paperbook.db import binaries
+from paperbook.db.tables import matters
 from paperbook.errors import StoreError
-from paperbook.tables import matters
 from support import pdfs
 
 PHRASE = "zanzibar"

@@ -7,12 +7,12 @@ import pytest
 
 from paperbook import app, snapshot
 from paperbook.accounts import credentials
+from paperbook.accounts.signed_urls import Signer
+from paperbook.db.tables import matters
 from paperbook.isolated.leasing import IsolatedClerk
 from paperbook.isolated.line import Line
 from paperbook.isolated.messages import Hello, Welcome
-from paperbook.signing import Signer
-from paperbook.tables import matters
-from paperbook.tracing import Tracing
+from paperbook.telemetry.tracing import Tracing
 from support.world import until
 
 ISOLATED = "[clerks]\nisolated = true\n[worker]\nstalled_after = 2\n"

@@ -6,15 +6,15 @@ from uuid import uuid4
 import pytest
 
 from paperbook import api
-from paperbook.clerk.kinds import catalogue
 from paperbook.config import Config
 from paperbook.dates import Dates
 from paperbook.demo import write_demo
-from paperbook.model.envelope import Envelope
-from paperbook.model.steps import CLERK_STEPS
+from paperbook.domain.envelope import Envelope
+from paperbook.domain.kinds import catalogue
+from paperbook.domain.steps import CLERK_STEPS
+from paperbook.jobs.tasks import stop
 from paperbook.pdf.children import Children
 from paperbook.readers.offline import OfflineReader
-from paperbook.together import stop
 from support import pdfs
 from support.pdfs import PROSE
 

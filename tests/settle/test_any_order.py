@@ -5,7 +5,7 @@ import random
 import pytest
 
 from paperbook import corrections
-from paperbook.model.steps import CLERK_STEPS
+from paperbook.domain.steps import CLERK_STEPS
 from paperbook_index_renderer import draw
 from paperbook_index_renderer.sheet import Sheet
 

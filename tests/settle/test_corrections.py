@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from paperbook import corrections
+from paperbook.domain.steps import Start
 from paperbook.errors import InputError, PaperbookError
-from paperbook.model.steps import Start
 from support.plugins import WATCHED, Watched
 
 

@@ -6,10 +6,10 @@ import psycopg
 import pytest
 
 from paperbook import corrections
-from paperbook.model.drops import DropKey, Outcome
-from paperbook.model.steps import CLERK_STEPS, Step
+from paperbook.db.tables import drops
+from paperbook.domain.drops import DropKey, Outcome
+from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.settle.deliver import deliver
-from paperbook.tables import drops
 from support.plugins import OnSettle
 from support.world import NO_CONTEXT, until
 

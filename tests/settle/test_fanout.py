@@ -5,8 +5,8 @@ import psycopg
 import pytest
 
 from paperbook import corrections
-from paperbook.model.envelope import Context, Envelope, FanOut
-from paperbook.tables import runs
+from paperbook.db.tables import runs
+from paperbook.domain.envelope import Context, Envelope, FanOut
 from support.plugins import WATCHED, Provider, Watched
 from support.world import NO_CONTEXT, until
 

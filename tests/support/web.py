@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import httpx2
 
 from paperbook.accounts import passwords, people
-from paperbook.tables import matters
+from paperbook.db.tables import matters
 
 PASSWORD = "a quiet harbour at dusk"
 

@@ -8,12 +8,12 @@ from uuid import uuid4
 import psycopg
 
 from paperbook import intake, worker
-from paperbook.model.drops import Drop
-from paperbook.model.steps import CLERK_STEPS, Step
+from paperbook.db.tables import derived, projection
+from paperbook.domain.drops import Drop
+from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.settle.bundle import settle
 from paperbook.settle.deliver import deliver_drop
 from paperbook.sweeper import Sweeper
-from paperbook.tables import derived, projection
 from support import pdfs
 
 NO_CONTEXT = '[plugins]\ndisabled = ["d18_context"]\n'

@@ -7,9 +7,9 @@ import pikepdf
 import pytest
 from PIL import Image
 
+from paperbook.db.tables import pages
 from paperbook.demo.scanner import scan
-from paperbook.model.pages import Page, TextSource
-from paperbook.tables import pages
+from paperbook.domain.pages import Page, TextSource
 from support import pdfs
 from support.plugins import Panelled
 from support.web import events

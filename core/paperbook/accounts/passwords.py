@@ -11,8 +11,8 @@ import argon2
 from paperbook.accounts import credentials, people
 from paperbook.accounts.people import Person
 from paperbook.db.connection import Connection, Pool, one
+from paperbook.db.tables import audit
 from paperbook.errors import InputError
-from paperbook.tables import audit
 
 SHORTEST, LONGEST = 12, 1000
 WINDOW = 900

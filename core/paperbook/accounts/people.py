@@ -7,9 +7,9 @@ from uuid import UUID
 from paperbook.accounts import credentials
 from paperbook.accounts.credentials import Kind
 from paperbook.db.connection import Connection, every, one
+from paperbook.db.tables import audit
+from paperbook.domain.text import one_line
 from paperbook.errors import ConflictError, InputError, NotFoundError
-from paperbook.tables import audit
-from paperbook.text import one_line
 
 _PEOPLE = "SELECT id, firm_id, email, name, admin, disabled, password_hash IS NOT NULL AS has_password FROM people"
 

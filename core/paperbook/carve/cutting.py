@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from paperbook.model.pages import Page
-from paperbook.model.steps import Carve, CutMember, Start
+from paperbook.db.tables import pages
+from paperbook.db.tables.bundles import BundleRow
+from paperbook.domain.pages import Page
+from paperbook.domain.steps import Carve, CutMember, Start
+from paperbook.jobs.tasks import all_or_none
 from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.storage.store import Area, Stored, name_for
-from paperbook.tables import pages
-from paperbook.tables.bundles import BundleRow
-from paperbook.together import all_or_none
 
 CUT_DEADLINE = 900
 SHARE = 750

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from paperbook.carve.signs import captions, citations, contents, counters, printed, sightings
 from paperbook.carve.strips import strip
-from paperbook.model.pages import Bookmark, Page, Printed, TextSource
+from paperbook.domain.pages import Bookmark, Page, Printed, TextSource
 
 
 @dataclass(frozen=True)

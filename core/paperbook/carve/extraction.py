@@ -7,13 +7,13 @@ from pathlib import Path
 
 from paperbook.carve import in_child
 from paperbook.carve.evidence import Signs, signs_of
+from paperbook.db.tables import pages
+from paperbook.db.tables.bundles import BundleRow
+from paperbook.domain.pages import Page, TextSource
 from paperbook.errors import ChildError
-from paperbook.model.pages import Page, TextSource
+from paperbook.jobs.tasks import all_or_none
 from paperbook.pdf import calls
 from paperbook.services import Services
-from paperbook.tables import pages
-from paperbook.tables.bundles import BundleRow
-from paperbook.together import all_or_none
 
 log = logging.getLogger(__name__)
 

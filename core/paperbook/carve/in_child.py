@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from paperbook.carve.evidence import Signs, signs_of
-from paperbook.model.pages import Page
+from paperbook.domain.pages import Page
 
 
 def extract(file: Path, numbers: Sequence[int], strips: bool) -> tuple[list[Page], list[Signs], list[int]]:

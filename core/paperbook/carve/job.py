@@ -12,19 +12,19 @@ from paperbook.carve.extraction import TEXT_DEADLINE, extract_bundle
 from paperbook.carve.opinion import is_asked, second_opinion
 from paperbook.carve.weighing import weigh
 from paperbook.db.connection import Connection
+from paperbook.db.tables import bundles, drops, pages
+from paperbook.db.tables.bundles import BundleRow
+from paperbook.domain.drops import Drop
+from paperbook.domain.limits import MOST_MEMBERS
+from paperbook.domain.pages import Bookmark, TextSource
+from paperbook.domain.steps import Carve, Step
 from paperbook.errors import ChildError, InputError, PaperbookError
 from paperbook.jobs.kinds import Ids
-from paperbook.limits import MOST_MEMBERS
-from paperbook.metrics import STEP_SECONDS, STEP_SPAN
-from paperbook.model.drops import Drop
-from paperbook.model.pages import Bookmark, TextSource
-from paperbook.model.steps import Carve, Step
+from paperbook.jobs.tasks import both, stop
 from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
-from paperbook.tables import bundles, drops, pages
-from paperbook.tables.bundles import BundleRow
-from paperbook.together import both, stop
+from paperbook.telemetry.metrics import STEP_SECONDS, STEP_SPAN
 
 NO_HINDI = (
     "Some pages are in Hindi, and could not be read. Install Tesseract's Hindi data on the worker (on Debian: "

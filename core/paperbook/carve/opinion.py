@@ -11,14 +11,14 @@ from paperbook.clerk.chain import Answer, Seat
 from paperbook.clerk.job import OwnOffice
 from paperbook.clerk.own_pages import OwnPages
 from paperbook.db.connection import through_outages
-from paperbook.model.envelope import Envelope
-from paperbook.model.pages import Page
-from paperbook.model.reader import ReaderError, Request
-from paperbook.model.steps import Proposal, Proposed, Start, Step
+from paperbook.db.tables import pages, runs
+from paperbook.db.tables.bundles import BundleRow
+from paperbook.domain.envelope import Envelope
+from paperbook.domain.pages import Page
+from paperbook.domain.reader import ReaderError, Request
+from paperbook.domain.steps import Proposal, Proposed, Start, Step
+from paperbook.domain.text import page_range
 from paperbook.services import Services
-from paperbook.tables import pages, runs
-from paperbook.tables.bundles import BundleRow
-from paperbook.text import page_range
 
 RULES = "rules"
 

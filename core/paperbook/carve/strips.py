@@ -2,9 +2,9 @@
 
 from itertools import islice
 
-from paperbook.model.pages import Page
-from paperbook.model.steps import Start
-from paperbook.text import shorten
+from paperbook.domain.pages import Page
+from paperbook.domain.steps import Start
+from paperbook.domain.text import shorten
 
 _HEAD_LINES, _HEAD_ROOM = 5, 170
 _FOOT_LINES, _FOOT_ROOM = 2, 70

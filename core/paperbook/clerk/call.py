@@ -9,9 +9,9 @@ import time
 from dataclasses import replace
 
 from paperbook.clerk.office import Office
+from paperbook.domain.reader import Called, ReaderError, Request, TransientError, Usage
+from paperbook.domain.steps import RESULT_OF, Proposal, Reading, tiles
 from paperbook.errors import for_log, for_status
-from paperbook.model.reader import Called, ReaderError, Request, TransientError, Usage
-from paperbook.model.steps import RESULT_OF, Proposal, Reading, tiles
 from paperbook.proof import Link
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from paperbook.clerk.call import Call
 from paperbook.clerk.office import Office
 from paperbook.clerk.windows import Window, windows
-from paperbook.model.reader import ReaderError, Request
-from paperbook.model.steps import Proposal, Reading, Step
+from paperbook.domain.reader import ReaderError, Request
+from paperbook.domain.steps import Proposal, Reading, Step
+from paperbook.jobs.tasks import all_or_none
 from paperbook.proof import Link
-from paperbook.together import all_or_none
 
 log = logging.getLogger(__name__)
 

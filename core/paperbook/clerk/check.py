@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from paperbook.clerk.money import sums
 from paperbook.clerk.own_pages import OwnPages, Place, tokens
-from paperbook.model.reader import Request
-from paperbook.model.steps import Card, Cited, Classification, Event, Fact, Party, Reading, Section, Segments
-from paperbook.text import shorten
+from paperbook.domain.reader import Request
+from paperbook.domain.steps import Card, Cited, Classification, Event, Fact, Party, Reading, Section, Segments
+from paperbook.domain.text import shorten
 
 C = TypeVar("C", bound=Cited)
 

@@ -10,16 +10,16 @@ from paperbook.clerk.office import Standing
 from paperbook.clerk.reading import Assignment, NoLegError, read_member
 from paperbook.config import Leg
 from paperbook.db.connection import Connection, every
+from paperbook.db.tables import calls, pages, runs
+from paperbook.domain.drops import Drop
+from paperbook.domain.reader import Called
+from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import Ids
-from paperbook.metrics import FACTS_DROPPED, MODEL_CALLS, MODEL_TOKENS, STEP_SECONDS
-from paperbook.model.drops import Drop
-from paperbook.model.reader import Called
-from paperbook.model.steps import CLERK_STEPS, Step
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
 from paperbook.settle.deliver import deliver_drop, refuse_the_rest
-from paperbook.tables import calls, pages, runs
+from paperbook.telemetry.metrics import FACTS_DROPPED, MODEL_CALLS, MODEL_TOKENS, STEP_SECONDS
 
 
 async def work(services: Services, ids: Ids) -> None:

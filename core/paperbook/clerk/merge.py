@@ -6,9 +6,9 @@ from typing import TypeVar
 from paperbook.clerk.chain import Answer
 from paperbook.clerk.check import check
 from paperbook.clerk.own_pages import OwnPages
-from paperbook.model.reader import Request
-from paperbook.model.steps import Card, Proposal, Reading, Section, Segments
-from paperbook.text import page_range, ranges
+from paperbook.domain.reader import Request
+from paperbook.domain.steps import Card, Proposal, Reading, Section, Segments
+from paperbook.domain.text import page_range, ranges
 
 T = TypeVar("T")
 

@@ -5,11 +5,11 @@ from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
 from paperbook.config import Config, Leg
-from paperbook.model.drops import Drop
-from paperbook.model.reader import Called
-from paperbook.model.steps import Step
+from paperbook.domain.drops import Drop
+from paperbook.domain.reader import Called
+from paperbook.domain.steps import Step
 from paperbook.proof import Link
-from paperbook.tracing import Tracing
+from paperbook.telemetry.tracing import Tracing
 
 
 class Standing(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from paperbook.clerk.money import NUMBER_WORDS, Sum, sums
 from paperbook.dates import Dates
-from paperbook.model.pages import Page
+from paperbook.domain.pages import Page
 
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963])+"
 _TOKEN = re.compile(rf"\d+(?:,\d{{2,3}}(?!\d))*(?:\.\d+)*|{_LETTERS}")

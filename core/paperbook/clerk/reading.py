@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from paperbook.clerk.chain import Seat
-from paperbook.clerk.kinds import catalogue
 from paperbook.clerk.merge import merge
 from paperbook.clerk.office import Office
 from paperbook.clerk.own_pages import OwnPages
-from paperbook.metrics import STEP_SPAN
-from paperbook.model.drops import Drop
-from paperbook.model.envelope import Envelope
-from paperbook.model.pages import Page
-from paperbook.model.reader import PromptBlock, ReaderError, Request
-from paperbook.model.steps import CLERK_STEPS, Step
-from paperbook.together import aside
+from paperbook.domain.drops import Drop
+from paperbook.domain.envelope import Envelope
+from paperbook.domain.kinds import catalogue
+from paperbook.domain.pages import Page
+from paperbook.domain.reader import PromptBlock, ReaderError, Request
+from paperbook.domain.steps import CLERK_STEPS, Step
+from paperbook.jobs.tasks import aside
+from paperbook.telemetry.metrics import STEP_SPAN
 
 _SLIP = 20  # words
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from paperbook.model.pages import Page
-from paperbook.model.tokens import estimate
+from paperbook.domain.pages import Page
+from paperbook.domain.tokens import estimate
 
 PAGE_MARK = 12
 """The tokens that a prompt spends on saying which page comes next."""

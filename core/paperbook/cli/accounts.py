@@ -8,9 +8,9 @@ from typing import Any
 from paperbook.accounts import credentials, passwords, people
 from paperbook.cli import session, table
 from paperbook.db.connection import Connection
+from paperbook.db.tables import matters
 from paperbook.errors import Exit
 from paperbook.services import Services
-from paperbook.tables import matters
 
 
 def run(action: str, arguments: dict[str, Any]) -> Exit:

@@ -6,10 +6,10 @@ from rich.table import Table
 from rich.text import Text
 
 from paperbook.cli.table import console
-from paperbook.model.bundle import Row
-from paperbook.model.pages import Printed, cite
-from paperbook.model.steps import Card, Cited, Classification, Readings
-from paperbook.text import page_range, plural
+from paperbook.domain.bundle import Row
+from paperbook.domain.pages import Printed, cite
+from paperbook.domain.steps import Card, Cited, Classification, Readings
+from paperbook.domain.text import page_range, plural
 
 
 def print_cards(row: Row, results: Readings, printed: Mapping[int, Printed]) -> None:

@@ -10,14 +10,14 @@ from paperbook import app, config
 from paperbook.accounts import credentials
 from paperbook.cli import session
 from paperbook.cli.worker import until_stopped
+from paperbook.db.tables import audit, matters
+from paperbook.domain.text import one_line
 from paperbook.errors import ConfigError, Exit, NotFoundError
 from paperbook.isolated.leasing import IsolatedClerk
 from paperbook.isolated.line import Line
 from paperbook.isolated.messages import Hello, Welcome
 from paperbook.services import Services
-from paperbook.tables import audit, matters
-from paperbook.text import one_line
-from paperbook.tracing import Tracing
+from paperbook.telemetry.tracing import Tracing
 
 log = logging.getLogger(__name__)
 

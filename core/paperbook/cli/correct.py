@@ -8,9 +8,9 @@ from paperbook import corrections
 from paperbook.cli import out as out_folder
 from paperbook.cli import report, session, table
 from paperbook.cli.follow import follow
+from paperbook.db.tables import bundles
 from paperbook.errors import Exit, InputError
 from paperbook.services import Services
-from paperbook.tables import bundles
 
 
 def recut(typed: str, starts: str, labels: Sequence[str], seen: int | None, out: Path | None, as_json: bool) -> Exit:

@@ -26,8 +26,8 @@ class WithPlugins(click.Group):
 @cache
 def _added() -> dict[str, click.Command]:
     from paperbook import config
-    from paperbook.hooks import loading
-    from paperbook.hooks.host import Plugins
+    from paperbook.plugins import loading
+    from paperbook.plugins.manager import Plugins
 
     file = config.config_file()
     commands = Plugins(loading.start(config.load(file).plugins, file)).commands()
@@ -37,7 +37,7 @@ def _added() -> dict[str, click.Command]:
 def _at_a_desk(command: click.Command) -> click.Command:
     def callback(**options: Any) -> Exit:
         from paperbook.cli import session
-        from paperbook.desk import open_desk
+        from paperbook.plugins.desk import open_desk
 
         async def run(services: "Services") -> Exit:
             async with open_desk(services) as desk:

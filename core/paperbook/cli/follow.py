@@ -10,14 +10,14 @@ import psycopg
 from paperbook import worker
 from paperbook.db.connection import is_outage
 from paperbook.db.listen import listen
+from paperbook.db.tables import projection
+from paperbook.db.tables.bundles import PROGRESS_CHANNEL
+from paperbook.db.tables.projection import Status
 from paperbook.errors import PaperbookError
 from paperbook.jobs import workers
 from paperbook.jobs.runner import Runner
+from paperbook.jobs.tasks import stop, until_set
 from paperbook.services import Services
-from paperbook.tables import projection
-from paperbook.tables.bundles import PROGRESS_CHANNEL
-from paperbook.tables.projection import Status
-from paperbook.together import stop, until_set
 
 WATCH = 1.0
 """Seconds between looks at what sends no notification: a worker's death, and the length of a hold."""

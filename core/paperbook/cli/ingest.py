@@ -11,10 +11,10 @@ from paperbook.cli import out as out_folder
 from paperbook.cli import report, session, table
 from paperbook.cli.follow import follow
 from paperbook.cli.session import say
+from paperbook.db.tables import matters, runs
 from paperbook.errors import Exit, LockedError, PaperbookError
 from paperbook.jobs import workers
 from paperbook.services import Services
-from paperbook.tables import matters, runs
 
 
 def ingest(

@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 
 from paperbook.jobs import attempts
-from paperbook.tracing import PARENT
+from paperbook.telemetry.tracing import PARENT
 
 # Their messages hold statements, addresses and arguments. What matters in them is logged by our own code.
 _SILENCED = "alembic boto3 botocore httpx2 procrastinate psycopg python_multipart s3transfer urllib3 uvicorn"

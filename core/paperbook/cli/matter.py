@@ -3,9 +3,9 @@
 import json
 
 from paperbook.cli import session, table
+from paperbook.db.tables import matters
 from paperbook.errors import Exit
 from paperbook.services import Services
-from paperbook.tables import matters
 
 
 def matter(name: str | None, local_only: bool | None, as_json: bool, *, new: bool) -> Exit:

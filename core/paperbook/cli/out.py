@@ -16,11 +16,11 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from paperbook.db.tables.projection import Status
+from paperbook.domain.file_names import bundle_stem, member_stem
 from paperbook.errors import InputError, PaperbookError, StoreError
-from paperbook.model.names import bundle_stem, member_stem
 from paperbook.storage.scratch import replacing
 from paperbook.storage.store import Store, Stored, sha256_of
-from paperbook.tables.projection import Status
 
 MANIFEST = ".paperbook.json"
 

@@ -5,7 +5,7 @@ import json
 from paperbook import app, config
 from paperbook.cli import table
 from paperbook.errors import Exit
-from paperbook.hooks import loading
+from paperbook.plugins import loading
 
 
 def plugins(as_json: bool) -> Exit:

@@ -11,11 +11,11 @@ from paperbook.cli import table
 from paperbook.cli.cards import print_cards
 from paperbook.cli.out import Written
 from paperbook.cli.session import say
+from paperbook.db.tables import audit, pages
+from paperbook.db.tables.projection import Status
+from paperbook.domain.bundle import BundleState, MemberState
 from paperbook.errors import Exit, PaperbookError
-from paperbook.model.bundle import BundleState, MemberState
 from paperbook.services import Services
-from paperbook.tables import audit, pages
-from paperbook.tables.projection import Status
 
 
 def worst(exits: Iterable[Exit]) -> Exit:

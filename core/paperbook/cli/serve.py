@@ -5,9 +5,9 @@ import logging
 from paperbook.accounts import credentials, people
 from paperbook.cli import session
 from paperbook.cli.worker import until_stopped
+from paperbook.db.tables import matters
 from paperbook.errors import Exit
 from paperbook.services import Services
-from paperbook.tables import matters
 from paperbook.web.server import bind, serving
 from paperbook.worker import runner
 

@@ -13,9 +13,9 @@ import psycopg
 from paperbook import app, config
 from paperbook.cli import logs
 from paperbook.config import Config
+from paperbook.domain.text import one_line
 from paperbook.errors import Exit, PaperbookError, for_status
 from paperbook.services import Services
-from paperbook.text import one_line
 
 
 def say(message: str) -> None:

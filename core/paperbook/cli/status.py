@@ -6,9 +6,9 @@ from uuid import UUID
 from paperbook.cli import out as out_folder
 from paperbook.cli import report, session, table
 from paperbook.cli.follow import follow
+from paperbook.db.tables import bundles
 from paperbook.errors import Exit
 from paperbook.services import Services
-from paperbook.tables import bundles
 
 
 def status(typed: str | None, out: Path | None, as_json: bool, *, wait: bool, cards: bool) -> Exit:

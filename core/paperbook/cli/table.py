@@ -13,10 +13,10 @@ from rich.text import Text
 
 from paperbook.cli.out import Written
 from paperbook.cli.session import say
-from paperbook.model.bundle import BundleState, MemberState, Row, counts
-from paperbook.tables.calls import Total
-from paperbook.tables.projection import Status
-from paperbook.text import page_range, plural
+from paperbook.db.tables.calls import Total
+from paperbook.db.tables.projection import Status
+from paperbook.domain.bundle import BundleState, MemberState, Row, counts
+from paperbook.domain.text import page_range, plural
 
 _STATES = {
     MemberState.PENDING: ("· pending", "dim"),

@@ -11,10 +11,10 @@ import paperbook_migrations
 from paperbook import app, config, erasure
 from paperbook.cli import session, table
 from paperbook.db import migrate as migrations
+from paperbook.db.tables import bundles, matters, projection
+from paperbook.domain.text import plural
 from paperbook.errors import Exit, InputError
 from paperbook.services import Services
-from paperbook.tables import bundles, matters, projection
-from paperbook.text import plural
 from paperbook.upkeep import archive
 from paperbook.upkeep.backup import backup as take_backup
 from paperbook.upkeep.doctor import examine

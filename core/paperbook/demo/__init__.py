@@ -8,7 +8,7 @@ from pathlib import Path
 from paperbook.demo.markup import type_line
 from paperbook.demo.schedules import type_table
 from paperbook.demo.typist import LEFT, RIGHT, Typist, wrap
-from paperbook.text import page_range
+from paperbook.domain.text import page_range
 
 NAME = "Himadri Cold Chain v State of Vindhyachal (fictional).pdf"
 

@@ -12,10 +12,10 @@ from paperbook.isolated.line import PAUSE, Line, RejectedError
 from paperbook.isolated.messages import Ended, FromClerk, Held, Lease, Welcome
 from paperbook.isolated.office import LeasedOffice
 from paperbook.jobs.attempts import ReplacedError
-from paperbook.metrics import JOB_SPAN
+from paperbook.jobs.tasks import cancel, stop
 from paperbook.slots import OwnSlots
-from paperbook.together import cancel, stop
-from paperbook.tracing import PARENT, Tracing
+from paperbook.telemetry.metrics import JOB_SPAN
+from paperbook.telemetry.tracing import PARENT, Tracing
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field
 
 from paperbook.clerk.reading import Assignment
 from paperbook.config import ReadingConfig
-from paperbook.model.reader import Called
-from paperbook.model.steps import Step, Text
+from paperbook.domain.reader import Called
+from paperbook.domain.steps import Step, Text
 
 LONG_POLL = 20.0
 

@@ -5,16 +5,16 @@ from contextlib import AbstractAsyncContextManager, suppress
 
 from paperbook.clerk.office import Standing
 from paperbook.config import Config, Leg
+from paperbook.domain.drops import Drop
+from paperbook.domain.reader import Called
+from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.errors import PaperbookError
 from paperbook.isolated.line import Line, RejectedError
 from paperbook.isolated.messages import Accounted, Lease, OnLease, Renewed, StepEnded
 from paperbook.jobs.attempts import ReplacedError
-from paperbook.model.drops import Drop
-from paperbook.model.reader import Called
-from paperbook.model.steps import CLERK_STEPS, Step
 from paperbook.proof import Link
 from paperbook.slots import OwnSlots
-from paperbook.tracing import Tracing
+from paperbook.telemetry.tracing import Tracing
 
 
 class LeasedOffice:

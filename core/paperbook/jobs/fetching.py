@@ -16,7 +16,7 @@ from paperbook.errors import StoreError, for_log, for_status
 from paperbook.jobs import attempts
 from paperbook.jobs.attempts import Attempt
 from paperbook.jobs.kinds import Handler
-from paperbook.together import until_set
+from paperbook.jobs.tasks import until_set
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import procrastinate
 
 from paperbook.db.connection import Connection
 from paperbook.jobs.kinds import Ids, JobKind
-from paperbook.tracing import traced
+from paperbook.telemetry.tracing import traced
 
 URGENT = 1_000_000
 

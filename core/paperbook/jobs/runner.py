@@ -16,7 +16,7 @@ from paperbook.errors import for_log
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.fetching import QueueWorker
 from paperbook.jobs.kinds import Handler
-from paperbook.together import cancel, stop, until_set
+from paperbook.jobs.tasks import cancel, stop, until_set
 
 log = logging.getLogger(__name__)
 

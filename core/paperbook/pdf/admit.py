@@ -8,11 +8,11 @@ from pathlib import Path
 import pikepdf
 import pypdfium2
 
+from paperbook.domain.limits import MOST_MEMBERS, MOST_PAGES
+from paperbook.domain.pages import Admitted
+from paperbook.domain.text import one_line
 from paperbook.errors import InputError, LockedError
-from paperbook.limits import MOST_MEMBERS, MOST_PAGES
-from paperbook.model.pages import Admitted
 from paperbook.pdf.files import save, streamed
-from paperbook.text import one_line
 
 REPAIRED = "The file was damaged, and has been repaired. Check that no page is missing."
 _TAIL = 1 << 20

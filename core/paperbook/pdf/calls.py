@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from paperbook.model.pages import Admitted, Bookmark, Box, Page
+from paperbook.domain.pages import Admitted, Bookmark, Box, Page
 
 
 def admit(upload: Path, working: Path, password: str | None) -> Admitted:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pikepdf
 
-from paperbook.model.pages import Page
+from paperbook.domain.pages import Page
 from paperbook.pdf import searchable
 from paperbook.pdf.files import save, streamed
 from paperbook.pdf.isolate import isolate

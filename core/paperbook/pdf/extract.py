@@ -7,11 +7,11 @@ from pathlib import Path
 import pypdfium2
 from pypdfium2 import raw
 
-from paperbook.model.pages import COURT_STAMP, Bookmark, Box, Line, Page, TextSource
+from paperbook.domain.pages import COURT_STAMP, Bookmark, Box, Line, Page, TextSource
+from paperbook.domain.text import one_line
 from paperbook.pdf.legibility import gibberish, is_broken_hindi, is_garbled_line
 from paperbook.pdf.pictures import has_a_huge_image
 from paperbook.pdf.text_layer import TextLayer, turned
-from paperbook.text import one_line
 
 _SCANT_TEXT = 300  # characters: room for a typed label, a page number and a watermark
 _GIBBERISH, _POOR_SCAN = 0.3, 0.1

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pypdfium2
 from PIL import Image, ImageDraw
 
-from paperbook.limits import MOST_RENDERED_PIXELS
-from paperbook.model.pages import Box, Line, TextSource
+from paperbook.domain.limits import MOST_RENDERED_PIXELS
+from paperbook.domain.pages import Box, Line, TextSource
 from paperbook.pdf import tesseract
 from paperbook.pdf.languages import hindi_data
 from paperbook.pdf.tesseract import ONE_LINE, PAGE, SCATTERED, Row, Word

@@ -8,11 +8,11 @@ from pathlib import Path
 import pypdfium2
 from pypdfium2 import raw
 
+from paperbook.domain.limits import MOST_IMAGE_PIXELS
+from paperbook.domain.pages import Box, Line, Page
+from paperbook.domain.text import occurrences
 from paperbook.errors import InputError
-from paperbook.limits import MOST_IMAGE_PIXELS
-from paperbook.model.pages import Box, Line, Page
 from paperbook.pdf.text_layer import TextLayer
-from paperbook.text import occurrences
 
 _TALLEST = 4  # widths
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pikepdf
 from pikepdf import Array, Dictionary, Name
 
-from paperbook.model.pages import Line, Page, TextSource
+from paperbook.domain.pages import Line, Page, TextSource
 
 _WIDTH = 0.5  # of every character, in ems. Each line is then stretched to its box.
 _RANGES = " ".join(f"<{high:02X}00> <{high:02X}FF> <{high:02X}00>" for high in (*range(0x0A), 0x1E, 0x20, 0x21, 0x22))

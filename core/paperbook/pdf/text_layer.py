@@ -12,8 +12,8 @@ from typing import NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from paperbook.model.pages import COURT_STAMP, Box, Line
-from paperbook.text import occurrences, one_line
+from paperbook.domain.pages import COURT_STAMP, Box, Line
+from paperbook.domain.text import occurrences, one_line
 
 _LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
 # PDFium marks a hyphen at the end of a line with one of the first two, and writes no line break after it.

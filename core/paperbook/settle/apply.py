@@ -4,14 +4,14 @@ import logging
 from uuid import UUID
 
 from paperbook.db.connection import Connection, fails_alone
+from paperbook.db.tables import bundles, drops, members
+from paperbook.db.tables.drops import Verdict, Waiting
+from paperbook.domain.drops import SETTLED, Outcome
+from paperbook.domain.steps import BY_A_PERSON, Carve, Step
 from paperbook.errors import for_log, for_status
-from paperbook.metrics import DROPS, Tally
-from paperbook.model.drops import SETTLED, Outcome
-from paperbook.model.steps import BY_A_PERSON, Carve, Step
 from paperbook.settle.inherit import inherit
 from paperbook.settle.judge import judge, refused
-from paperbook.tables import bundles, drops, members
-from paperbook.tables.drops import Verdict, Waiting
+from paperbook.telemetry.metrics import DROPS, Tally
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 from uuid import UUID
 
 from paperbook.db.connection import Connection
-from paperbook.metrics import SETTLE_SECONDS, SETTLE_SPAN, Tally
+from paperbook.db.tables import bundles, projection
 from paperbook.services import Services
 from paperbook.settle.apply import apply_drops
 from paperbook.settle.fanout import fan_out
 from paperbook.settle.turns import plugins_take_turns
-from paperbook.tables import bundles, projection
+from paperbook.telemetry.metrics import SETTLE_SECONDS, SETTLE_SPAN, Tally
 
 
 @asynccontextmanager

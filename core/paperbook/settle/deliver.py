@@ -5,14 +5,14 @@ from typing import Any
 from uuid import UUID
 
 from paperbook.db.connection import Connection
+from paperbook.db.tables import drops
+from paperbook.domain.drops import Drop, DropKey, Outcome
+from paperbook.domain.steps import Step
 from paperbook.jobs.kinds import SETTLE
 from paperbook.jobs.queue import enqueue
-from paperbook.metrics import DROPS
-from paperbook.model.drops import Drop, DropKey, Outcome
-from paperbook.model.steps import Step
 from paperbook.services import Services
-from paperbook.tables import drops
-from paperbook.tracing import traced
+from paperbook.telemetry.metrics import DROPS
+from paperbook.telemetry.tracing import traced
 
 
 async def deliver(services: Services, key: DropKey, body: Mapping[str, Any]) -> bool:

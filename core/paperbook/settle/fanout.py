@@ -10,19 +10,19 @@ from contextlib import contextmanager
 from uuid import UUID, uuid4
 
 from paperbook.db.connection import Connection, fails_alone
+from paperbook.db.tables import bundles, drops, projection, runs
+from paperbook.db.tables.bundles import BundleRow
+from paperbook.db.tables.runs import Standing
+from paperbook.domain.envelope import FAMILY_CONTEXT_LIMIT, Context, Envelope, Family, FanOut, Skip
+from paperbook.domain.steps import Card, Classification, Step
+from paperbook.domain.text import printable
 from paperbook.errors import for_log, for_status
-from paperbook.hooks.host import Plugins
 from paperbook.jobs.kinds import CLERK
 from paperbook.jobs.queue import enqueue, priority
-from paperbook.metrics import FANOUT, FANOUT_SKIPPED, FANOUT_SPAN, Tally
-from paperbook.model.envelope import FAMILY_CONTEXT_LIMIT, Context, Envelope, Family, FanOut, Skip
-from paperbook.model.steps import Card, Classification, Step
+from paperbook.plugins.manager import Plugins
 from paperbook.proof import Hold, Proved
 from paperbook.services import Services
-from paperbook.tables import bundles, drops, projection, runs
-from paperbook.tables.bundles import BundleRow
-from paperbook.tables.runs import Standing
-from paperbook.text import printable
+from paperbook.telemetry.metrics import FANOUT, FANOUT_SKIPPED, FANOUT_SPAN, Tally
 
 log = logging.getLogger(__name__)
 

@@ -3,12 +3,12 @@
 from uuid import uuid4
 
 from paperbook.db.connection import Connection
-from paperbook.model.drops import Drop
-from paperbook.model.envelope import Context, Envelope
-from paperbook.model.steps import CLERK_STEPS
+from paperbook.db.tables import drops, members, runs
+from paperbook.db.tables.bundles import BundleRow
+from paperbook.domain.drops import Drop
+from paperbook.domain.envelope import Context, Envelope
+from paperbook.domain.steps import CLERK_STEPS
 from paperbook.settle.fanout import queue_clerks
-from paperbook.tables import drops, members, runs
-from paperbook.tables.bundles import BundleRow
 
 
 async def inherit(conn: Connection, bundle: BundleRow, generation: int, *, readings: bool) -> None:

@@ -4,10 +4,10 @@ import asyncio
 from uuid import UUID
 
 from paperbook.db.connection import Connection
+from paperbook.db.tables import bundles, drops
 from paperbook.jobs.kinds import Ids
 from paperbook.services import Services
 from paperbook.settle.bundle import settle
-from paperbook.tables import bundles, drops
 
 GATHER = 0.025
 """Seconds for the rest of a burst to arrive, so that it costs one pass and one render."""

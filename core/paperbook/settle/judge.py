@@ -2,11 +2,11 @@
 
 from pydantic import ValidationError
 
+from paperbook.db.tables.drops import Verdict, Waiting
+from paperbook.domain.drops import Drop, DropKey, Outcome
+from paperbook.domain.steps import CLERK_STEPS, RESULT_OF, Card, Carve, Section, Step
+from paperbook.domain.text import one_line, page_range
 from paperbook.errors import for_status
-from paperbook.model.drops import Drop, DropKey, Outcome
-from paperbook.model.steps import CLERK_STEPS, RESULT_OF, Card, Carve, Section, Step
-from paperbook.tables.drops import Verdict, Waiting
-from paperbook.text import one_line, page_range
 
 
 class _RefusedError(Exception):

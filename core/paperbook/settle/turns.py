@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 import psycopg
 
 from paperbook.db.connection import Connection, fails_alone
+from paperbook.db.tables import derived
+from paperbook.domain.bundle import Bundle
+from paperbook.domain.text import one_line
 from paperbook.errors import StoreError, for_log, for_status
 from paperbook.jobs.queue import enqueue
-from paperbook.metrics import HOOK_FAILURES, Counter, Tally
-from paperbook.model.bundle import Bundle
 from paperbook.services import Services
 from paperbook.storage.store import Area, Stored, name_for
-from paperbook.tables import derived
-from paperbook.text import one_line
+from paperbook.telemetry.metrics import HOOK_FAILURES, Counter, Tally
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import logging
 from uuid import UUID, uuid5
 
 from paperbook.db.connection import Connection, one
+from paperbook.db.tables import bundles, files, matters
 from paperbook.services import Services
 from paperbook.storage.store import Area
-from paperbook.tables import bundles, files, matters
 
 log = logging.getLogger(__name__)
 

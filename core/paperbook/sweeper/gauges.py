@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from paperbook import metrics
 from paperbook.db.connection import every, one
 from paperbook.jobs import workers
 from paperbook.services import Services
+from paperbook.telemetry import metrics
 
 EVERY = 5.0
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from psycopg import sql
 
 from paperbook.db.connection import Connection, connect, every, one
+from paperbook.db.tables import audit, files, matters
 from paperbook.errors import InputError, StoreError
 from paperbook.storage.store import Store
-from paperbook.tables import audit, files, matters
 from paperbook.upkeep import archive
 from paperbook.upkeep.archive import Manifest
 from paperbook.upkeep.verify import damage_of

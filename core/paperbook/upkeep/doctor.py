@@ -12,16 +12,16 @@ from uuid import uuid4
 import psycopg
 
 from paperbook import app, config
-from paperbook.clerk.kinds import catalogue
 from paperbook.config import Config
 from paperbook.db import binaries, migrate
 from paperbook.db.connection import connect, every, one
+from paperbook.domain.envelope import Envelope
+from paperbook.domain.kinds import catalogue
+from paperbook.domain.pages import Page, TextSource
+from paperbook.domain.reader import ReaderError, Request
+from paperbook.domain.steps import Step
 from paperbook.errors import PaperbookError, for_status
 from paperbook.jobs import workers
-from paperbook.model.envelope import Envelope
-from paperbook.model.pages import Page, TextSource
-from paperbook.model.reader import ReaderError, Request
-from paperbook.model.steps import Step
 from paperbook.pdf import calls
 from paperbook.pdf.children import Children
 from paperbook.pdf.languages import hindi_data

@@ -11,9 +11,9 @@ from psycopg import sql
 import paperbook_migrations
 from paperbook.db import migrate
 from paperbook.db.connection import Connection, connect, every, one
+from paperbook.db.tables import audit, matters
 from paperbook.errors import ConflictError, InputError, StoreError
 from paperbook.storage.store import Area, Store
-from paperbook.tables import audit, matters
 from paperbook.upkeep.archive import Manifest
 from paperbook.upkeep.backup import NO_TIME_LIMITS, PLAIN_TEXT
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import UUID
 
+from paperbook.db.tables import files
 from paperbook.errors import StoreError
 from paperbook.services import Services
 from paperbook.storage.store import Area, Store, sha256_of
-from paperbook.tables import files
 
 _REMEDIES = {
     Area.ORIGINALS: "Put the file back from a backup, or remove it and ingest the same PDF again.",

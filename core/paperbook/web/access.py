@@ -18,10 +18,10 @@ from starlette.types import Message
 from paperbook.accounts import credentials, people
 from paperbook.accounts.credentials import Credential, Kind
 from paperbook.accounts.people import Person
+from paperbook.accounts.signed_urls import ROOT as CLERKS
 from paperbook.db.connection import Connection, every, one
-from paperbook.desk import Desk, open_desk
-from paperbook.signing import ROOT as CLERKS
-from paperbook.tables import audit
+from paperbook.db.tables import audit
+from paperbook.plugins.desk import Desk, open_desk
 from paperbook.web.site import site_of
 
 OPEN = frozenset(

@@ -11,9 +11,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paperbook.db.connection import open_pool
+from paperbook.jobs.tasks import stop
 from paperbook.pdf.children import Children
 from paperbook.services import Services
-from paperbook.together import stop
 from paperbook.web import access, failures, service
 from paperbook.web.api import account, admin, bundles, clerks, extended, matters, pages
 from paperbook.web.hub import Hub

@@ -13,8 +13,8 @@ from starlette.exceptions import HTTPException
 from paperbook import errors
 from paperbook.accounts.passwords import ThrottledError
 from paperbook.db.connection import is_outage
-from paperbook.model.steps import Record
-from paperbook.text import sentence
+from paperbook.domain.steps import Record
+from paperbook.domain.text import sentence
 from paperbook.web.site import site_of
 
 log = logging.getLogger(__name__)

@@ -13,12 +13,12 @@ from procrastinate.manager import get_channel_for_queues
 
 from paperbook import snapshot
 from paperbook.db.listen import listen
+from paperbook.db.tables.bundles import PROGRESS_CHANNEL
 from paperbook.errors import for_log
 from paperbook.jobs.kinds import CLERK
+from paperbook.jobs.tasks import cancel, until_set
 from paperbook.services import Services
 from paperbook.snapshot import Snapshot
-from paperbook.tables.bundles import PROGRESS_CHANNEL
-from paperbook.together import cancel, until_set
 
 log = logging.getLogger(__name__)
 

@@ -11,11 +11,12 @@ import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from paperbook import dates, text
+from paperbook import dates
+from paperbook.domain import text
+from paperbook.domain.bundle import UNTITLED, counts
+from paperbook.domain.pages import cite
 from paperbook.errors import ConfigError
-from paperbook.hooks.host import Plugins
-from paperbook.model.bundle import UNTITLED, counts
-from paperbook.model.pages import cite
+from paperbook.plugins.manager import Plugins
 
 STATIC = Path(__file__).with_name("static")
 

@@ -12,9 +12,9 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import ClientDisconnect
 
+from paperbook.domain.text import one_line, shorten
 from paperbook.errors import StoreError
 from paperbook.intake import Arrived
-from paperbook.text import one_line, shorten
 
 SILENCE = 120
 MOST_PARTS = 250

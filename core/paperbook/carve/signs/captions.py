@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from paperbook.carve.wording import is_capitals, title_case
-from paperbook.model.pages import Page
+from paperbook.domain.pages import Page
 
 _FORUM = re.compile(r"(?i)\b(?:court|tribunal|commission|authority|forum)\b")
 _A_CASE = re.compile(

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from paperbook.carve.labels import LABEL, Label, label_of, may_hold_label
 from paperbook.carve.wording import title_case
-from paperbook.model.pages import Page
-from paperbook.text import shorten
+from paperbook.domain.pages import Page
+from paperbook.domain.text import shorten
 
 VERB = r"(?:annexed|attached|enclosed|appended|filed|marked|produced|exhibited)"
 _ATTACHED = re.compile(rf"(?i)\b{VERB}\b(?:\W+\w+){{0,6}}\W*$")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from paperbook.carve.labels import LABEL, Label, label_of, opening
 from paperbook.carve.signs.citations import described
-from paperbook.model.pages import Line, Page
+from paperbook.domain.pages import Line, Page
 
 _HEADING = re.compile(
     r"(?i)\W*(?:(?:master |running )?i ?n ?d ?e ?x(?: (?:of|to) .{3,30})?|(?:table of )?contents"

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from paperbook.model.pages import Page
+from paperbook.domain.pages import Page
 
 _COUNT = re.compile(r"Page\s*:?\s*([\dlI]{1,4})\s*of\s*([\dlI]{1,4})\b", re.IGNORECASE)
 _ONES = str.maketrans("lIiL", "1111")

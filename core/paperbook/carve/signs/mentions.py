@@ -7,7 +7,7 @@ from typing import NamedTuple
 from paperbook.carve.labels import LABEL, WORDS, Label, label_line, label_of
 from paperbook.carve.signs import contents
 from paperbook.carve.signs.citations import LINE_NUMBER, VERB, on_pleading_paper
-from paperbook.model.pages import COURT_STAMP, Page
+from paperbook.domain.pages import COURT_STAMP, Page
 
 _PLURAL = re.compile(rf"(?i)\b(?:({WORDS}|exh?|tab)s\b|(append)ices\b)\.?(?: nos\b\.?)?")
 # After a plural, "1-5", "A-I" and "III-VI" are ranges, and not one label each.

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from paperbook.carve.labels import LABEL, WORDS, Label, label_line, label_of, may_hold_label, opening, readings
 from paperbook.carve.wording import is_capitals, is_prose, title_case
-from paperbook.model.pages import Bookmark, Line, Page, TextSource
+from paperbook.domain.pages import Bookmark, Line, Page, TextSource
 
 _BARE = re.compile(r"(?i)\W?(annexure|appendix|annex)\W?")
 _PAGE_NUMBER = re.compile(r"(?i:page\s*)?[-–\s]*\d{1,4}[A-Z]?[-–\s]*(?:of \d+)?")

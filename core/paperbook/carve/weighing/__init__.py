@@ -14,9 +14,9 @@ from paperbook.carve.weighing.breaks import Break, breaks
 from paperbook.carve.weighing.listing import Listing
 from paperbook.carve.weighing.outline import by_outline
 from paperbook.carve.weighing.series import Choice, choose
-from paperbook.model.pages import TextSource
-from paperbook.model.steps import Start
-from paperbook.text import plural
+from paperbook.domain.pages import TextSource
+from paperbook.domain.steps import Start
+from paperbook.domain.text import plural
 
 _NAMES_AN_ANNEXURE = re.compile(rf"(?i)(?:\w+ )?(?:{WORDS})\b")
 _NAMES_A_PAPER = re.compile(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from paperbook.carve.evidence import Evidence
 from paperbook.carve.signs.captions import same_forum
 from paperbook.carve.weighing import weights as w
-from paperbook.model.pages import TextSource
+from paperbook.domain.pages import TextSource
 
 
 class Break(NamedTuple):

@@ -5,8 +5,8 @@ import re
 from paperbook.carve.evidence import Evidence
 from paperbook.carve.labels import opening
 from paperbook.carve.wording import MAIN_PART
-from paperbook.model.bundle import UNTITLED
-from paperbook.model.steps import Start
+from paperbook.domain.bundle import UNTITLED
+from paperbook.domain.steps import Start
 
 _NUMBERED = re.compile(r"(?P<words>.+?) [(\[](?i:page|p\.) ?(?P<number>\w{1,6})[)\]]")
 _BARE_LABEL = re.compile(r"(Annexure|Appendix|Annex): ")

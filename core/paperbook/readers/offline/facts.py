@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from paperbook.dates import HAS_YEAR, Dates
-from paperbook.model.pages import Page
-from paperbook.model.steps import Event, Fact
-from paperbook.text import shorten
+from paperbook.domain.pages import Page
+from paperbook.domain.steps import Event, Fact
+from paperbook.domain.text import shorten
 
 MOST_AMOUNTS = 50
 MOST_EVENTS = 1000

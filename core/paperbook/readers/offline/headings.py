@@ -6,7 +6,7 @@ from statistics import median
 
 from paperbook.carve.labels import label_line, readings
 from paperbook.carve.wording import is_capitals, is_prose
-from paperbook.model.pages import Line, Page
+from paperbook.domain.pages import Line, Page
 
 # The parts of a caption or a letterhead. They stand out too, but name a forum or a party, not the paper.
 _CAPTION = re.compile(

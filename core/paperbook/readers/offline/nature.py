@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from paperbook.model.pages import Page
-from paperbook.model.steps import Cited
+from paperbook.domain.pages import Page
+from paperbook.domain.steps import Cited
 
 _COMMON_WORDS = {
     "en": frozenset({"the", "of", "and", "to", "that", "for", "is", "by"}),

@@ -7,8 +7,8 @@ from itertools import islice
 from paperbook.carve.signs.counters import counts
 from paperbook.carve.wording import is_prose
 from paperbook.dates import Dates
-from paperbook.model.pages import Page
-from paperbook.model.steps import DateFact
+from paperbook.domain.pages import Page
+from paperbook.domain.steps import DateFact
 
 _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,?\s*)?(?:the\s*)?"
 # "dated" in small letters is left out: at the start of a line it is wrapped prose about another paper.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from paperbook.carve.labels import label_line
 from paperbook.carve.wording import MAIN_PART, is_capitals, is_prose, title_case
-from paperbook.model.pages import Line, Page
-from paperbook.model.steps import Section
+from paperbook.domain.pages import Line, Page
+from paperbook.domain.steps import Section
 
 MOST_SECTIONS = 200
 

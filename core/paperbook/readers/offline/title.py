@@ -8,10 +8,10 @@ from itertools import dropwhile
 from paperbook.carve.labels import label_line
 from paperbook.carve.signs import contents, sightings
 from paperbook.carve.wording import is_prose, title_case
-from paperbook.model.pages import Line, Page
-from paperbook.model.steps import Fact
+from paperbook.domain.pages import Line, Page
+from paperbook.domain.steps import Fact
+from paperbook.domain.text import shorten
 from paperbook.readers.offline.headings import Heading, body_size, opening_headings
-from paperbook.text import shorten
 
 _SUBJECT = re.compile(r"(?:Sub(?:ject)?|SUB(?:JECT)?|Re|RE)\s*[:.;][\s:-]*(?=\S)")
 _SUBJECT_ALONE = re.compile(r"(?i)(?:sub(?:ject)?\W{0,3}|re ?:)")

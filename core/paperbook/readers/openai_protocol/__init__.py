@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from paperbook.config import Config, Leg
+from paperbook.domain.reader import Reader, ReaderError, Request
+from paperbook.domain.steps import Proposal, Reading
+from paperbook.domain.tokens import estimate
 from paperbook.errors import ConfigError
-from paperbook.model.reader import Reader, ReaderError, Request
-from paperbook.model.steps import Proposal, Reading
-from paperbook.model.tokens import estimate
 from paperbook.readers.openai_protocol import answers, prompt
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from paperbook.model.reader import ReaderError
-from paperbook.model.steps import RESULT_OF, Proposal, Reading, Step
-from paperbook.text import one_line
+from paperbook.domain.reader import ReaderError
+from paperbook.domain.steps import RESULT_OF, Proposal, Reading, Step
+from paperbook.domain.text import one_line
 
 Schema = dict[str, Any]
 

@@ -12,9 +12,9 @@ from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
-from paperbook.model.reader import Request
-from paperbook.model.steps import Step
-from paperbook.text import one_line, page_range, printable
+from paperbook.domain.reader import Request
+from paperbook.domain.steps import Step
+from paperbook.domain.text import one_line, page_range, printable
 
 log = logging.getLogger(__name__)
 

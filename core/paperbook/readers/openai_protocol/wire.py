@@ -10,8 +10,8 @@ import httpx2
 import openai
 
 from paperbook.config import Leg
-from paperbook.model.reader import ReaderError, TransientError, Usage
-from paperbook.text import one_line, shorten
+from paperbook.domain.reader import ReaderError, TransientError, Usage
+from paperbook.domain.text import one_line, shorten
 
 logging.getLogger("openai").setLevel(logging.CRITICAL)  # OPENAI_LOG would have it log whole prompts.
 

@@ -7,7 +7,7 @@ from fastapi import HTTPException, Request
 
 from paperbook.accounts import credentials, passwords, people
 from paperbook.accounts.credentials import Kind
-from paperbook.tables import audit
+from paperbook.db.tables import audit
 from paperbook.web import access
 from paperbook.web.access import Who
 from paperbook.web.api import Json

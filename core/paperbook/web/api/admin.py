@@ -8,8 +8,8 @@ from fastapi import Query, Request
 
 from paperbook import erasure, job_admin
 from paperbook.accounts import people
-from paperbook.hooks import loading
-from paperbook.tables import audit, bundles
+from paperbook.db.tables import audit, bundles
+from paperbook.plugins import loading
 from paperbook.web import access
 from paperbook.web.access import Who
 from paperbook.web.api import Json

@@ -6,10 +6,10 @@ from fastapi import Request
 from pydantic import Field
 
 from paperbook import corrections, intake, snapshot
+from paperbook.domain.bundle import Bundle, Row
+from paperbook.domain.file_names import bundle_stem, member_stem
+from paperbook.domain.steps import Readings
 from paperbook.errors import ConflictError, NotFoundError
-from paperbook.model.bundle import Bundle, Row
-from paperbook.model.names import bundle_stem, member_stem
-from paperbook.model.steps import Readings
 from paperbook.snapshot import BundleJson, MemberJson, Snapshot
 from paperbook.web import access, events
 from paperbook.web.api import Json

@@ -12,21 +12,21 @@ from uuid import UUID
 
 from fastapi import HTTPException, Request
 
+from paperbook.accounts.signed_urls import ROOT, Signer
 from paperbook.clerk import job as clerk_job
 from paperbook.db.connection import Connection
+from paperbook.db.tables import audit, runs
+from paperbook.domain.drops import Drop, DropKey, Outcome
+from paperbook.domain.envelope import Envelope
+from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.errors import ConflictError
 from paperbook.isolated import messages
 from paperbook.isolated.messages import FromClerk, OnLease
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.attempts import Attempt
 from paperbook.jobs.kinds import CLERK
-from paperbook.model.drops import Drop, DropKey, Outcome
-from paperbook.model.envelope import Envelope
-from paperbook.model.steps import CLERK_STEPS, Step
+from paperbook.jobs.tasks import until_set
 from paperbook.settle.deliver import deliver
-from paperbook.signing import ROOT, Signer
-from paperbook.tables import audit, runs
-from paperbook.together import until_set
 from paperbook.web import access
 from paperbook.web.access import ClerkToken
 from paperbook.web.site import Here, Site

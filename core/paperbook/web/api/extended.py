@@ -10,12 +10,12 @@ from uuid import UUID
 from fastapi import APIRouter, FastAPI, Query
 from fastapi.routing import iter_route_contexts
 
-from paperbook.desk import Desk
+from paperbook.domain.file_names import safe_stem
 from paperbook.errors import ConfigError
-from paperbook.hooks.host import Plugins
-from paperbook.hooks.specs import Route
-from paperbook.hooks.views import File
-from paperbook.model.names import safe_stem
+from paperbook.plugins.desk import Desk
+from paperbook.plugins.interfaces import File
+from paperbook.plugins.manager import Plugins
+from paperbook.plugins.specs import Route
 from paperbook.web import access
 from paperbook.web.downloads import Download
 

@@ -8,10 +8,10 @@ from fastapi import HTTPException, Request
 
 from paperbook import intake, snapshot
 from paperbook.accounts import people
+from paperbook.db.tables import bundles, matters
+from paperbook.domain.bundle import BundleState
 from paperbook.errors import InputError
-from paperbook.model.bundle import BundleState
 from paperbook.snapshot import BundleJson
-from paperbook.tables import bundles, matters
 from paperbook.web import access
 from paperbook.web.access import Who
 from paperbook.web.api import Json

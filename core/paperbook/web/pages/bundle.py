@@ -9,9 +9,9 @@ from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
 from paperbook import snapshot
+from paperbook.db.tables import pages
 from paperbook.errors import InputError, PaperbookError, for_log, for_status
 from paperbook.snapshot import Snapshot
-from paperbook.tables import pages
 from paperbook.web import access, events
 from paperbook.web.access import AtDesk
 from paperbook.web.site import Here

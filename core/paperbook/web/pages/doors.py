@@ -12,8 +12,8 @@ from paperbook.accounts import credentials, passwords, people
 from paperbook.accounts.credentials import Credential, Kind
 from paperbook.accounts.people import Person
 from paperbook.db.connection import Connection
+from paperbook.db.tables import audit, matters
 from paperbook.errors import InputError
-from paperbook.tables import audit, matters
 from paperbook.web import access, failures
 from paperbook.web.site import Here, Site
 

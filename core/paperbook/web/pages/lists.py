@@ -6,7 +6,7 @@ from uuid import UUID
 from fastapi import Query, Request, Response
 
 from paperbook import erasure
-from paperbook.tables import bundles, matters
+from paperbook.db.tables import bundles, matters
 from paperbook.web import access
 from paperbook.web.access import Caller, Who
 from paperbook.web.api import account, admin

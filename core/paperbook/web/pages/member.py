@@ -6,10 +6,10 @@ from uuid import UUID
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
-from paperbook.desk import View
+from paperbook.db.tables import pages
+from paperbook.domain.bundle import Row
 from paperbook.errors import NotFoundError
-from paperbook.model.bundle import Row
-from paperbook.tables import pages
+from paperbook.plugins.desk import View
 from paperbook.web import access
 from paperbook.web.access import AtDesk
 from paperbook.web.api.bundles import row_of

@@ -7,8 +7,8 @@ from uuid import UUID
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every, one
-from paperbook.model.drops import Drop, DropKey, Outcome
-from paperbook.model.steps import Readings, Step
+from paperbook.domain.drops import Drop, DropKey, Outcome
+from paperbook.domain.steps import Readings, Step
 
 # `DO UPDATE … WHERE false` changes nothing, but locks the row that it found until we commit. The settle
 # job's delete then waits for us, and so its read sees our drop. `DO NOTHING` takes no such lock.

@@ -7,8 +7,8 @@ from uuid import UUID, uuid4
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every, one
-from paperbook.model.envelope import Context, Envelope
-from paperbook.model.steps import Step
+from paperbook.domain.envelope import Context, Envelope
+from paperbook.domain.steps import Step
 
 
 class Standing(NamedTuple):

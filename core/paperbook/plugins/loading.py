@@ -4,10 +4,10 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
 from paperbook.config import PluginsConfig, validate
+from paperbook.domain.steps import Record
 from paperbook.errors import ConfigError, for_status, suggest
-from paperbook.hooks.host import Plugins
-from paperbook.hooks.specs import Plugin
-from paperbook.model.steps import Record
+from paperbook.plugins.manager import Plugins
+from paperbook.plugins.specs import Plugin
 
 # A queue is named "plugin.<name>", and Postgres limits the channel that procrastinate makes from that.
 _LONGEST_NAME = 32

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from paperbook.model.envelope import Envelope
-from paperbook.model.pages import Page
-from paperbook.model.steps import Proposal, Reading, Step
+from paperbook.domain.envelope import Envelope
+from paperbook.domain.pages import Page
+from paperbook.domain.steps import Proposal, Reading, Step
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,16 @@ from uuid import UUID
 
 from paperbook import intake
 from paperbook.carve.extraction import Extraction
+from paperbook.db.tables import audit, bundles, drops, matters, pages, projection
+from paperbook.db.tables.projection import Status
+from paperbook.domain.pages import Page, Printed
+from paperbook.domain.steps import Readings
 from paperbook.errors import InputError
-from paperbook.hooks.views import File, Source
-from paperbook.metrics import Counter
-from paperbook.model.pages import Page, Printed
-from paperbook.model.steps import Readings
 from paperbook.pdf import calls
+from paperbook.plugins.interfaces import File, Source
 from paperbook.services import Services
 from paperbook.storage.scratch import replacing
-from paperbook.tables import audit, bundles, drops, matters, pages, projection
-from paperbook.tables.projection import Status
+from paperbook.telemetry.metrics import Counter
 
 T = TypeVar("T")
 

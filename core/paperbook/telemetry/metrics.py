@@ -7,9 +7,9 @@ from typing import Any
 
 import prometheus_client
 
-from paperbook.model.drops import Outcome
-from paperbook.model.envelope import FanOut, Skip
-from paperbook.model.steps import CLERK_STEPS, Step
+from paperbook.domain.drops import Outcome
+from paperbook.domain.envelope import FanOut, Skip
+from paperbook.domain.steps import CLERK_STEPS, Step
 
 
 @dataclass(frozen=True)

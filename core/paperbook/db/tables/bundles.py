@@ -9,9 +9,9 @@ from uuid import UUID
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every, one
+from paperbook.domain.bundle import BundleState
+from paperbook.domain.steps import Carve
 from paperbook.errors import InputError, NotFoundError
-from paperbook.model.bundle import BundleState
-from paperbook.model.steps import Carve
 from paperbook.storage.store import Stored
 
 PROGRESS_CHANNEL = "paperbook_progress"

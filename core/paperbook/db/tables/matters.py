@@ -4,9 +4,9 @@ from typing import NamedTuple
 from uuid import UUID
 
 from paperbook.db.connection import Connection, every, one
+from paperbook.db.tables import audit
+from paperbook.domain.text import one_line
 from paperbook.errors import ConflictError, InputError, NotFoundError, suggest
-from paperbook.tables import audit
-from paperbook.text import one_line
 
 LONGEST_NAME = 200
 

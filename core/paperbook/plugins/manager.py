@@ -8,13 +8,13 @@ from typing import Any
 import click
 import pluggy
 
+from paperbook.domain.envelope import Family
+from paperbook.domain.reader import PromptBlock
+from paperbook.domain.steps import Step
 from paperbook.errors import ConfigError, suggest
-from paperbook.hooks.specs import Chore, Hooks, Job, Panel, ReaderFactory, Route, Settle
 from paperbook.jobs.kinds import JobKind
-from paperbook.metrics import Counter
-from paperbook.model.envelope import Family
-from paperbook.model.reader import PromptBlock
-from paperbook.model.steps import Step
+from paperbook.plugins.specs import Chore, Hooks, Job, Panel, ReaderFactory, Route, Settle
+from paperbook.telemetry.metrics import Counter
 
 HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
 

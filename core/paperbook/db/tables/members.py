@@ -5,8 +5,8 @@ from uuid import UUID
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every
-from paperbook.model.pages import UNREADABLE
-from paperbook.model.steps import Carve, Start
+from paperbook.domain.pages import UNREADABLE
+from paperbook.domain.steps import Carve, Start
 from paperbook.storage.store import Stored
 
 

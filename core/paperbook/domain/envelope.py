@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
 
-from paperbook.model.bundle import Row
-from paperbook.model.steps import Card, Classification, Record
+from paperbook.domain.bundle import Row
+from paperbook.domain.steps import Card, Classification, Record
 
 FAMILY_CONTEXT_LIMIT = 2000
 

@@ -9,13 +9,13 @@ import pluggy
 from pydantic import BaseModel
 
 from paperbook import config
-from paperbook.hooks.views import BundleView, Desk
-from paperbook.metrics import Counter
-from paperbook.model.bundle import Bundle
-from paperbook.model.envelope import Family
-from paperbook.model.reader import PromptBlock, Reader
-from paperbook.model.steps import Step
+from paperbook.domain.bundle import Bundle
+from paperbook.domain.envelope import Family
+from paperbook.domain.reader import PromptBlock, Reader
+from paperbook.domain.steps import Step
+from paperbook.plugins.interfaces import BundleView, Desk
 from paperbook.storage.store import Stored
+from paperbook.telemetry.metrics import Counter
 
 hookspec = pluggy.HookspecMarker("paperbook")
 hookimpl = pluggy.HookimplMarker("paperbook")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from uuid import UUID
 
 from paperbook.dates import Dates
-from paperbook.metrics import Counter
-from paperbook.model.bundle import Bundle
-from paperbook.model.pages import Page, Printed
-from paperbook.model.steps import Readings
+from paperbook.domain.bundle import Bundle
+from paperbook.domain.pages import Page, Printed
+from paperbook.domain.steps import Readings
+from paperbook.telemetry.metrics import Counter
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from typing import Any
 from uuid import UUID
 
 from paperbook.db.connection import Connection, every
+from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, MemberState, Row
+from paperbook.domain.drops import Outcome
+from paperbook.domain.pages import Printed
 from paperbook.errors import NotFoundError
-from paperbook.model.bundle import UNTITLED, Bundle, BundleState, MemberState, Row
-from paperbook.model.drops import Outcome
-from paperbook.model.pages import Printed
 
 _STATE_BY_CARD = {Outcome.APPLIED: MemberState.READ, Outcome.REFUSED: MemberState.UNREAD}
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from uuid import UUID
 
-from paperbook.model.pages import Printed, cite
-from paperbook.model.steps import Record
-from paperbook.text import page_list
+from paperbook.domain.pages import Printed, cite
+from paperbook.domain.steps import Record
+from paperbook.domain.text import page_list
 
 UNTITLED = "Untitled document"
 """The title of a row for which nobody has one."""

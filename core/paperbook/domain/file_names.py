@@ -2,8 +2,8 @@
 
 import re
 
-from paperbook.model.bundle import Bundle, Row
-from paperbook.text import one_line
+from paperbook.domain.bundle import Bundle, Row
+from paperbook.domain.text import one_line
 
 _LONGEST_STEM = 150  # bytes, of the 255 that file systems allow
 # Path separators, and what Windows or a shared drive would refuse.

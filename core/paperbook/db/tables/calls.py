@@ -6,8 +6,8 @@ from uuid import UUID
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, every
-from paperbook.model.reader import Called
-from paperbook.model.steps import Record
+from paperbook.domain.reader import Called
+from paperbook.domain.steps import Record
 
 
 class Total(Record):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from paperbook.text import one_line
+from paperbook.domain.text import one_line
 
 # A spreadsheet runs a cell that opens with one of these. Where it splits on semicolons, one of those opens a cell too.
 _FORMULA = re.compile(r"((?:^|;)\s*)(?=[=+\-@＝＋－＠])")

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import model_validator
 
-from paperbook.model.steps import Record, Step, Text
+from paperbook.domain.steps import Record, Step, Text
 
 _KEY = re.compile(r"drops/(?P<run>[0-9a-f-]{36})/(?P<step>[a-z]+)/(?:member-(?P<ordinal>0|[1-9][0-9]*)|bundle)")
 

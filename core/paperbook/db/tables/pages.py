@@ -5,8 +5,8 @@ from typing import NamedTuple
 from uuid import UUID
 
 from paperbook.db.connection import Connection, every, one
-from paperbook.model.pages import Page, Printed, TextSource
-from paperbook.tables.bundles import PROGRESS_CHANNEL
+from paperbook.db.tables.bundles import PROGRESS_CHANNEL
+from paperbook.domain.pages import Page, Printed, TextSource
 
 
 class Progress(NamedTuple):

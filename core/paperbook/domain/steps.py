@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from paperbook.text import one_line
+from paperbook.domain.text import one_line
 
 
 class Step(StrEnum):

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from paperbook.errors import ConfigError
-from paperbook.metrics import Span
+from paperbook.telemetry.metrics import Span
 
 PARENT: ContextVar[str | None] = ContextVar("traceparent", default=None)
 """The open span, as a W3C `traceparent`. It rides in the arguments of the jobs that are queued under it."""

@@ -1,0 +1,1 @@
+"""Metrics and traces: the name of each, and how it is recorded."""
