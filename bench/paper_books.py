@@ -11,7 +11,7 @@ from paperbook.carve.evidence import Evidence, signs_of
 from paperbook.carve.weighing import weigh
 from paperbook.demo.paper_book import write_paper_book
 from paperbook.demo.scanner import scan
-from paperbook.pdf.extract import extract, recognise
+from paperbook.extract.page_text import extract, recognise
 
 
 def score(seed: int, scanned: bool) -> Counter[str]:

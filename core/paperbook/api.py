@@ -4,13 +4,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from paperbook.carve.labels import Label
-from paperbook.carve.signs.contents import index_of
-from paperbook.carve.signs.counters import counts as page_counts
-from paperbook.carve.signs.mentions import Mention, mentions
 from paperbook.config import ConfigPath, Leg, Settings
-from paperbook.dates import Dates
-from paperbook.dates import in_words as date_in_words
 from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, MemberState, Place, Row, counts
 from paperbook.domain.envelope import FAMILY_CONTEXT_LIMIT, Family
 from paperbook.domain.pages import Page, Printed
@@ -18,6 +12,12 @@ from paperbook.domain.reader import PromptBlock, Reader, ReaderError, Request, T
 from paperbook.domain.steps import Card, Classification, Readings, Segments, Step
 from paperbook.domain.text import page_list, page_range, plural, shorten
 from paperbook.errors import ChildError, ConfigError, InputError, StoreError
+from paperbook.layout.contents import index_of
+from paperbook.layout.dates import Dates
+from paperbook.layout.dates import in_words as date_in_words
+from paperbook.layout.labels import Label
+from paperbook.layout.mentions import Mention, mentions
+from paperbook.layout.page_counts import counts as page_counts
 from paperbook.plugins.interfaces import BundleView, Desk, File, Source
 from paperbook.plugins.specs import Chore, Job, Panel, Plugin, Route, Settle, hookimpl
 from paperbook.plugins.table_export import Table

@@ -19,10 +19,10 @@ from pydantic import (
     model_validator,
 )
 
-from paperbook.dates import Dates
 from paperbook.domain.limits import MOST_BYTES
 from paperbook.domain.steps import BY_A_PERSON, Step
 from paperbook.errors import ConfigError, suggest
+from paperbook.layout.dates import Dates
 
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Count = Annotated[int, Field(ge=1)]

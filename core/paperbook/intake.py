@@ -17,10 +17,10 @@ from paperbook.domain.pages import TextSource
 from paperbook.domain.steps import BY_A_PERSON
 from paperbook.domain.text import one_line, printable
 from paperbook.errors import ChildError, ConflictError, InputError, StoreError, TooLargeError
+from paperbook.extract.languages import hindi_data
 from paperbook.jobs.kinds import CARVE
 from paperbook.jobs.queue import enqueue, hasten, priority
 from paperbook.pdf import calls
-from paperbook.pdf.languages import hindi_data
 from paperbook.services import Services
 from paperbook.settle.deliver import wake
 from paperbook.storage.store import Area, name_for, sha256_of

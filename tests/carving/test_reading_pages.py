@@ -8,14 +8,14 @@ import pikepdf
 import pytest
 
 from paperbook import api
-from paperbook.carve import extraction
 from paperbook.db.tables import bundles
 from paperbook.demo.scanner import scan
+from paperbook.extract import bundle_text
+from paperbook.extract.languages import hindi_data
+from paperbook.extract.page_text import extract
 from paperbook.pdf import calls
 from paperbook.pdf.children import Children
 from paperbook.pdf.cut import cut
-from paperbook.pdf.extract import extract
-from paperbook.pdf.languages import hindi_data
 from paperbook_index_renderer import draw
 from paperbook_index_renderer.sheet import Sheet
 from support import pdfs
@@ -141,7 +141,7 @@ async def test_a_page_that_crashes_the_library_costs_only_itself_and_a_resumed_j
 
     async with world.services.pool.connection() as conn:
         bundle = await bundles.require(conn, world.id)
-    await extraction.extract_bundle(world.services, bundle, file)
+    await bundle_text.extract_bundle(world.services, bundle, file)
     assert sorted(asked) == [2, 4, 4]
 
 

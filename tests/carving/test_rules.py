@@ -2,10 +2,10 @@ import pikepdf
 import pytest
 
 from paperbook.carve.evidence import Evidence, signs_of
-from paperbook.carve.labels import label_line, readings
 from paperbook.carve.weighing import weigh
 from paperbook.domain.pages import cite
-from paperbook.pdf.extract import bookmarks
+from paperbook.extract.page_text import bookmarks
+from paperbook.layout.labels import label_line, readings
 from support import pdfs
 from support.pdfs import PROSE
 

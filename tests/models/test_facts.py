@@ -6,10 +6,10 @@ import pytest
 
 from paperbook.api import Card, Request, Step
 from paperbook.clerk.check import check
-from paperbook.clerk.own_pages import OwnPages
-from paperbook.dates import Dates
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.pages import Page, TextSource
+from paperbook.layout.dates import Dates
+from paperbook.layout.quotes import OwnPages
 from support import pdfs
 from support.pdfs import PROSE
 from support.world import RULES_CARVE

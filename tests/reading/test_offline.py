@@ -7,12 +7,12 @@ import pytest
 
 from paperbook import api
 from paperbook.config import Config
-from paperbook.dates import Dates
 from paperbook.demo import write_demo
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue
 from paperbook.domain.steps import CLERK_STEPS
 from paperbook.jobs.tasks import stop
+from paperbook.layout.dates import Dates
 from paperbook.pdf.children import Children
 from paperbook.readers.offline import OfflineReader
 from support import pdfs

@@ -7,7 +7,7 @@ import pypdfium2
 
 from paperbook.demo.markup import type_line
 from paperbook.demo.typist import Typist
-from paperbook.pdf.extract import extract, recognise
+from paperbook.extract.page_text import extract, recognise
 
 PROSE = "The parties met at the site and agreed that the work would be done before the rains came to the valley."
 

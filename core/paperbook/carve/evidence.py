@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from paperbook.carve.signs import captions, citations, contents, counters, printed, sightings
 from paperbook.carve.strips import strip
 from paperbook.domain.pages import Bookmark, Page, Printed, TextSource
+from paperbook.layout import captions, citations, contents, label_positions, page_counts, page_numbers
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,10 @@ class Signs:
     source: TextSource
     blank: bool
     size: tuple[int, int]
-    labels: list[sightings.Sighting]
+    labels: list[label_positions.Sighting]
     citations: list[citations.Citation]
-    counts: list[counters.Count]
-    numbers: list[printed.Number]
+    counts: list[page_counts.Count]
+    numbers: list[page_numbers.Number]
     opening: captions.Opening
     true_copy: bool
     heads_index: bool
@@ -36,10 +36,10 @@ def signs_of(pages: Iterable[Page], strips: bool = False) -> list[Signs]:
             source=page.source,
             blank=not page.lines and not page.unreadable,
             size=(page.width, page.height),
-            labels=sightings.on_page(page),
+            labels=label_positions.on_page(page),
             citations=list(citations.citations(page)),
-            counts=counters.counts(page),
-            numbers=printed.candidates(page),
+            counts=page_counts.counts(page),
+            numbers=page_numbers.candidates(page),
             opening=captions.opening_of(page),
             true_copy=captions.closes_as_true_copy(page),
             heads_index=page.number <= contents.FRONT_PAGES and contents.has_heading(page),
@@ -62,4 +62,4 @@ class Evidence:
 
     @cached_property
     def printed(self) -> dict[int, Printed]:
-        return printed.settle({page.number: page.numbers for page in self.pages})
+        return page_numbers.settle({page.number: page.numbers for page in self.pages})

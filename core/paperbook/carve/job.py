@@ -8,7 +8,6 @@ from uuid import UUID
 
 from paperbook.carve.cutting import Cutter
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.extraction import TEXT_DEADLINE, extract_bundle
 from paperbook.carve.opinion import is_asked, second_opinion
 from paperbook.carve.weighing import weigh
 from paperbook.db.connection import Connection
@@ -19,6 +18,7 @@ from paperbook.domain.limits import MOST_MEMBERS
 from paperbook.domain.pages import Bookmark, TextSource
 from paperbook.domain.steps import Carve, Step
 from paperbook.errors import ChildError, InputError, PaperbookError
+from paperbook.extract.bundle_text import TEXT_DEADLINE, extract_bundle
 from paperbook.jobs.kinds import Ids
 from paperbook.jobs.tasks import both, stop
 from paperbook.pdf import calls

@@ -5,11 +5,9 @@ from typing import NamedTuple
 from uuid import UUID
 
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.labels import opening
 from paperbook.carve.strips import with_rules
 from paperbook.clerk.chain import Answer, Seat
 from paperbook.clerk.job import OwnOffice
-from paperbook.clerk.own_pages import OwnPages
 from paperbook.db.connection import through_outages
 from paperbook.db.tables import pages, runs
 from paperbook.db.tables.bundles import BundleRow
@@ -18,6 +16,8 @@ from paperbook.domain.pages import Page
 from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Proposal, Proposed, Start, Step
 from paperbook.domain.text import page_range
+from paperbook.layout.labels import opening
+from paperbook.layout.quotes import OwnPages
 from paperbook.services import Services
 
 RULES = "rules"

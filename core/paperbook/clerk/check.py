@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import TypeVar
 
-from paperbook.clerk.money import sums
-from paperbook.clerk.own_pages import OwnPages, Place, tokens
 from paperbook.domain.reader import Request
 from paperbook.domain.steps import Card, Cited, Classification, Event, Fact, Party, Reading, Section, Segments
 from paperbook.domain.text import shorten
+from paperbook.layout.quotes import OwnPages, Place, tokens
+from paperbook.layout.sums import sums
 
 C = TypeVar("C", bound=Cited)
 

@@ -5,10 +5,10 @@ from typing import TypeVar
 
 from paperbook.clerk.chain import Answer
 from paperbook.clerk.check import check
-from paperbook.clerk.own_pages import OwnPages
 from paperbook.domain.reader import Request
 from paperbook.domain.steps import Card, Proposal, Reading, Section, Segments
 from paperbook.domain.text import page_range, ranges
+from paperbook.layout.quotes import OwnPages
 
 T = TypeVar("T")
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from paperbook.clerk.chain import Seat
 from paperbook.clerk.merge import merge
 from paperbook.clerk.office import Office
-from paperbook.clerk.own_pages import OwnPages
 from paperbook.domain.drops import Drop
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue
@@ -15,6 +14,7 @@ from paperbook.domain.pages import Page
 from paperbook.domain.reader import PromptBlock, ReaderError, Request
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.jobs.tasks import aside
+from paperbook.layout.quotes import OwnPages
 from paperbook.telemetry.metrics import STEP_SPAN
 
 _SLIP = 20  # words

@@ -19,13 +19,13 @@ def join(sources: Sequence[Path], joined: Path) -> None:
 
 
 def recognise(file: Path, number: int) -> Page:
-    from paperbook.pdf.extract import recognise
+    from paperbook.extract.page_text import recognise
 
     return recognise(file, number)
 
 
 def bookmarks(file: Path) -> list[Bookmark]:
-    from paperbook.pdf.extract import bookmarks
+    from paperbook.extract.page_text import bookmarks
 
     return bookmarks(file)
 
@@ -54,7 +54,7 @@ def prove_ocr(hindi: bool) -> None:
     """Raises where a language's data cannot be loaded."""
     from PIL import Image
 
-    from paperbook.pdf import tesseract
+    from paperbook.extract import tesseract
 
     for language in ("eng", "hin")[: 1 + hindi]:
         tesseract.rows(Image.new("L", (200, 200), 255), 200, language=language)

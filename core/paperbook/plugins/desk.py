@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from paperbook import intake
-from paperbook.carve.extraction import Extraction
 from paperbook.db.tables import audit, bundles, drops, matters, pages, projection
 from paperbook.db.tables.projection import Status
 from paperbook.domain.pages import Page, Printed
 from paperbook.domain.steps import Readings
 from paperbook.errors import InputError
+from paperbook.extract.bundle_text import Extraction
 from paperbook.pdf import calls
 from paperbook.plugins.interfaces import File, Source
 from paperbook.services import Services

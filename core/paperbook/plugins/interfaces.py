@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 from uuid import UUID
 
-from paperbook.dates import Dates
 from paperbook.domain.bundle import Bundle
 from paperbook.domain.pages import Page, Printed
 from paperbook.domain.steps import Readings
+from paperbook.layout.dates import Dates
 from paperbook.telemetry.metrics import Counter
 
 T = TypeVar("T")

@@ -21,10 +21,10 @@ from paperbook.domain.pages import Page, TextSource
 from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Step
 from paperbook.errors import PaperbookError, for_status
+from paperbook.extract.languages import hindi_data
 from paperbook.jobs import workers
 from paperbook.pdf import calls
 from paperbook.pdf.children import Children
-from paperbook.pdf.languages import hindi_data
 from paperbook.proof import Link
 
 LOW_DISK, NO_DISK = 5 * 10**9, 5 * 10**8

@@ -11,11 +11,11 @@ import jinja2
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from paperbook import dates
 from paperbook.domain import text
 from paperbook.domain.bundle import UNTITLED, counts
 from paperbook.domain.pages import cite
 from paperbook.errors import ConfigError
+from paperbook.layout import dates
 from paperbook.plugins.manager import Plugins
 
 STATIC = Path(__file__).with_name("static")

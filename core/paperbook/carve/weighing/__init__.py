@@ -6,9 +6,6 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.labels import WORDS, Label
-from paperbook.carve.signs.captions import same_forum
-from paperbook.carve.signs.sightings import Seen, Sighting, in_bookmark
 from paperbook.carve.weighing import weights
 from paperbook.carve.weighing.breaks import Break, breaks
 from paperbook.carve.weighing.listing import Listing
@@ -17,6 +14,9 @@ from paperbook.carve.weighing.series import Choice, choose
 from paperbook.domain.pages import TextSource
 from paperbook.domain.steps import Start
 from paperbook.domain.text import plural
+from paperbook.layout.captions import same_forum
+from paperbook.layout.label_positions import Seen, Sighting, in_bookmark
+from paperbook.layout.labels import WORDS, Label
 
 _NAMES_AN_ANNEXURE = re.compile(rf"(?i)(?:\w+ )?(?:{WORDS})\b")
 _NAMES_A_PAPER = re.compile(

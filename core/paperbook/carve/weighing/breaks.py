@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.signs.captions import same_forum
 from paperbook.carve.weighing import weights as w
 from paperbook.domain.pages import TextSource
+from paperbook.layout.captions import same_forum
 
 
 class Break(NamedTuple):

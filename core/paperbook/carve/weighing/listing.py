@@ -4,8 +4,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.labels import Label
-from paperbook.carve.signs.contents import Entry, index_pages
+from paperbook.layout.contents import Entry, index_pages
+from paperbook.layout.labels import Label
 
 
 class Placed(NamedTuple):

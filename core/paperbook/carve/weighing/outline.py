@@ -3,10 +3,10 @@
 import re
 
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.labels import opening
-from paperbook.carve.wording import MAIN_PART
 from paperbook.domain.bundle import UNTITLED
 from paperbook.domain.steps import Start
+from paperbook.layout.labels import opening
+from paperbook.layout.wording import MAIN_PART
 
 _NUMBERED = re.compile(r"(?P<words>.+?) [(\[](?i:page|p\.) ?(?P<number>\w{1,6})[)\]]")
 _BARE_LABEL = re.compile(r"(Annexure|Appendix|Annex): ")

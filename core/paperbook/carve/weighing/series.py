@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from paperbook.carve.labels import Label
-from paperbook.carve.signs.sightings import Seen, Sighting
 from paperbook.carve.weighing import weights as w
 from paperbook.carve.weighing.listing import Listing
+from paperbook.layout.label_positions import Seen, Sighting
+from paperbook.layout.labels import Label
 
 _PATHS_KEPT = 24
 _LOOK_BACK = 30

@@ -4,16 +4,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from paperbook.dates import Dates
 from paperbook.domain.reader import Reader, Request
 from paperbook.domain.steps import Card, Classification, Reading, Segments, Step
 from paperbook.errors import ChildError
 from paperbook.jobs.tasks import FEW_PAGES, aside
+from paperbook.layout.dates import Dates
+from paperbook.layout.document_date import own_date
+from paperbook.layout.titles import Front
 from paperbook.readers.offline import facts, nature
-from paperbook.readers.offline.own_date import own_date
 from paperbook.readers.offline.parties import parties
 from paperbook.readers.offline.sections import sections
-from paperbook.readers.offline.title import Front
 
 if TYPE_CHECKING:  # A child has no use for them, and they are slow to import.
     from paperbook.config import Config, Leg

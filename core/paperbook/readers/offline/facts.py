@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from paperbook.dates import HAS_YEAR, Dates
 from paperbook.domain.pages import Page
 from paperbook.domain.steps import Event, Fact
 from paperbook.domain.text import shorten
+from paperbook.layout.dates import HAS_YEAR, Dates
 
 MOST_AMOUNTS = 50
 MOST_EVENTS = 1000

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from paperbook.carve.wording import is_capitals, title_case
 from paperbook.domain.pages import Page
 from paperbook.domain.steps import Party
+from paperbook.layout.wording import is_capitals, title_case
 
 _COURT_ROLES = "petitioner|respondent|appellant|applicant|plaintiff|defendant|complainant|claimant"
 _DEED_ROLES = "lessor|lessee|licensor|licensee|vendor|purchaser|buyer|seller|borrower|lender|guarantor|consumer"

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from paperbook.carve.labels import label_line
-from paperbook.carve.wording import MAIN_PART, is_capitals, is_prose, title_case
 from paperbook.domain.pages import Line, Page
 from paperbook.domain.steps import Section
+from paperbook.layout.labels import label_line
+from paperbook.layout.wording import MAIN_PART, is_capitals, is_prose, title_case
 
 MOST_SECTIONS = 200
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from paperbook.carve.labels import LABEL, Label, label_of, opening
-from paperbook.carve.signs.citations import described
 from paperbook.domain.pages import Line, Page
+from paperbook.layout.citations import described
+from paperbook.layout.labels import LABEL, Label, label_of, opening
 
 _HEADING = re.compile(
     r"(?i)\W*(?:(?:master |running )?i ?n ?d ?e ?x(?: (?:of|to) .{3,30})?|(?:table of )?contents"

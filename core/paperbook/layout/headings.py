@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from statistics import median
 
-from paperbook.carve.labels import label_line, readings
-from paperbook.carve.wording import is_capitals, is_prose
 from paperbook.domain.pages import Line, Page
+from paperbook.layout.labels import label_line, readings
+from paperbook.layout.wording import is_capitals, is_prose
 
 # The parts of a caption or a letterhead. They stand out too, but name a forum or a party, not the paper.
 _CAPTION = re.compile(

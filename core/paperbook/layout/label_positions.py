@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
 
-from paperbook.carve.labels import LABEL, WORDS, Label, label_line, label_of, may_hold_label, opening, readings
-from paperbook.carve.wording import is_capitals, is_prose, title_case
 from paperbook.domain.pages import Bookmark, Line, Page, TextSource
+from paperbook.layout.labels import LABEL, WORDS, Label, label_line, label_of, may_hold_label, opening, readings
+from paperbook.layout.wording import is_capitals, is_prose, title_case
 
 _BARE = re.compile(r"(?i)\W?(annexure|appendix|annex)\W?")
 _PAGE_NUMBER = re.compile(r"(?i:page\s*)?[-–\s]*\d{1,4}[A-Z]?[-–\s]*(?:of \d+)?")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from paperbook.carve.labels import LABEL, Label, label_of, may_hold_label
-from paperbook.carve.wording import title_case
 from paperbook.domain.pages import Page
 from paperbook.domain.text import shorten
+from paperbook.layout.labels import LABEL, Label, label_of, may_hold_label
+from paperbook.layout.wording import title_case
 
 VERB = r"(?:annexed|attached|enclosed|appended|filed|marked|produced|exhibited)"
 _ATTACHED = re.compile(rf"(?i)\b{VERB}\b(?:\W+\w+){{0,6}}\W*$")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from paperbook.carve.labels import LABEL, WORDS, Label, label_line, label_of
-from paperbook.carve.signs import contents
-from paperbook.carve.signs.citations import LINE_NUMBER, VERB, on_pleading_paper
 from paperbook.domain.pages import COURT_STAMP, Page
+from paperbook.layout import contents
+from paperbook.layout.citations import LINE_NUMBER, VERB, on_pleading_paper
+from paperbook.layout.labels import LABEL, WORDS, Label, label_line, label_of
 
 _PLURAL = re.compile(rf"(?i)\b(?:({WORDS}|exh?|tab)s\b|(append)ices\b)\.?(?: nos\b\.?)?")
 # After a plural, "1-5", "A-I" and "III-VI" are ranges, and not one label each.

@@ -11,9 +11,9 @@ from PIL import Image, ImageDraw
 
 from paperbook.domain.limits import MOST_RENDERED_PIXELS
 from paperbook.domain.pages import Box, Line, TextSource
-from paperbook.pdf import tesseract
-from paperbook.pdf.languages import hindi_data
-from paperbook.pdf.tesseract import ONE_LINE, PAGE, SCATTERED, Row, Word
+from paperbook.extract import tesseract
+from paperbook.extract.languages import hindi_data
+from paperbook.extract.tesseract import ONE_LINE, PAGE, SCATTERED, Row, Word
 
 DPI = 200
 _SURE = 70

@@ -4,8 +4,8 @@ import re
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from paperbook.carve.wording import is_capitals, title_case
 from paperbook.domain.pages import Page
+from paperbook.layout.wording import is_capitals, title_case
 
 _FORUM = re.compile(r"(?i)\b(?:court|tribunal|commission|authority|forum)\b")
 _A_CASE = re.compile(

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from paperbook.carve.signs.counters import counts
-from paperbook.carve.wording import is_prose
-from paperbook.dates import Dates
 from paperbook.domain.pages import Page
 from paperbook.domain.steps import DateFact
+from paperbook.layout.dates import Dates
+from paperbook.layout.page_counts import counts
+from paperbook.layout.wording import is_prose
 
 _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,?\s*)?(?:the\s*)?"
 # "dated" in small letters is left out: at the start of a line it is wrapped prose about another paper.

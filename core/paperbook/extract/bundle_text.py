@@ -5,12 +5,12 @@ import logging
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
-from paperbook.carve import in_child
 from paperbook.carve.evidence import Signs, signs_of
 from paperbook.db.tables import pages
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.pages import Page, TextSource
 from paperbook.errors import ChildError
+from paperbook.extract import in_child
 from paperbook.jobs.tasks import all_or_none
 from paperbook.pdf import calls
 from paperbook.services import Services

@@ -9,7 +9,7 @@ from paperbook.domain.pages import Page
 
 
 def extract(file: Path, numbers: Sequence[int], strips: bool) -> tuple[list[Page], list[Signs], list[int]]:
-    from paperbook.pdf.extract import extract
+    from paperbook.extract.page_text import extract
 
     found, left = extract(file, numbers)
     signs: list[Signs] = []

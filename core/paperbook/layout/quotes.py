@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from paperbook.clerk.money import NUMBER_WORDS, Sum, sums
-from paperbook.dates import Dates
 from paperbook.domain.pages import Page
+from paperbook.layout.dates import Dates
+from paperbook.layout.sums import NUMBER_WORDS, Sum, sums
 
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963])+"
 _TOKEN = re.compile(rf"\d+(?:,\d{{2,3}}(?!\d))*(?:\.\d+)*|{_LETTERS}")

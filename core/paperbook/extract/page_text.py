@@ -9,7 +9,7 @@ from pypdfium2 import raw
 
 from paperbook.domain.pages import COURT_STAMP, Bookmark, Box, Line, Page, TextSource
 from paperbook.domain.text import one_line
-from paperbook.pdf.legibility import gibberish, is_broken_hindi, is_garbled_line
+from paperbook.extract.legibility import gibberish, is_broken_hindi, is_garbled_line
 from paperbook.pdf.pictures import has_a_huge_image
 from paperbook.pdf.text_layer import TextLayer, turned
 
@@ -52,7 +52,7 @@ def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
 
 
 def recognise(file: Path, number: int) -> Page:
-    from paperbook.pdf import ocr  # Most bundles never load Tesseract.
+    from paperbook.extract import ocr  # Most bundles never load Tesseract.
 
     with pypdfium2.PdfDocument(file) as document:
         page = document[number - 1]

@@ -1,1 +1,0 @@
-"""Each kind of evidence, in a unit of its own. None of them decides anything."""
