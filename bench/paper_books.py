@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from paperbook.carve.evidence import Evidence, signs_of
-from paperbook.carve.weighing import weigh
+from paperbook.carve.scoring import weigh
 from paperbook.demo.paper_book import write_paper_book
 from paperbook.demo.scanner import scan
 from paperbook.extract.page_text import extract, recognise

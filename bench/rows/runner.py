@@ -16,9 +16,11 @@ from pgqueuer.types import QueueExecutionMode
 from harness import Bench, Install, Result, in_turn, seconds, until
 from inputs import prose_bundle, variant
 from instant import INSTANT, Instant
-from paperbook import corrections, intake, worker
+from paperbook import worker
+from paperbook.bundles import corrections
 from paperbook.domain.drops import Drop
 from paperbook.domain.steps import Step
+from paperbook.intake import receive
 from paperbook.jobs.kinds import Handler, JobKind
 from paperbook.jobs.queue import enqueue
 from paperbook.jobs.runner import Runner
@@ -54,7 +56,7 @@ async def _drops_a_second(bench: Bench, workers: int) -> float:
     prose_bundle(file := bench.folder / "drops.pdf", MEMBERS, MEMBERS)
     async with install.services(instant=Instant()) as services:
         for _ in range(BUNDLES):
-            await intake.submit(services, variant(file))
+            await receive.submit(services, variant(file))
         await _work(services, "carve")
         await _sql(services, "UPDATE procrastinate_jobs SET scheduled_at = 'infinity'")
         async with install.workers(workers):
@@ -191,7 +193,7 @@ async def full_database(bench: Bench) -> list[Result]:
     async with bench.install().services() as full, bench.install().services() as empty:
         measures = []
         for services in (full, empty):
-            measures.append(partial(one_settle, services, await intake.submit(services, file)))
+            measures.append(partial(one_settle, services, await receive.submit(services, file)))
             await _work(services, "carve", "settle", "clerk")
         await _store_copies(full, 10_000)
         await _sql(empty, "VACUUM ANALYZE")

@@ -9,8 +9,8 @@ from pathlib import Path
 from bare import extract_and_cut
 from harness import HERE, Bench, Result, in_turn, run, seconds, until
 from inputs import prose_bundle, variant
-from paperbook import intake
 from paperbook.demo import write_demo
+from paperbook.intake import receive
 from paperbook.plugins.desk import open_desk
 from paperbook.services import Services
 from paperbook.testing import ScriptedModel
@@ -22,7 +22,7 @@ DEMO_FIRSTS = [1, 10, 13, 14, 15, 16, 73, 181, *range(299, 307)]
 async def _submit_to_final(services: Services, file: Path, members: int) -> float:
     file = variant(file)
     began = time.perf_counter()
-    bundle_id = await intake.submit(services, file)
+    bundle_id = await receive.submit(services, file)
     await until(services, "SELECT state = 'final' FROM bundles WHERE id = %s", bundle_id)
     took = time.perf_counter() - began
     await until(services, "SELECT finished FROM bundles WHERE id = %s", bundle_id)

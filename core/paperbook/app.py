@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paperbook import config as configuration
+from paperbook.chain.concurrency import Slots
 from paperbook.config import Config, ReadingConfig, StoreConfig
 from paperbook.db.batches import Batches
 from paperbook.db.connection import open_pool
@@ -16,11 +17,10 @@ from paperbook.errors import ConfigError, suggest
 from paperbook.pdf.children import PRELOAD, Children
 from paperbook.plugins import loading
 from paperbook.plugins.manager import Plugins
-from paperbook.proof import Link, Proof
 from paperbook.readers.offline import OfflineReader
 from paperbook.readers.openai_protocol import OpenAIReader
 from paperbook.services import Services
-from paperbook.slots import Slots
+from paperbook.settle.preflight import Link, Proof
 from paperbook.storage.folder import FolderStore
 from paperbook.storage.store import Store
 from paperbook.telemetry.metrics import Metrics

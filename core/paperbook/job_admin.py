@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from paperbook import intake
 from paperbook.db.connection import Connection, every, one
 from paperbook.db.tables import audit, bundles, runs
 from paperbook.errors import ConflictError, NotFoundError
+from paperbook.intake import receive
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.kinds import CARVE, CLERK, Handler
 from paperbook.services import Services
@@ -86,7 +86,7 @@ async def retry(services: Services, job_id: int) -> None:
         elif job.task_name == CARVE.name and (
             bundle.state == "failed" or str(bundle.carve_run_id) == job.args["run_id"]
         ):
-            await intake.queue_carve(conn, bundle)
+            await receive.queue_carve(conn, bundle)
         else:
             raise ConflictError(f"The work of job {job_id} has been superseded, so there is nothing to retry.")
         await _audit(conn, "retry job", job)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from paperbook.chain.concurrency import Slots
 from paperbook.config import Config
 from paperbook.db.batches import Batches
 from paperbook.db.connection import Pool
 from paperbook.pdf.children import Children
 from paperbook.plugins.manager import Plugins
-from paperbook.proof import Link, Proof
-from paperbook.slots import Slots
+from paperbook.settle.preflight import Link, Proof
 from paperbook.storage.store import Store
 from paperbook.telemetry.metrics import Metrics
 from paperbook.telemetry.tracing import Tracing

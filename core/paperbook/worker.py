@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from uuid import UUID
 
+from paperbook.bundles.erasure import erase_again
 from paperbook.carve import job as carve
 from paperbook.clerk import job as clerk
-from paperbook.erasure import erase_again
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler, Ids
 from paperbook.jobs.runner import Repeated, Runner

@@ -2,7 +2,7 @@ import pikepdf
 import pytest
 
 from paperbook.carve.evidence import Evidence, signs_of
-from paperbook.carve.weighing import weigh
+from paperbook.carve.scoring import weigh
 from paperbook.domain.pages import cite
 from paperbook.extract.page_text import bookmarks
 from paperbook.layout.labels import label_line, readings

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from paperbook import corrections
+from paperbook.bundles import corrections
 from paperbook.cli.report import report
 
 

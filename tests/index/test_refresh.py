@@ -7,9 +7,10 @@ import psycopg
 import pytest
 
 import paperbook_index_renderer
-from paperbook import corrections, intake
+from paperbook.bundles import corrections
 from paperbook.db.tables import derived
 from paperbook.domain.steps import Start
+from paperbook.intake import receive
 from support import pdfs
 from support.plugins import Gate, OnSettle
 from support.world import NO_CONTEXT, until
@@ -208,7 +209,7 @@ async def test_ingesting_again_puts_back_a_lost_upload_and_index(world):
 async def test_a_repair_stays_on_the_index(world):
     file = pdfs.filing(world.folder / "damaged.pdf")
     file.write_bytes(file.read_bytes().replace(b"startxref\n", b"startxref\n1"))
-    world.id = await intake.submit(world.services, file)
+    world.id = await receive.submit(world.services, file)
     await world.work()
     assert "has been repaired" in await world.index()
 

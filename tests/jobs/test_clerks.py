@@ -1,7 +1,8 @@
 import asyncio
 import logging
 
-from paperbook import api, corrections
+from paperbook import api
+from paperbook.bundles import corrections
 from support import pdfs
 from support.plugins import WATCHED, Gate, Watched
 from support.world import NO_CONTEXT, until

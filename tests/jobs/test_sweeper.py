@@ -6,7 +6,8 @@ from uuid import uuid4
 
 import pytest
 
-from paperbook import api, corrections, job_admin, worker
+from paperbook import api, job_admin, worker
+from paperbook.bundles import corrections
 from paperbook.db.tables.files import BACKUP_LOCK
 from paperbook.jobs.attempts import MOST_DEATHS
 from paperbook.sweeper import Sweeper

@@ -5,7 +5,7 @@ import os
 import re
 from importlib.resources import files
 
-from paperbook import corrections
+from paperbook.bundles import corrections
 from paperbook.domain.tokens import estimate
 from paperbook.testing import Status
 from support import pdfs

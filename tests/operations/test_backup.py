@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from paperbook import app, corrections, erasure
+from paperbook import app
+from paperbook.bundles import corrections, erasure
 from paperbook.db.migrate import migrate
 from paperbook.errors import ConflictError
 from paperbook.sweeper import files

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from paperbook import corrections, erasure
+from paperbook.bundles import corrections, erasure
 from paperbook.db import binaries
 from paperbook.db.tables import matters
 from paperbook.errors import StoreError

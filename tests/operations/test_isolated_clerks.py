@@ -5,9 +5,10 @@ from importlib.metadata import version
 
 import pytest
 
-from paperbook import app, snapshot
+from paperbook import app
 from paperbook.accounts import credentials
 from paperbook.accounts.signed_urls import Signer
+from paperbook.bundles import snapshot
 from paperbook.db.tables import matters
 from paperbook.isolated.leasing import IsolatedClerk
 from paperbook.isolated.line import Line

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from paperbook import corrections
+from paperbook.bundles import corrections
 from paperbook.domain.steps import CLERK_STEPS
 from paperbook_index_renderer import draw
 from paperbook_index_renderer.sheet import Sheet

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from paperbook import corrections
+from paperbook.bundles import corrections
 from paperbook.domain.steps import Start
 from paperbook.errors import InputError, PaperbookError
 from support.plugins import WATCHED, Watched

@@ -4,7 +4,7 @@ from uuid import uuid4
 import psycopg
 import pytest
 
-from paperbook import corrections
+from paperbook.bundles import corrections
 from paperbook.db.tables import runs
 from paperbook.domain.envelope import Context, Envelope, FanOut
 from support.plugins import WATCHED, Provider, Watched

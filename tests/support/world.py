@@ -7,10 +7,11 @@ from uuid import uuid4
 
 import psycopg
 
-from paperbook import intake, worker
+from paperbook import worker
 from paperbook.db.tables import derived, projection
 from paperbook.domain.drops import Drop
 from paperbook.domain.steps import CLERK_STEPS, Step
+from paperbook.intake import receive
 from paperbook.settle.bundle import settle
 from paperbook.settle.deliver import deliver_drop
 from paperbook.sweeper import Sweeper
@@ -47,7 +48,7 @@ class World:
         return await self.take(pdfs.filing(self.folder / f"{name}.pdf", members, name))
 
     async def take(self, file, **submission):
-        self.id = await intake.submit(self.services, file, **submission)
+        self.id = await receive.submit(self.services, file, **submission)
         return self.id
 
     async def carved(self, members=3, name="Asha Rao"):

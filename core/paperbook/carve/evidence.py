@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from paperbook.carve.strips import strip
+from paperbook.carve.excerpts import strip
 from paperbook.domain.pages import Bookmark, Page, Printed, TextSource
 from paperbook.layout import captions, citations, contents, label_positions, page_counts, page_numbers
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
+from paperbook.carve.ask_model import is_asked, second_opinion
 from paperbook.carve.cutting import Cutter
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.opinion import is_asked, second_opinion
-from paperbook.carve.weighing import weigh
+from paperbook.carve.scoring import weigh
 from paperbook.db.connection import Connection
 from paperbook.db.tables import bundles, drops, pages
 from paperbook.db.tables.bundles import BundleRow

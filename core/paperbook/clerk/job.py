@@ -6,7 +6,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from paperbook.clerk.office import Standing
+from paperbook.chain.backend import Standing
 from paperbook.clerk.reading import Assignment, NoLegError, read_member
 from paperbook.config import Leg
 from paperbook.db.connection import Connection, every

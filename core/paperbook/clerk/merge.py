@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from paperbook.clerk.chain import Answer
+from paperbook.chain.seat import Answer
 from paperbook.clerk.check import check
 from paperbook.domain.reader import Request
 from paperbook.domain.steps import Card, Proposal, Reading, Section, Segments

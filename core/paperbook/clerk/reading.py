@@ -4,9 +4,9 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from paperbook.clerk.chain import Seat
+from paperbook.chain.backend import Office
+from paperbook.chain.seat import Seat
 from paperbook.clerk.merge import merge
-from paperbook.clerk.office import Office
 from paperbook.domain.drops import Drop
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from uuid import UUID
 
-from paperbook import corrections
+from paperbook.bundles import corrections
 from paperbook.cli import out as out_folder
 from paperbook.cli import report, session, table
 from paperbook.cli.follow import follow

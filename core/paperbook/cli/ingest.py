@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from paperbook import intake
 from paperbook.cli import out as out_folder
 from paperbook.cli import report, session, table
 from paperbook.cli.follow import follow
 from paperbook.cli.session import say
 from paperbook.db.tables import matters, runs
 from paperbook.errors import Exit, LockedError, PaperbookError
+from paperbook.intake import receive
 from paperbook.jobs import workers
 from paperbook.services import Services
 
@@ -50,7 +50,7 @@ async def _ingest(
         await matters.find(conn, submission.get("matter"))
     for files in uploads:
         try:
-            bundle_ids[await intake.submit(services, files[0], files[1:], **submission)] = None
+            bundle_ids[await receive.submit(services, files[0], files[1:], **submission)] = None
         except PaperbookError as error:
             say(f"{files[0]}: {error}{' with --password' * isinstance(error, LockedError)}.")
             exits.append(error.exit)

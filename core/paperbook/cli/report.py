@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from uuid import UUID
 
-from paperbook import snapshot
+from paperbook.bundles import snapshot
 from paperbook.cli import out as out_folder
 from paperbook.cli import table
 from paperbook.cli.cards import print_cards

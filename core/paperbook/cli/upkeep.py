@@ -8,7 +8,8 @@ from pathlib import Path
 from uuid import UUID
 
 import paperbook_migrations
-from paperbook import app, config, erasure
+from paperbook import app, config
+from paperbook.bundles import erasure
 from paperbook.cli import session, table
 from paperbook.db import migrate as migrations
 from paperbook.db.tables import bundles, matters, projection

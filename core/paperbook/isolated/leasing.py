@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Literal, NoReturn
 
 from paperbook.app import Setup
+from paperbook.chain.concurrency import OwnSlots
 from paperbook.clerk.reading import NoLegError, read_member
 from paperbook.errors import ConfigError, PaperbookError, for_log, for_status
 from paperbook.isolated.line import PAUSE, Line, RejectedError
@@ -13,7 +14,6 @@ from paperbook.isolated.messages import Ended, FromClerk, Held, Lease, Welcome
 from paperbook.isolated.office import LeasedOffice
 from paperbook.jobs.attempts import ReplacedError
 from paperbook.jobs.tasks import cancel, stop
-from paperbook.slots import OwnSlots
 from paperbook.telemetry.metrics import JOB_SPAN
 from paperbook.telemetry.tracing import PARENT, Tracing
 

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 
-from paperbook.clerk.office import Standing
+from paperbook.chain.backend import Standing
+from paperbook.chain.concurrency import OwnSlots
 from paperbook.config import Config, Leg
 from paperbook.domain.drops import Drop
 from paperbook.domain.reader import Called
@@ -12,8 +13,7 @@ from paperbook.errors import PaperbookError
 from paperbook.isolated.line import Line, RejectedError
 from paperbook.isolated.messages import Accounted, Lease, OnLease, Renewed, StepEnded
 from paperbook.jobs.attempts import ReplacedError
-from paperbook.proof import Link
-from paperbook.slots import OwnSlots
+from paperbook.settle.preflight import Link
 from paperbook.telemetry.tracing import Tracing
 
 

@@ -7,13 +7,13 @@ from paperbook.domain.pages import Admitted, Bookmark, Box, Page
 
 
 def admit(upload: Path, working: Path, password: str | None) -> Admitted:
-    from paperbook.pdf.admit import admit
+    from paperbook.intake.pdf_format import admit
 
     return admit(upload, working, password)
 
 
 def join(sources: Sequence[Path], joined: Path) -> None:
-    from paperbook.pdf.admit import join
+    from paperbook.intake.pdf_format import join
 
     join(sources, joined)
 

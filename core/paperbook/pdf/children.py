@@ -18,7 +18,12 @@ from paperbook.pdf.child import LENGTH
 
 T = TypeVar("T")
 
-PRELOAD = ("paperbook.pdf.admit", "paperbook.extract.page_text", "paperbook.pdf.cut", "paperbook.extract.in_child")
+PRELOAD = (
+    "paperbook.intake.pdf_format",
+    "paperbook.extract.page_text",
+    "paperbook.pdf.cut",
+    "paperbook.extract.in_child",
+)
 """What a child that takes in bundles will need."""
 
 

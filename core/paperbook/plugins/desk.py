@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import UUID
 
-from paperbook import intake
 from paperbook.db.tables import audit, bundles, drops, matters, pages, projection
 from paperbook.db.tables.projection import Status
 from paperbook.domain.pages import Page, Printed
 from paperbook.domain.steps import Readings
 from paperbook.errors import InputError
 from paperbook.extract.bundle_text import Extraction
+from paperbook.intake import receive
 from paperbook.pdf import calls
 from paperbook.plugins.interfaces import File, Source
 from paperbook.services import Services
@@ -71,8 +71,8 @@ class Desk:
         async def keep(some: list[Page]) -> None:
             found.extend(some)
 
-        await asyncio.to_thread(intake.copy_in, file, copy)
-        admitted = await self.in_child(calls.admit, copy, mended, password, deadline=intake.ADMIT_DEADLINE)
+        await asyncio.to_thread(receive.copy_in, file, copy)
+        admitted = await self.in_child(calls.admit, copy, mended, password, deadline=receive.ADMIT_DEADLINE)
         path = mended if mended.exists() else copy
         await Extraction(self.services, path, keep).run(range(1, admitted.pages + 1))
         return Source(path, sorted(found, key=lambda page: page.number), admitted.warnings)

@@ -10,7 +10,7 @@ from paperbook.db.tables import bundles, projection
 from paperbook.services import Services
 from paperbook.settle.apply import apply_drops
 from paperbook.settle.fanout import fan_out
-from paperbook.settle.turns import plugins_take_turns
+from paperbook.settle.plugin_hooks import plugins_take_turns
 from paperbook.telemetry.metrics import SETTLE_SECONDS, SETTLE_SPAN, Tally
 
 

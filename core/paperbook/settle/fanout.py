@@ -20,8 +20,8 @@ from paperbook.errors import for_log, for_status
 from paperbook.jobs.kinds import CLERK
 from paperbook.jobs.queue import enqueue, priority
 from paperbook.plugins.manager import Plugins
-from paperbook.proof import Hold, Proved
 from paperbook.services import Services
+from paperbook.settle.preflight import Hold, Proved
 from paperbook.telemetry.metrics import FANOUT, FANOUT_SKIPPED, FANOUT_SPAN, Tally
 
 log = logging.getLogger(__name__)

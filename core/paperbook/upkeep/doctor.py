@@ -25,7 +25,7 @@ from paperbook.extract.languages import hindi_data
 from paperbook.jobs import workers
 from paperbook.pdf import calls
 from paperbook.pdf.children import Children
-from paperbook.proof import Link
+from paperbook.settle.preflight import Link
 
 LOW_DISK, NO_DISK = 5 * 10**9, 5 * 10**8
 _SAMPLE = "NOTICE TO QUIT\nDated 4 March 2025\nThe tenant is required to leave Plot 14 within thirty days."

@@ -9,7 +9,7 @@ import psycopg
 from fastapi import HTTPException, Request
 from fastapi.responses import StreamingResponse
 
-from paperbook.snapshot import Snapshot
+from paperbook.bundles.snapshot import Snapshot
 from paperbook.web import access
 from paperbook.web.site import site_of
 

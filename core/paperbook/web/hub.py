@@ -11,14 +11,14 @@ from uuid import UUID
 import psycopg
 from procrastinate.manager import get_channel_for_queues
 
-from paperbook import snapshot
+from paperbook.bundles import snapshot
+from paperbook.bundles.snapshot import Snapshot
 from paperbook.db.listen import listen
 from paperbook.db.tables.bundles import PROGRESS_CHANNEL
 from paperbook.errors import for_log
 from paperbook.jobs.kinds import CLERK
 from paperbook.jobs.tasks import cancel, until_set
 from paperbook.services import Services
-from paperbook.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from paperbook.domain.text import one_line, shorten
 from paperbook.errors import StoreError
-from paperbook.intake import Arrived
+from paperbook.intake.receive import Arrived
 
 SILENCE = 120
 MOST_PARTS = 250

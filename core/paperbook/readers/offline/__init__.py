@@ -11,7 +11,7 @@ from paperbook.jobs.tasks import FEW_PAGES, aside
 from paperbook.layout.dates import Dates
 from paperbook.layout.document_date import own_date
 from paperbook.layout.titles import Front
-from paperbook.readers.offline import facts, nature
+from paperbook.readers.offline import classification, facts
 from paperbook.readers.offline.parties import parties
 from paperbook.readers.offline.sections import sections
 
@@ -56,8 +56,8 @@ def _read(request: Request, dates: Dates) -> Reading:
         return Classification(
             kind=front.kind(title),
             suggested_name=title.value if title else None,
-            language=nature.language(pages),
-            possibly_privileged=nature.privilege_mark(pages),
+            language=classification.language(pages),
+            possibly_privileged=classification.privilege_mark(pages),
         )
     return Card(
         # "Letter" or "Order" alone says less than the bundle's index does.

@@ -14,7 +14,7 @@ from paperbook.errors import ConfigError
 from paperbook.readers.openai_protocol import answers, prompt
 
 if TYPE_CHECKING:
-    from paperbook.readers.openai_protocol.wire import Wire
+    from paperbook.readers.openai_protocol.client import Wire
 
 _OURS = frozenset({"model", "messages", "response_format", "stream", "max_tokens", "max_completion_tokens"})
 _CHAT_TEMPLATE = 100  # tokens that a server adds around the messages
@@ -91,6 +91,6 @@ class OpenAIReader(Reader):
         return os.environ.get(self._leg.api_key_env or "", "").strip() or None
 
     def _connect(self) -> "Wire":
-        from paperbook.readers.openai_protocol.wire import Wire
+        from paperbook.readers.openai_protocol.client import Wire
 
         return Wire(self._leg, self._key)

@@ -6,8 +6,9 @@ from uuid import UUID
 
 from fastapi import Query, Request
 
-from paperbook import erasure, job_admin
+from paperbook import job_admin
 from paperbook.accounts import people
+from paperbook.bundles import erasure
 from paperbook.db.tables import audit, bundles
 from paperbook.plugins import loading
 from paperbook.web import access

@@ -5,12 +5,13 @@ from uuid import UUID
 from fastapi import Request
 from pydantic import Field
 
-from paperbook import corrections, intake, snapshot
+from paperbook.bundles import corrections, snapshot
+from paperbook.bundles.snapshot import BundleJson, MemberJson, Snapshot
 from paperbook.domain.bundle import Bundle, Row
 from paperbook.domain.file_names import bundle_stem, member_stem
 from paperbook.domain.steps import Readings
 from paperbook.errors import ConflictError, NotFoundError
-from paperbook.snapshot import BundleJson, MemberJson, Snapshot
+from paperbook.intake import receive
 from paperbook.web import access, events
 from paperbook.web.api import Json
 from paperbook.web.downloads import Archive, Download, archive
@@ -125,7 +126,7 @@ async def revert(site: Here, bundle_id: UUID, asked: Correction | None = None) -
 @routes.post("/restart")
 async def restart(site: Here, bundle_id: UUID) -> BundleJson:
     """Carve and read a failed or reverted bundle afresh."""
-    await intake.restart(site.services, bundle_id)
+    await receive.restart(site.services, bundle_id)
     return await bundle(site, bundle_id)
 
 

@@ -6,12 +6,13 @@ from uuid import UUID
 
 from fastapi import HTTPException, Request
 
-from paperbook import intake, snapshot
 from paperbook.accounts import people
+from paperbook.bundles import snapshot
+from paperbook.bundles.snapshot import BundleJson
 from paperbook.db.tables import bundles, matters
 from paperbook.domain.bundle import BundleState
 from paperbook.errors import InputError
-from paperbook.snapshot import BundleJson
+from paperbook.intake import receive
 from paperbook.web import access
 from paperbook.web.access import Who
 from paperbook.web.api import Json
@@ -137,7 +138,7 @@ async def upload(site: Here, request: Request, matter_id: UUID) -> BundleJson:
         if urgent is None or form.fields.keys() - _FIELDS.keys():
             raise HTTPException(422, f"An upload's fields are {', '.join(_FIELDS)}, and `urgent` is true or false.")
         try:
-            bundle_id = await intake.take(
+            bundle_id = await receive.take(
                 replace(site.services, pdf=site.viewers),  # The answer should not wait behind another bundle's OCR.
                 matter_id,
                 form.files,

@@ -8,12 +8,12 @@ from uuid import UUID
 from fastapi import Header, Query, Response
 from pydantic import Field
 
+from paperbook.bundles.snapshot import PrintedJson
 from paperbook.db.tables import bundles, pages
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.pages import Box
 from paperbook.errors import ChildError, InputError, NotFoundError
 from paperbook.pdf import calls
-from paperbook.snapshot import PrintedJson
 from paperbook.web import access
 from paperbook.web.api import Json
 from paperbook.web.site import Here, Site

@@ -8,10 +8,10 @@ from uuid import UUID
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
-from paperbook import snapshot
+from paperbook.bundles import snapshot
+from paperbook.bundles.snapshot import Snapshot
 from paperbook.db.tables import pages
 from paperbook.errors import InputError, PaperbookError, for_log, for_status
-from paperbook.snapshot import Snapshot
 from paperbook.web import access, events
 from paperbook.web.access import AtDesk
 from paperbook.web.site import Here

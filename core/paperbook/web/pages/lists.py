@@ -5,7 +5,7 @@ from uuid import UUID
 
 from fastapi import Query, Request, Response
 
-from paperbook import erasure
+from paperbook.bundles import erasure
 from paperbook.db.tables import bundles, matters
 from paperbook.web import access
 from paperbook.web.access import Caller, Who

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from uuid import UUID
 
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.strips import with_rules
-from paperbook.clerk.chain import Answer, Seat
+from paperbook.carve.excerpts import with_rules
+from paperbook.chain.seat import Answer, Seat
 from paperbook.clerk.job import OwnOffice
 from paperbook.db.connection import through_outages
 from paperbook.db.tables import pages, runs

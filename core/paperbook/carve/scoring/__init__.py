@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.weighing import weights
-from paperbook.carve.weighing.breaks import Break, breaks
-from paperbook.carve.weighing.listing import Listing
-from paperbook.carve.weighing.outline import by_outline
-from paperbook.carve.weighing.series import Choice, choose
+from paperbook.carve.scoring import weights
+from paperbook.carve.scoring.breaks import Break, breaks
+from paperbook.carve.scoring.listing import Listing
+from paperbook.carve.scoring.outline import by_outline
+from paperbook.carve.scoring.series import Choice, choose
 from paperbook.domain.pages import TextSource
 from paperbook.domain.steps import Start
 from paperbook.domain.text import plural

@@ -8,7 +8,7 @@ from paperbook.config import Config, Leg
 from paperbook.domain.drops import Drop
 from paperbook.domain.reader import Called
 from paperbook.domain.steps import Step
-from paperbook.proof import Link
+from paperbook.settle.preflight import Link
 from paperbook.telemetry.tracing import Tracing
 
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from paperbook.carve.weighing import weights as w
-from paperbook.carve.weighing.listing import Listing
+from paperbook.carve.scoring import weights as w
+from paperbook.carve.scoring.listing import Listing
 from paperbook.layout.label_positions import Seen, Sighting
 from paperbook.layout.labels import Label
 

@@ -8,11 +8,11 @@ import logging
 import time
 from dataclasses import replace
 
-from paperbook.clerk.office import Office
+from paperbook.chain.backend import Office
 from paperbook.domain.reader import Called, ReaderError, Request, TransientError, Usage
 from paperbook.domain.steps import RESULT_OF, Proposal, Reading, tiles
 from paperbook.errors import for_log, for_status
-from paperbook.proof import Link
+from paperbook.settle.preflight import Link
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from paperbook.clerk.call import Call
-from paperbook.clerk.office import Office
-from paperbook.clerk.windows import Window, windows
+from paperbook.chain.backend import Office
+from paperbook.chain.call import Call
+from paperbook.chain.windows import Window, windows
 from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Proposal, Reading, Step
 from paperbook.jobs.tasks import all_or_none
-from paperbook.proof import Link
+from paperbook.settle.preflight import Link
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.weighing import weights as w
+from paperbook.carve.scoring import weights as w
 from paperbook.domain.pages import TextSource
 from paperbook.layout.captions import same_forum
 

@@ -1,0 +1,1 @@
+"""Accepting a file as a bundle: checking its format, deriving the working PDF, storing it and queueing the carve."""
