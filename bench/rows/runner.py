@@ -16,7 +16,6 @@ from pgqueuer.types import QueueExecutionMode
 from harness import Bench, Install, Result, in_turn, seconds, until
 from inputs import prose_bundle, variant
 from instant import INSTANT, Instant
-from paperbook import worker
 from paperbook.bundles import corrections
 from paperbook.domain.drops import Drop
 from paperbook.domain.steps import Step
@@ -27,6 +26,7 @@ from paperbook.jobs.runner import Runner
 from paperbook.services import Services
 from paperbook.settle.bundle import settle
 from paperbook.settle.deliver import deliver_drop
+from paperbook.worker import wiring
 
 BUNDLES, MEMBERS = 30, 16
 DROPS = BUNDLES * MEMBERS * 3
@@ -47,7 +47,7 @@ async def _work(services: Services, *kinds: str) -> None:
     take = "DELETE FROM procrastinate_jobs WHERE task_name = ANY(%s) RETURNING task_name, args"
     while jobs := await _sql(services, take, list(kinds)):
         for job in jobs:
-            await worker.handlers(services)[job.task_name].work(job.args)
+            await wiring.handlers(services)[job.task_name].work(job.args)
 
 
 async def _drops_a_second(bench: Bench, workers: int) -> float:

@@ -6,10 +6,11 @@ from contextlib import suppress
 
 import pytest
 
-from paperbook import api, worker
+from paperbook import api
 from paperbook.errors import ChildError
 from paperbook.jobs import attempts, workers
 from paperbook.pdf.children import Children
+from paperbook.worker import wiring
 from support.world import until
 
 
@@ -17,7 +18,7 @@ from support.world import until
 def no_timers(monkeypatch):
     """With no poll and no sweep, only a notification can start a job."""
     monkeypatch.setattr("paperbook.jobs.fetching.POLL", 3600)
-    monkeypatch.setattr("paperbook.worker.Sweeper.sweep", lambda *_: asyncio.sleep(0))
+    monkeypatch.setattr("paperbook.worker.wiring.Sweeper.sweep", lambda *_: asyncio.sleep(0))
 
 
 async def test_a_bundle_goes_to_its_end_on_notifications_alone(world, no_timers):
@@ -61,7 +62,7 @@ async def test_only_a_dead_workers_job_is_rescued_and_its_attempt_can_no_longer_
             await workers.register(conn, workers.Identity(False, [], {}), 30),
         )
         await attempts.succeed(conn, [attempt])
-        await attempts.fail(conn, attempt, worker.handlers(world.services)["clerk"], "late", 0)
+        await attempts.fail(conn, attempt, wiring.handlers(world.services)["clerk"], "late", 0)
     assert await world.sql("SELECT status, attempts FROM procrastinate_jobs") == [("doing", 1)]
 
 
@@ -150,7 +151,7 @@ async def test_a_runner_stops_though_a_cancellation_is_lost(world, monkeypatch, 
     monkeypatch.setattr(f"paperbook.{target}", lose_one)
     monkeypatch.setattr("paperbook.jobs.tasks.CANCEL_AGAIN", 0.1, raising=False)
     await world.submit()
-    running = asyncio.create_task((await worker.runner(world.services, stand_in=False)).run())
+    running = asyncio.create_task((await wiring.runner(world.services, stand_in=False)).run())
     await reached.wait()
     running.cancel()
     await asyncio.wait([running], timeout=20)

@@ -6,11 +6,13 @@ from uuid import uuid4
 
 import pytest
 
-from paperbook import api, job_admin, worker
+from paperbook import api
 from paperbook.bundles import corrections
 from paperbook.db.tables.files import BACKUP_LOCK
 from paperbook.jobs.attempts import MOST_DEATHS
-from paperbook.sweeper import Sweeper
+from paperbook.upkeep import job_admin
+from paperbook.worker import wiring
+from paperbook.worker.sweeper import Sweeper
 from support import pdfs
 from support.plugins import WATCHED, Gate, Watched
 from support.world import NO_CONTEXT, until
@@ -119,7 +121,7 @@ async def test_orphans_are_collected_but_not_another_databases_files(world):
 
 
 async def test_old_finished_jobs_are_pruned_in_batches(world, monkeypatch):
-    monkeypatch.setattr("paperbook.sweeper.stranded.BATCH", 2)
+    monkeypatch.setattr("paperbook.worker.sweeper.stranded.BATCH", 2)
     await world.submit()
     await world.sql(
         "INSERT INTO procrastinate_jobs (queue_name, task_name, status) "
@@ -183,7 +185,7 @@ async def test_a_running_job_can_be_cancelled_and_then_retried(start):
         await gate.until_reached()
         (job,) = await job_admin.listing(world.services)
         assert (job.kind, job.state, job.bundle) == ("clerk", "running", str(world.id))
-        await job_admin.cancel(world.services, worker.handlers(world.services), job.id)
+        await job_admin.cancel(world.services, wiring.handlers(world.services), job.id)
         await asyncio.wait_for(stopped.wait(), 30)
         await world.finished()
         assert (await world.rows())[0].unread_reason == "its clerk stopped, because a person cancelled it"

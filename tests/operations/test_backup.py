@@ -8,8 +8,8 @@ from paperbook import app
 from paperbook.bundles import corrections, erasure
 from paperbook.db.migrate import migrate
 from paperbook.errors import ConflictError
-from paperbook.sweeper import files
 from paperbook.upkeep.backup import backup
+from paperbook.worker.sweeper import files
 from support import pdfs
 from support.command import Command
 from support.plugins import Gate

@@ -10,10 +10,10 @@ from paperbook.accounts import credentials
 from paperbook.accounts.signed_urls import Signer
 from paperbook.bundles import snapshot
 from paperbook.db.tables import matters
-from paperbook.isolated.leasing import IsolatedClerk
-from paperbook.isolated.line import Line
-from paperbook.isolated.messages import Hello, Welcome
 from paperbook.telemetry.tracing import Tracing
+from paperbook.worker.isolated.client import Line
+from paperbook.worker.isolated.leasing import IsolatedClerk
+from paperbook.worker.isolated.messages import Hello, Welcome
 from support.world import until
 
 ISOLATED = "[clerks]\nisolated = true\n[worker]\nstalled_after = 2\n"
@@ -182,7 +182,7 @@ async def test_a_local_only_matter_is_held_at_a_clerk_whose_legs_are_external(we
 
 
 async def test_a_token_opens_only_its_own_firms_leases_and_nothing_else(web, monkeypatch):
-    monkeypatch.setattr("paperbook.isolated.messages.LONG_POLL", 0.1)
+    monkeypatch.setattr("paperbook.worker.isolated.messages.LONG_POLL", 0.1)
     await web.world.carved()
     person = await web.person("other", firm="Another firm", admin=True)
     rival, _, nothing = await leased(web, await new_token(web, "Another firm"))

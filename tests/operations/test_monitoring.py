@@ -8,9 +8,9 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from paperbook.sweeper import gauges
 from paperbook.telemetry import metrics
 from paperbook.testing import Status
+from paperbook.worker.sweeper import gauges
 from support import pdfs
 from support.needs import program
 from support.plugins import Provider

@@ -7,14 +7,14 @@ from uuid import uuid4
 
 import psycopg
 
-from paperbook import worker
 from paperbook.db.tables import derived, projection
 from paperbook.domain.drops import Drop
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.intake import receive
 from paperbook.settle.bundle import settle
 from paperbook.settle.deliver import deliver_drop
-from paperbook.sweeper import Sweeper
+from paperbook.worker import wiring
+from paperbook.worker.sweeper import Sweeper
 from support import pdfs
 
 NO_CONTEXT = '[plugins]\ndisabled = ["d18_context"]\n'
@@ -64,7 +64,7 @@ class World:
 
     async def work(self, *kinds):
         """Work the queued jobs of these kinds, one at a time, until there are none."""
-        handlers = worker.handlers(self.services)
+        handlers = wiring.handlers(self.services)
         take = """DELETE FROM procrastinate_jobs WHERE id = (
                       SELECT min(id) FROM procrastinate_jobs WHERE status = 'todo' AND task_name = ANY(%s)
                   ) RETURNING task_name, args"""
@@ -74,7 +74,7 @@ class World:
     @asynccontextmanager
     async def running(self):
         """A real runner, in this process."""
-        runner = await worker.runner(self.services, stand_in=False)
+        runner = await wiring.runner(self.services, stand_in=False)
         task = asyncio.create_task(runner.run())
         try:
             yield runner
@@ -83,7 +83,7 @@ class World:
             await asyncio.gather(task, return_exceptions=True)
 
     async def sweep(self):
-        await Sweeper(self.services, worker.handlers(self.services)).sweep()
+        await Sweeper(self.services, wiring.handlers(self.services)).sweep()
 
     async def settle(self):
         await settle(self.services, self.id)

@@ -13,11 +13,11 @@ from paperbook.cli.worker import until_stopped
 from paperbook.db.tables import audit, matters
 from paperbook.domain.text import one_line
 from paperbook.errors import ConfigError, Exit, NotFoundError
-from paperbook.isolated.leasing import IsolatedClerk
-from paperbook.isolated.line import Line
-from paperbook.isolated.messages import Hello, Welcome
 from paperbook.services import Services
 from paperbook.telemetry.tracing import Tracing
+from paperbook.worker.isolated.client import Line
+from paperbook.worker.isolated.leasing import IsolatedClerk
+from paperbook.worker.isolated.messages import Hello, Welcome
 
 log = logging.getLogger(__name__)
 

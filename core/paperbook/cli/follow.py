@@ -7,7 +7,6 @@ from uuid import UUID
 
 import psycopg
 
-from paperbook import worker
 from paperbook.db.connection import is_outage
 from paperbook.db.listen import listen
 from paperbook.db.tables import projection
@@ -18,6 +17,7 @@ from paperbook.jobs import workers
 from paperbook.jobs.runner import Runner
 from paperbook.jobs.tasks import stop, until_set
 from paperbook.services import Services
+from paperbook.worker import wiring
 
 WATCH = 1.0
 """Seconds between looks at what sends no notification: a worker's death, and the length of a hold."""
@@ -39,7 +39,7 @@ class _StandIn:
             self._runner.drain()  # A job in hand may be half paid for, so it is finished here.
             self._runner = None
         elif not self._runner and not alive.workers:
-            self._runner = await worker.runner(self._services, stand_in=True)
+            self._runner = await wiring.runner(self._services, stand_in=True)
             self._tasks.append(asyncio.create_task(self._runner.run()))
 
     async def leave(self) -> None:

@@ -2,11 +2,11 @@
 
 import json
 
-from paperbook import job_admin
 from paperbook.cli import session, table
 from paperbook.errors import Exit
 from paperbook.services import Services
-from paperbook.worker import handlers
+from paperbook.upkeep import job_admin
+from paperbook.worker.wiring import handlers
 
 
 def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:

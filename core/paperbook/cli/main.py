@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from paperbook.cli import operator
-from paperbook.cli.extended import WithPlugins
+from paperbook.cli.plugin_commands import WithPlugins
 from paperbook.cli.user import user
 from paperbook.errors import Exit, PaperbookError
 

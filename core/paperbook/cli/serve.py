@@ -9,7 +9,7 @@ from paperbook.db.tables import matters
 from paperbook.errors import Exit
 from paperbook.services import Services
 from paperbook.web.server import bind, serving
-from paperbook.worker import runner
+from paperbook.worker.wiring import runner
 
 log = logging.getLogger(__name__)
 

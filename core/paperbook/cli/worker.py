@@ -9,7 +9,7 @@ from typing import Protocol
 from paperbook.cli import session
 from paperbook.errors import Exit, InputError
 from paperbook.services import Services
-from paperbook.worker import runner
+from paperbook.worker.wiring import runner
 
 log = logging.getLogger(__name__)
 

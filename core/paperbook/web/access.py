@@ -22,7 +22,7 @@ from paperbook.accounts.signed_urls import ROOT as CLERKS
 from paperbook.db.connection import Connection, every, one
 from paperbook.db.tables import audit
 from paperbook.plugins.desk import Desk, open_desk
-from paperbook.web.site import site_of
+from paperbook.web.state import site_of
 
 OPEN = frozenset(
     {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", f"{CLERKS}/drops/{{rest:path}}"}

@@ -14,12 +14,12 @@ from paperbook.db.connection import open_pool
 from paperbook.jobs.tasks import stop
 from paperbook.pdf.children import Children
 from paperbook.services import Services
-from paperbook.web import access, failures, service
-from paperbook.web.api import account, admin, bundles, clerks, extended, matters, pages
-from paperbook.web.hub import Hub
-from paperbook.web.pages import bundle, doors, lists, member
+from paperbook.web import access, failures, open_routes
+from paperbook.web.api import account, admin, bundles, clerks, matters, pages, plugin_routes
+from paperbook.web.live_updates import Hub
+from paperbook.web.pages import bundle, lists, member, sign_in
 from paperbook.web.render import Renderer
-from paperbook.web.site import Site
+from paperbook.web.state import Site
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -68,8 +68,8 @@ def _build(site: Site) -> FastAPI:
     refusal: dict[int | str, Any] = {"4XX": {"model": failures.Failure, "description": "Refused, with the cause"}}
     for routes in (matters.routes, bundles.routes, pages.routes, account.routes, admin.routes, described):
         app.include_router(routes, responses=refusal)
-    app.include_router(extended.routes(site.services.plugins, app), responses=refusal)
-    for routes in (doors.routes, lists.routes, bundle.routes, member.routes, clerks.routes, service.routes):
+    app.include_router(plugin_routes.routes(site.services.plugins, app), responses=refusal)
+    for routes in (sign_in.routes, lists.routes, bundle.routes, member.routes, clerks.routes, open_routes.routes):
         app.include_router(routes, include_in_schema=False)
     for kind in failures.HANDLED:
         app.add_exception_handler(kind, failures.respond)

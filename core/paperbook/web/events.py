@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from paperbook.bundles.snapshot import Snapshot
 from paperbook.web import access
-from paperbook.web.site import site_of
+from paperbook.web.state import site_of
 
 
 class EventStream(StreamingResponse):

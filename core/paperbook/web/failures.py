@@ -15,7 +15,7 @@ from paperbook.accounts.passwords import ThrottledError
 from paperbook.db.connection import is_outage
 from paperbook.domain.steps import Record
 from paperbook.domain.text import sentence
-from paperbook.web.site import site_of
+from paperbook.web.state import site_of
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from paperbook.db.tables import audit
 from paperbook.web import access
 from paperbook.web.access import Who
 from paperbook.web.api import Json
-from paperbook.web.site import Here
+from paperbook.web.state import Here
 
 routes = access.router("/api/v1/account", tags=["account"])
 

@@ -6,17 +6,17 @@ from uuid import UUID
 
 from fastapi import Query, Request
 
-from paperbook import job_admin
 from paperbook.accounts import people
 from paperbook.bundles import erasure
 from paperbook.db.tables import audit, bundles
 from paperbook.plugins import loading
+from paperbook.upkeep import job_admin
 from paperbook.web import access
 from paperbook.web.access import Who
 from paperbook.web.api import Json
 from paperbook.web.api.account import PersonJson
-from paperbook.web.site import Here
-from paperbook.worker import handlers
+from paperbook.web.state import Here
+from paperbook.worker.wiring import handlers
 
 routes = access.router("/api/v1/admin", tags=["administration"])
 

@@ -16,7 +16,7 @@ from paperbook.web import access, events
 from paperbook.web.api import Json
 from paperbook.web.downloads import Archive, Download, archive
 from paperbook.web.events import EventStream
-from paperbook.web.site import Here
+from paperbook.web.state import Here
 
 routes = access.router("/api/v1/bundles/{bundle_id}", tags=["bundles"])
 

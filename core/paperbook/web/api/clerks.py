@@ -20,8 +20,6 @@ from paperbook.domain.drops import Drop, DropKey, Outcome
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.errors import ConflictError
-from paperbook.isolated import messages
-from paperbook.isolated.messages import FromClerk, OnLease
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.attempts import Attempt
 from paperbook.jobs.kinds import CLERK
@@ -29,8 +27,10 @@ from paperbook.jobs.tasks import until_set
 from paperbook.settle.deliver import deliver
 from paperbook.web import access
 from paperbook.web.access import ClerkToken
-from paperbook.web.site import Here, Site
-from paperbook.worker import handlers
+from paperbook.web.state import Here, Site
+from paperbook.worker.isolated import messages
+from paperbook.worker.isolated.messages import FromClerk, OnLease
+from paperbook.worker.wiring import handlers
 
 routes = access.router(ROOT)
 

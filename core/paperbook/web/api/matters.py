@@ -17,7 +17,7 @@ from paperbook.web import access
 from paperbook.web.access import Who
 from paperbook.web.api import Json
 from paperbook.web.api.bundles import as_json
-from paperbook.web.site import Here
+from paperbook.web.state import Here
 from paperbook.web.upload import Form
 
 routes = access.router("/api/v1", tags=["matters"])

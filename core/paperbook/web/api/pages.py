@@ -16,7 +16,7 @@ from paperbook.errors import ChildError, InputError, NotFoundError
 from paperbook.pdf import calls
 from paperbook.web import access
 from paperbook.web.api import Json
-from paperbook.web.site import Here, Site
+from paperbook.web.state import Here, Site
 
 routes = access.router("/api/v1/bundles/{bundle_id}/pages", tags=["pages"])
 

@@ -14,7 +14,7 @@ from paperbook.db.tables import pages
 from paperbook.errors import InputError, PaperbookError, for_log, for_status
 from paperbook.web import access, events
 from paperbook.web.access import AtDesk
-from paperbook.web.site import Here
+from paperbook.web.state import Here
 
 log = logging.getLogger(__name__)
 

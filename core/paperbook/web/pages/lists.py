@@ -11,7 +11,7 @@ from paperbook.web import access
 from paperbook.web.access import Caller, Who
 from paperbook.web.api import account, admin
 from paperbook.web.api import matters as matters_api
-from paperbook.web.site import Here, Site
+from paperbook.web.state import Here, Site
 
 routes = access.router()
 

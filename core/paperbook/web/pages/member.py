@@ -15,7 +15,7 @@ from paperbook.web.access import AtDesk
 from paperbook.web.api.bundles import row_of
 from paperbook.web.api.pages import page_numbers
 from paperbook.web.render import page_url
-from paperbook.web.site import Here, Site
+from paperbook.web.state import Here, Site
 
 routes = access.router("/bundles/{bundle_id}")
 

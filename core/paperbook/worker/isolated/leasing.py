@@ -9,13 +9,13 @@ from paperbook.app import Setup
 from paperbook.chain.concurrency import OwnSlots
 from paperbook.clerk.reading import NoLegError, read_member
 from paperbook.errors import ConfigError, PaperbookError, for_log, for_status
-from paperbook.isolated.line import PAUSE, Line, RejectedError
-from paperbook.isolated.messages import Ended, FromClerk, Held, Lease, Welcome
-from paperbook.isolated.office import LeasedOffice
 from paperbook.jobs.attempts import ReplacedError
 from paperbook.jobs.tasks import cancel, stop
 from paperbook.telemetry.metrics import JOB_SPAN
 from paperbook.telemetry.tracing import PARENT, Tracing
+from paperbook.worker.isolated.backend import LeasedOffice
+from paperbook.worker.isolated.client import PAUSE, Line, RejectedError
+from paperbook.worker.isolated.messages import Ended, FromClerk, Held, Lease, Welcome
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from paperbook.jobs import workers
 from paperbook.jobs.kinds import Handler
 from paperbook.services import Services
-from paperbook.sweeper import files, stranded
+from paperbook.worker.sweeper import files, stranded
 
 
 class Sweeper:

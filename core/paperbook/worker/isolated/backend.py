@@ -10,11 +10,11 @@ from paperbook.domain.drops import Drop
 from paperbook.domain.reader import Called
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.errors import PaperbookError
-from paperbook.isolated.line import Line, RejectedError
-from paperbook.isolated.messages import Accounted, Lease, OnLease, Renewed, StepEnded
 from paperbook.jobs.attempts import ReplacedError
 from paperbook.settle.preflight import Link
 from paperbook.telemetry.tracing import Tracing
+from paperbook.worker.isolated.client import Line, RejectedError
+from paperbook.worker.isolated.messages import Accounted, Lease, OnLease, Renewed, StepEnded
 
 
 class LeasedOffice:

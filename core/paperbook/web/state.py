@@ -7,7 +7,7 @@ from fastapi import Depends, Request
 
 from paperbook.pdf.children import Children
 from paperbook.services import Services
-from paperbook.web.hub import Hub
+from paperbook.web.live_updates import Hub
 from paperbook.web.render import Renderer
 
 

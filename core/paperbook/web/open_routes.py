@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 
 from paperbook.jobs import workers
 from paperbook.web import access
-from paperbook.web.site import Here
+from paperbook.web.state import Here
 
 routes = access.router()
 

@@ -14,9 +14,9 @@ from paperbook.jobs.runner import Repeated, Runner
 from paperbook.plugins.desk import open_desk
 from paperbook.services import Services
 from paperbook.settle import job as settle
-from paperbook.sweeper import Sweeper, gauges
 from paperbook.telemetry.metrics import JOB_SPAN
 from paperbook.telemetry.tracing import PARENT
+from paperbook.worker.sweeper import Sweeper, gauges
 
 SETTLE_SLOTS = 4
 PLUGIN_SLOTS = 4

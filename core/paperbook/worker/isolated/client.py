@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from paperbook.accounts.signed_urls import ROOT
 from paperbook.errors import ConfigError, PaperbookError
-from paperbook.isolated.messages import LONG_POLL
 from paperbook.jobs.attempts import ReplacedError
+from paperbook.worker.isolated.messages import LONG_POLL
 
 log = logging.getLogger(__name__)
 

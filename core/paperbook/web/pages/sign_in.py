@@ -15,7 +15,7 @@ from paperbook.db.connection import Connection
 from paperbook.db.tables import audit, matters
 from paperbook.errors import InputError
 from paperbook.web import access, failures
-from paperbook.web.site import Here, Site
+from paperbook.web.state import Here, Site
 
 routes = access.router()
 

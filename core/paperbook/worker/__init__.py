@@ -1,0 +1,1 @@
+"""The processes that work jobs: the worker with its sweeper, and the isolated clerk."""
