@@ -19,7 +19,7 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from paperbook import app
-from paperbook.db.connection import one
+from paperbook.db.connection import fetch_one
 from paperbook.db.migrate import migrate
 from paperbook.db.private import private_postgres
 from paperbook.services import Services
@@ -100,7 +100,7 @@ async def run(*command: object, **options: Any) -> None:
 async def until(services: Services, query: str, *params: object) -> Any:
     """The query's value, once that is true. It is asked every 20 ms, which can only add to our side's time."""
     async with services.pool.connection() as conn, asyncio.timeout(900):
-        while not (found := (await one(conn, query, params))[0]):  # noqa: ASYNC110
+        while not (found := (await fetch_one(conn, query, params))[0]):  # noqa: ASYNC110
             await asyncio.sleep(0.02)
     return found
 

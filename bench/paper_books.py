@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from paperbook.carve.evidence import Evidence, signs_of
-from paperbook.carve.scoring import weigh
+from paperbook.carve.evidence import Evidence, features_of
+from paperbook.carve.scoring import choose_starts
 from paperbook.demo.paper_book import write_paper_book
 from paperbook.demo.scanner import scan
 from paperbook.extract.page_text import extract, recognise
@@ -23,8 +23,8 @@ def score(seed: int, scanned: bool) -> Counter[str]:
             scan(file, {number: (number + seed) % 4 if (number + seed) % 9 == 0 else 0 for number in numbers}, seed)
         typed, left = extract(file, numbers)
         pages = sorted([*typed, *(recognise(file, number) for number in left)], key=lambda page: page.number)
-    evidence = Evidence(signs_of(pages), [])
-    starts = weigh(evidence)
+    evidence = Evidence(features_of(pages), [])
+    starts = choose_starts(evidence)
 
     def spans(firsts: list[int]) -> list[tuple[int, int]]:
         return list(zip(firsts, [*firsts[1:], len(pages) + 1], strict=True))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paperbook import config as configuration
-from paperbook.chain.concurrency import Slots
+from paperbook.chain.concurrency import SharedLimiter
 from paperbook.config import Config, ReadingConfig, StoreConfig
 from paperbook.db.batches import Batches
 from paperbook.db.connection import open_pool
@@ -20,7 +20,7 @@ from paperbook.plugins.manager import Plugins
 from paperbook.readers.offline import OfflineReader
 from paperbook.readers.openai_protocol import OpenAIReader
 from paperbook.services import Services
-from paperbook.settle.preflight import Link, Proof
+from paperbook.settle.preflight import Link, Preflight
 from paperbook.storage.folder import FolderStore
 from paperbook.storage.store import Store
 from paperbook.telemetry.metrics import Metrics
@@ -97,7 +97,7 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
         pool = await stack.enter_async_context(open_pool(conninfo))
         async with pool.connection() as conn:
             await migrate_plugins(conn, setup.plugins.tables())
-        slots = Slots(conninfo, pool, lease=setup.config.worker.stalled_after)
+        slots = SharedLimiter(conninfo, pool, lease=setup.config.worker.stalled_after)
         stack.push_async_callback(slots.close)
         for link in setup.chain:
             stack.push_async_callback(link.reader.close)
@@ -117,7 +117,7 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
             tracing=stack.enter_context(closing(Tracing(setup.config.monitoring.traces_url))),
             chain=setup.chain,
             slots=slots,
-            proof=Proof(store, setup.chain, pool if setup.config.clerks.isolated else None),
+            proof=Preflight(store, setup.chain, pool if setup.config.clerks.isolated else None),
             pdf=pdf,
             settle_children=settle_children,
         )

@@ -2,8 +2,8 @@
 
 import pytest
 
-from paperbook.carve.evidence import Evidence, signs_of
-from paperbook.carve.scoring import weigh
+from paperbook.carve.evidence import Evidence, features_of
+from paperbook.carve.scoring import choose_starts
 from paperbook.demo.paper_book import write_paper_book
 from paperbook.demo.scanner import scan
 from support import pdfs
@@ -12,8 +12,8 @@ from support import pdfs
 @pytest.mark.parametrize("seed", [*range(1, 31), 115, 189])
 def test_a_typed_paper_book_is_cut_right(tmp_path, seed):
     truth = write_paper_book(tmp_path / "book.pdf", seed)
-    evidence = Evidence(signs_of(pdfs.pages_of(tmp_path / "book.pdf")), [])
-    starts = weigh(evidence)
+    evidence = Evidence(features_of(pdfs.pages_of(tmp_path / "book.pdf")), [])
+    starts = choose_starts(evidence)
     assert [(start.first_page, start.label) for start in starts] == [member[:2] for member in truth.members]
     assert all(start.title and start.why for start in starts[1:])
     assert {page: found.text for page, found in evidence.printed.items()}.items() <= truth.printed.items()

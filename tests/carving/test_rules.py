@@ -1,8 +1,8 @@
 import pikepdf
 import pytest
 
-from paperbook.carve.evidence import Evidence, signs_of
-from paperbook.carve.scoring import weigh
+from paperbook.carve.evidence import Evidence, features_of
+from paperbook.carve.scoring import choose_starts
 from paperbook.domain.pages import cite
 from paperbook.extract.page_text import bookmarks
 from paperbook.layout.labels import label_line, readings
@@ -34,7 +34,7 @@ def carve(tmp_path):
         file = pdfs.typed(tmp_path / "bundle.pdf", *pages)
         if change:
             pdfs.edited(file, change)
-        return weigh(Evidence(signs_of(pdfs.pages_of(file)), bookmarks(file)))
+        return choose_starts(Evidence(features_of(pdfs.pages_of(file)), bookmarks(file)))
 
     return carve
 
@@ -186,7 +186,7 @@ def test_junk_bookmarks_start_nothing(carve):
 def test_printed_numbers_are_read_where_they_count_along_and_inferred_between(tmp_path):
     numbers = ["B", "C", "412", None, "414", "414A", "415", "1998"]
     file = pdfs.typed(tmp_path / "reply.pdf", *(f"^ {number}\n\n{PROSE}" if number else PROSE for number in numbers))
-    printed = Evidence(signs_of(pdfs.pages_of(file)), []).printed
+    printed = Evidence(features_of(pdfs.pages_of(file)), []).printed
     assert [str(printed.get(page)) for page in range(1, 9)] == ["B", "C", "412", "[413]", "414", "414A", "415", "None"]
     assert cite(5, printed[5]) == "p. 414 (PDF 5)"
 

@@ -2,12 +2,12 @@ import asyncio
 
 import psycopg
 
-from paperbook.db.connection import every
+from paperbook.db.connection import fetch_all
 
 
 async def inverses(conn, numbers):
     query = "SELECT 12 / n AS n, txid_current() AS commit, pg_advisory_xact_lock(n) FROM unnest(%s::bigint[]) n"
-    return await every(conn, query, [list(numbers)])
+    return await fetch_all(conn, query, [list(numbers)])
 
 
 def ask(world, *numbers):

@@ -9,7 +9,7 @@ from paperbook.clerk.check import check
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.pages import Page, TextSource
 from paperbook.layout.dates import Dates
-from paperbook.layout.quotes import OwnPages
+from paperbook.layout.quotes import MemberText
 from support import pdfs
 from support.pdfs import PROSE
 from support.world import RULES_CARVE
@@ -123,7 +123,7 @@ def checked(page, **card):
     )
     pages = [Page(1, TextSource.TEXT_LAYER, page, "[]")]
     cited = {name: [fact(page, 1, **value)] if isinstance(value, dict) else value for name, value in card.items()}
-    return check(Card(**cited), Request(Step.CARD, envelope, pages, {}, []), OwnPages(pages, Dates(day_first=True)))
+    return check(Card(**cited), Request(Step.CARD, envelope, pages, {}, []), MemberText(pages, Dates(day_first=True)))
 
 
 @pytest.mark.parametrize(

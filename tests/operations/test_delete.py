@@ -83,7 +83,7 @@ async def test_the_sweeper_finishes_a_delete_that_was_cut_short_but_spares_a_new
 
     async def sweep():
         await world.sql("UPDATE erasures SET due_at = now()")
-        await erasure.erase_again(world.services)
+        await erasure.finish_erasures(world.services)
 
     await world.carved()
     with monkeypatch.context() as patch:

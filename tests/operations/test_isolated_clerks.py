@@ -11,7 +11,7 @@ from paperbook.accounts.signed_urls import Signer
 from paperbook.bundles import snapshot
 from paperbook.db.tables import matters
 from paperbook.telemetry.tracing import Tracing
-from paperbook.worker.isolated.client import Line
+from paperbook.worker.isolated.client import ServerClient
 from paperbook.worker.isolated.leasing import IsolatedClerk
 from paperbook.worker.isolated.messages import Hello, Welcome
 from support.world import until
@@ -40,17 +40,17 @@ async def leased(web, token=None):
 
 
 @asynccontextmanager
-async def clerk(web, config="", line=Line):
+async def clerk(web, config="", client=ServerClient):
     (file := web.world.folder / "clerk.toml").write_text(config)
-    line, setup = line(web.url, web.token), app.set_up(file)
-    welcome = Welcome.model_validate(await line.ask("hello", Hello(version=version("paperbook"))))
-    task = asyncio.create_task(IsolatedClerk(line, welcome, setup, Tracing(None)).run())
+    client, setup = client(web.url, web.token), app.set_up(file)
+    welcome = Welcome.model_validate(await client.ask("hello", Hello(version=version("paperbook"))))
+    task = asyncio.create_task(IsolatedClerk(client, welcome, setup, Tracing(None)).run())
     try:
         yield task
     finally:
         task.cancel()
         await asyncio.gather(task, return_exceptions=True)
-        await asyncio.gather(line.close(), *(link.reader.close() for link in setup.chain))
+        await asyncio.gather(client.close(), *(link.reader.close() for link in setup.chain))
 
 
 async def body(web, step, **answer):
@@ -129,7 +129,7 @@ async def test_nothing_is_claimed_until_signing_works_and_the_servers_own_key_is
 
 
 async def test_an_envelope_that_lacks_a_url_fails_before_any_model_call(web, model):
-    class Losing(Line):
+    class Losing(ServerClient):
         async def ask(self, what, message, **options):
             answer = await super().ask(what, message, **options)
             if what == "lease" and answer:

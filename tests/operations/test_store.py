@@ -69,7 +69,7 @@ async def test_a_missing_file_is_a_store_error_until_it_is_there(store):
 
 async def test_files_are_listed_by_bundle_and_discarded_only_when_old(store):
     keys = [await put(store, key) for key in (f"originals/{ONE}/a", f"derived/{ONE}/b", f"members/{TWO}/c")]
-    await store.prove_writable()
+    await store.check_writable()
     assert [entry async for entry in store.bundles()] == [(ONE, keys[:2]), (TWO, keys[2:])]
     assert [await store.discard(keys[1], older_than=age) for age in (3600, -5, -5)] == [False, True, False]
     await store.erase(ONE)
@@ -91,7 +91,7 @@ async def test_an_upload_is_in_parts_and_erasing_leaves_no_version_and_no_part(s
         key = await put(store, f"originals/{ONE}/a", bytes(17 << 20))
     assert bucket.client.head_object(Bucket=bucket.name, Key=f"firm/{key}")["ETag"].endswith('-2"')
     bucket.client.create_multipart_upload(Bucket=bucket.name, Key=f"firm/members/{ONE}/cut-short")
-    await store.prove_writable()
+    await store.check_writable()
     await store.erase(ONE)
     assert bucket.versions() == bucket.client.list_multipart_uploads(Bucket=bucket.name).get("Uploads", []) == []
 

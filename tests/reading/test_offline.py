@@ -11,7 +11,7 @@ from paperbook.demo import write_demo
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue
 from paperbook.domain.steps import CLERK_STEPS
-from paperbook.jobs.tasks import stop
+from paperbook.jobs.tasks import cancel_and_wait
 from paperbook.layout.dates import Dates
 from paperbook.pdf.children import Children
 from paperbook.readers.offline import OfflineReader
@@ -162,4 +162,4 @@ async def test_a_long_member_does_not_wait_behind_other_work_in_the_children(typ
         async with asyncio.timeout(20):
             assert await read(pages, children=children) == await read(pages)
     finally:
-        await stop(scan)
+        await cancel_and_wait(scan)

@@ -178,7 +178,7 @@ async def test_a_hook_that_swallows_a_database_error_still_fails_alone(start):
 
 
 async def test_a_hook_that_hangs_loses_its_turn(start, monkeypatch):
-    monkeypatch.setattr("paperbook.settle.plugin_hooks.TURN_DEADLINE", 0.05)
+    monkeypatch.setattr("paperbook.settle.plugin_hooks.HOOK_DEADLINE", 0.05)
     world = await start('[plugins]\ndisabled = ["index_renderer"]', slow=OnSettle(lambda _: asyncio.Event().wait()))
     await world.carved(1)
     assert "plugin slow failed: TimeoutError" in (await world.status()).waiting_on
@@ -242,7 +242,7 @@ async def test_a_hook_that_blocks_until_its_transaction_is_ended_is_left_out_of_
         with psycopg.connect(world.services.conninfo) as conn:
             conn.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory'")
 
-    monkeypatch.setattr("paperbook.settle.plugin_hooks.TURN_DEADLINE", 0)
+    monkeypatch.setattr("paperbook.settle.plugin_hooks.HOOK_DEADLINE", 0)
     world = await start('[plugins]\ndisabled = ["index_renderer"]', blocker=OnSettle(block))
     with pytest.raises(psycopg.OperationalError):
         await world.carved(1)

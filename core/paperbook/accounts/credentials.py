@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 
 LINK_HOURS = 72
 _LIVE = "(expires_at IS NULL OR expires_at > now())"
@@ -53,7 +53,7 @@ async def issue(
 
 
 async def look_up(conn: Connection, kind: Kind, secret: str) -> Credential | None:
-    row = await one(
+    row = await fetch_one(
         conn,
         f"""WITH found AS (SELECT {_COLUMNS} FROM credentials WHERE digest = %s AND kind = %s AND {_LIVE}),
             noted AS (UPDATE credentials SET used_at = now() WHERE id IN (
@@ -66,12 +66,12 @@ async def look_up(conn: Connection, kind: Kind, secret: str) -> Credential | Non
 
 async def of_person(conn: Connection, person_id: UUID) -> list[Credential]:
     query = f"SELECT {_COLUMNS} FROM credentials WHERE person_id = %s AND kind <> 'link' AND {_LIVE}"
-    return [Credential(*row) for row in await every(conn, f"{query} ORDER BY created_at", [person_id])]
+    return [Credential(*row) for row in await fetch_all(conn, f"{query} ORDER BY created_at", [person_id])]
 
 
 async def of_clerks(conn: Connection, firm_id: UUID) -> list[Credential]:
     query = f"SELECT {_COLUMNS} FROM credentials WHERE firm_id = %s AND kind = 'clerk' ORDER BY created_at"
-    return [Credential(*row) for row in await every(conn, query, [firm_id])]
+    return [Credential(*row) for row in await fetch_all(conn, query, [firm_id])]
 
 
 async def revoke(conn: Connection, credential_id: UUID) -> bool:

@@ -10,7 +10,7 @@ import argon2
 
 from paperbook.accounts import credentials, people
 from paperbook.accounts.people import Person
-from paperbook.db.connection import Connection, Pool, one
+from paperbook.db.connection import Connection, Pool, fetch_one
 from paperbook.db.tables import audit
 from paperbook.errors import InputError
 
@@ -52,7 +52,9 @@ async def check(pool: Pool, email: str, password: str, address: str) -> Person |
     tried: dict[str, object] = {"account": credentials.digest(email), "address": address}
     async with pool.connection() as conn:
         await _count_a_try(conn, tried)
-        known = await one(conn, "SELECT id, firm_id, password_hash, disabled FROM people WHERE email = %s", [email])
+        known = await fetch_one(
+            conn, "SELECT id, firm_id, password_hash, disabled FROM people WHERE email = %s", [email]
+        )
     stored = known.password_hash if known and not known.disabled else None
     right = await asyncio.get_running_loop().run_in_executor(_HASHING, _matches, stored, _bytes(password))
     async with pool.connection() as conn:
@@ -71,7 +73,7 @@ async def _count_a_try(conn: Connection, tried: dict[str, object]) -> None:
     async with conn.transaction():
         await conn.execute("SELECT pg_advisory_xact_lock(%s)", [_THROTTLE_LOCK])
         await conn.execute(f"DELETE FROM password_tries WHERE at < now() - interval '{WINDOW} s'")
-        past = await one(
+        past = await fetch_one(
             conn,
             f"""SELECT count(*) FILTER (WHERE account = %(account)s AND address = %(address)s) >= %(both)s
                     OR count(*) FILTER (WHERE account = %(account)s) >= {MOST_PER_ACCOUNT}

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from paperbook.accounts import credentials
 from paperbook.accounts.credentials import Kind
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.db.tables import audit
 from paperbook.domain.text import one_line
 from paperbook.errors import ConflictError, InputError, NotFoundError
@@ -29,11 +29,11 @@ def tidy_email(typed: str) -> str:
 
 
 async def get(conn: Connection, person_id: UUID) -> Person:
-    return Person(*await one(conn, f"{_PEOPLE} WHERE id = %s", [person_id]))
+    return Person(*await fetch_one(conn, f"{_PEOPLE} WHERE id = %s", [person_id]))
 
 
 async def find(conn: Connection, email: str) -> Person:
-    if row := await one(conn, f"{_PEOPLE} WHERE email = %s", [tidy_email(email)]):
+    if row := await fetch_one(conn, f"{_PEOPLE} WHERE email = %s", [tidy_email(email)]):
         return Person(*row)
     raise NotFoundError(f"There is no account {email!r}. `paperbook user list` lists them.")
 
@@ -41,7 +41,7 @@ async def find(conn: Connection, email: str) -> Person:
 async def of_firm(conn: Connection, firm_id: UUID | None) -> list[Person]:
     """None is every firm."""
     query = f"{_PEOPLE} WHERE firm_id = coalesce(%s, firm_id) ORDER BY lower(name), email"
-    return [Person(*row) for row in await every(conn, query, [firm_id])]
+    return [Person(*row) for row in await fetch_all(conn, query, [firm_id])]
 
 
 async def has_an_admin(conn: Connection, firm_id: UUID) -> bool:
@@ -57,7 +57,7 @@ async def add(conn: Connection, firm_id: UUID, email: str, name: str | None, *, 
         raise InputError("A name is at most 200 characters.")
     async with conn.transaction():
         first = admin and not await has_an_admin(conn, firm_id)
-        made = await one(
+        made = await fetch_one(
             conn,
             """INSERT INTO people (firm_id, email, name, admin) VALUES (%s, %s, %s, %s)
                ON CONFLICT DO NOTHING RETURNING id""",

@@ -4,7 +4,7 @@ import hmac
 import time
 from typing import Self
 
-from paperbook.db.connection import Connection, one
+from paperbook.db.connection import Connection, fetch_one
 from paperbook.errors import PaperbookError
 
 ROOT = "/api/v1/clerks"
@@ -16,7 +16,7 @@ class Signer:
 
     @classmethod
     async def load(cls, conn: Connection) -> Self:
-        row = await one(conn, "SELECT secret FROM signing_key WHERE length(secret) >= 32")
+        row = await fetch_one(conn, "SELECT secret FROM signing_key WHERE length(secret) >= 32")
         if row is None:
             raise PaperbookError(
                 "the URLs for isolated clerks cannot be signed, because the table signing_key has no key"

@@ -15,7 +15,7 @@ from paperbook.domain.limits import MOST_MEMBERS
 from paperbook.domain.steps import BY_A_PERSON, PartialDate, Record, Start, Step
 from paperbook.domain.text import one_line, page_list, plural
 from paperbook.errors import ConflictError, InputError, NotFoundError, PaperbookError
-from paperbook.layout import label_positions
+from paperbook.layout import label_sightings
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
 
@@ -79,7 +79,7 @@ def _moved_label(before: Mapping[int, tuple[Start, int]], firsts: Sequence[int],
 
 async def _new_start(conn: Connection, bundle_id: UUID, first: int) -> Start:
     (page,) = await pages.between(conn, bundle_id, first, first)
-    sighting = next((found for found in label_positions.on_page(page) if found.sure and first > 1), None)
+    sighting = next((found for found in label_sightings.on_page(page) if found.sure and first > 1), None)
     label = str(next(iter(sighting.readings))) if sighting else None
     return Start(first_page=first, label=label, title=sighting.title if sighting else None, why="a person's recut")
 

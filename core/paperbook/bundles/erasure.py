@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.db.tables import audit, bundles, files, matters
 from paperbook.errors import ConflictError, StoreError
 from paperbook.services import Services
@@ -23,7 +23,7 @@ async def set_hold(conn: Connection, on: bool, *, bundle_id: UUID | None = None,
 async def holds(conn: Connection) -> list[tuple[str, UUID, str]]:
     query = """SELECT 'matter' AS kind, id, name FROM matters WHERE legal_hold
                UNION ALL SELECT 'bundle', id, name FROM bundles WHERE legal_hold"""
-    return [tuple(row) for row in await every(conn, query)]
+    return [tuple(row) for row in await fetch_all(conn, query)]
 
 
 async def delete_bundle(services: Services, bundle_id: UUID) -> None:
@@ -37,10 +37,10 @@ async def delete_matter(services: Services, matter_id: UUID) -> int:
     """All of it or none. The first matter is only emptied: an `ingest` that names none must not land in another."""
     async with services.pool.connection() as conn, conn.transaction():
         # This lock keeps a new upload out, since its row would refer to the matter's.
-        matter = await one(conn, "SELECT legal_hold FROM matters WHERE id = %s FOR UPDATE", [matter_id])
+        matter = await fetch_one(conn, "SELECT legal_hold FROM matters WHERE id = %s FOR UPDATE", [matter_id])
         if matter and matter.legal_hold:
             raise ConflictError("The matter is under a legal hold. Nothing was deleted.")
-        rows = await every(conn, "SELECT id FROM bundles WHERE matter_id = %s ORDER BY id", [matter_id])
+        rows = await fetch_all(conn, "SELECT id FROM bundles WHERE matter_id = %s ORDER BY id", [matter_id])
         busy = await _delete_rows(conn, inside := [row.id for row in rows])
         await audit.record(conn, "delete matter", matter_id=matter_id)
         if matter_id != await matters.find(conn, None):
@@ -56,7 +56,7 @@ async def _delete_rows(conn: Connection, bundle_ids: Sequence[UUID]) -> bool:
     busy = False
     for bundle_id in bundle_ids:
         await bundles.lock(conn, bundle_id)
-        row = await one(
+        row = await fetch_one(
             conn,
             """SELECT b.legal_hold OR m.legal_hold AS held FROM bundles b JOIN matters m ON m.id = b.matter_id
                WHERE b.id = %s FOR UPDATE OF b FOR SHARE OF m""",
@@ -71,7 +71,7 @@ async def _delete_rows(conn: Connection, bundle_ids: Sequence[UUID]) -> bool:
         await audit.record(conn, "delete", bundle_id=bundle_id)
         # A job's note may quote the document.
         jobs = "DELETE FROM procrastinate_jobs WHERE args ->> 'bundle_id' = %s RETURNING status"
-        busy |= any(job.status == "doing" for job in await every(conn, jobs, [str(bundle_id)]))
+        busy |= any(job.status == "doing" for job in await fetch_all(conn, jobs, [str(bundle_id)]))
         await conn.execute(
             """WITH gone AS (DELETE FROM bundles WHERE id = %s RETURNING firm_id, id)
                INSERT INTO erasures SELECT * FROM gone ON CONFLICT DO NOTHING""",
@@ -93,10 +93,10 @@ async def _erase(services: Services, bundle_ids: Sequence[UUID], busy: bool) -> 
         ) from error
 
 
-async def erase_again(services: Services) -> None:
+async def finish_erasures(services: Services) -> None:
     """The sweeper's part: after a delete that was cut short, and after whatever a frozen worker writes on waking."""
     async with services.pool.connection() as conn:
-        due = await every(conn, "SELECT bundle_id FROM erasures WHERE due_at < now()")
+        due = await fetch_all(conn, "SELECT bundle_id FROM erasures WHERE due_at < now()")
     for row in due:
         await _erase_files(services, row.bundle_id)
 

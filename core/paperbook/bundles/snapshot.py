@@ -97,7 +97,7 @@ async def take(services: Services, bundle_id: UUID, *, readings: bool = False) -
         status = await projection.status(conn, bundle_id)
         if not status.finished and not status.waiting_on:
             status = replace(
-                status, waiting_on=await workers.lack(conn, services.config.worker.stalled_after, bundle_id)
+                status, waiting_on=await workers.missing_process(conn, services.config.worker.stalled_after, bundle_id)
             )
         bundle, generation = status.bundle, status.bundle.generation or 0
         return Snapshot(

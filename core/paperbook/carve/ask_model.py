@@ -7,8 +7,8 @@ from uuid import UUID
 from paperbook.carve.evidence import Evidence
 from paperbook.carve.excerpts import with_rules
 from paperbook.chain.seat import Answer, Seat
-from paperbook.clerk.job import OwnOffice
-from paperbook.db.connection import through_outages
+from paperbook.clerk.job import DatabaseBackend
+from paperbook.db.connection import retry_through_outages
 from paperbook.db.tables import pages, runs
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.envelope import Envelope
@@ -17,7 +17,7 @@ from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Proposal, Proposed, Start, Step
 from paperbook.domain.text import page_range
 from paperbook.layout.labels import opening
-from paperbook.layout.quotes import OwnPages
+from paperbook.layout.quotes import MemberText
 from paperbook.services import Services
 
 RULES = "rules"
@@ -29,15 +29,15 @@ class Decided(NamedTuple):
     warning: str | None = None
 
 
-def is_asked(services: Services, bundle: BundleRow) -> bool:
+def model_will_be_asked(services: Services, bundle: BundleRow) -> bool:
     can = services.config.models.carve and any(link.reader.carves for link in services.chain)
     return can and bundle.pages > 1 and not bundle.parts
 
 
-async def second_opinion(
+async def ask_model(
     services: Services, bundle: BundleRow, run_id: UUID, evidence: Evidence, rules: Sequence[Start]
 ) -> Decided:
-    if not is_asked(services, bundle):
+    if not model_will_be_asked(services, bundle):
         return Decided(rules, RULES)
     async with services.pool.connection() as conn:
         if kept := await runs.decision(conn, run_id):
@@ -50,7 +50,7 @@ async def second_opinion(
             await runs.keep_decision(conn, run_id, {"starts": starts, "carved_by": decided.carved_by})
 
     if decided.warning is None:
-        await through_outages(keep)
+        await retry_through_outages(keep)
     return decided
 
 
@@ -72,7 +72,7 @@ async def _ask(
     by_page = {start.first_page: start for start in rules}
     strips = [Page(p.number, p.source, with_rules(p.strip, by_page.get(p.number))) for p in evidence.pages]
     request = Request(Step.CARVE, envelope, strips, {}, services.plugins.prompt_blocks(Step.CARVE))
-    seat = Seat(OwnOffice(services, run_id), [request])
+    seat = Seat(DatabaseBackend(services, run_id), [request])
     try:
         proposed = _starts_of(await seat.read(request))
     except ReaderError as error:
@@ -86,7 +86,7 @@ async def _ask(
         # Its pages are needed only to bear out what the model says and the rules do not.
         news = member.title or (member.label and member.label != (ruled and ruled.label))
         opening_pages = await _pages(services, bundle, first, min(first + 1, last)) if news else []
-        own = OwnPages(opening_pages, services.config.reading.dates)
+        own = MemberText(opening_pages, services.config.reading.dates)
         starts.append(_compare(member, last, ruled, ruled_ends.get(first), own))
     return Decided(starts, seat.alias)
 
@@ -96,7 +96,7 @@ async def _pages(services: Services, bundle: BundleRow, first: int, last: int) -
         async with services.pool.connection() as conn:
             return await pages.between(conn, bundle.id, first, last)
 
-    return await through_outages(load)  # An answer that was paid for may be in hand.
+    return await retry_through_outages(load)  # An answer that was paid for may be in hand.
 
 
 def _ends(firsts: list[int], pages: int) -> list[int]:
@@ -113,7 +113,7 @@ def _starts_of(answers: Sequence[Answer]) -> list[Proposed]:
     return [starts[page] for page in sorted(starts)]
 
 
-def _compare(member: Proposed, last: int, ruled: Start | None, ruled_last: int | None, own: OwnPages) -> Start:
+def _compare(member: Proposed, last: int, ruled: Start | None, ruled_last: int | None, own: MemberText) -> Start:
     """The model's cut stands. Its label and title stand only where the member's first pages show them."""
     doubts = [ruled.doubt] if ruled and ruled.doubt else []
     if ruled is None:

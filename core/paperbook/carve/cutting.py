@@ -8,7 +8,7 @@ from paperbook.db.tables import pages
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.pages import Page
 from paperbook.domain.steps import Carve, CutMember, Start
-from paperbook.jobs.tasks import all_or_none
+from paperbook.jobs.tasks import gather_or_cancel
 from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.storage.store import Area, Stored, name_for
@@ -48,7 +48,7 @@ class Cutter:
             return ranges
         count = children * math.ceil(bundle.pages / (children * SHARE))
         shares = (list(share) for _, share in groupby(wanted, lambda each: (each[0] - 1) * count // bundle.pages))
-        await all_or_none(self._cut_shares(shares, recognised) for _ in range(children))
+        await gather_or_cancel(self._cut_shares(shares, recognised) for _ in range(children))
         return ranges
 
     async def _cut_shares(self, shares: Iterator[list[Pages]], recognised: list[Page]) -> None:

@@ -6,18 +6,18 @@ from functools import cached_property
 
 from paperbook.carve.excerpts import strip
 from paperbook.domain.pages import Bookmark, Page, Printed, TextSource
-from paperbook.layout import captions, citations, contents, label_positions, page_counts, page_numbers
+from paperbook.layout import captions, citations, contents, label_sightings, page_counts, page_numbers
 
 
 @dataclass(frozen=True)
-class Signs:
+class PageFeatures:
     """One page's."""
 
     number: int
     source: TextSource
     blank: bool
     size: tuple[int, int]
-    labels: list[label_positions.Sighting]
+    labels: list[label_sightings.Sighting]
     citations: list[citations.Citation]
     counts: list[page_counts.Count]
     numbers: list[page_numbers.Number]
@@ -29,14 +29,14 @@ class Signs:
     """What a model is shown of it."""
 
 
-def signs_of(pages: Iterable[Page], strips: bool = False) -> list[Signs]:
+def features_of(pages: Iterable[Page], strips: bool = False) -> list[PageFeatures]:
     return [
-        Signs(
+        PageFeatures(
             number=page.number,
             source=page.source,
             blank=not page.lines and not page.unreadable,
             size=(page.width, page.height),
-            labels=label_positions.on_page(page),
+            labels=label_sightings.on_page(page),
             citations=list(citations.citations(page)),
             counts=page_counts.counts(page),
             numbers=page_numbers.candidates(page),
@@ -52,14 +52,14 @@ def signs_of(pages: Iterable[Page], strips: bool = False) -> list[Signs]:
 
 @dataclass
 class Evidence:
-    pages: list[Signs]
+    pages: list[PageFeatures]
     bookmarks: list[Bookmark]
     parts: dict[int, str] = field(default_factory=dict)
     """The first page and the name of each file in a portfolio."""
 
-    def __getitem__(self, number: int) -> Signs:
+    def __getitem__(self, number: int) -> PageFeatures:
         return self.pages[number - 1]
 
     @cached_property
     def printed(self) -> dict[int, Printed]:
-        return page_numbers.settle({page.number: page.numbers for page in self.pages})
+        return page_numbers.resolve({page.number: page.numbers for page in self.pages})

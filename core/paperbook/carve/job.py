@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
-from paperbook.carve.ask_model import is_asked, second_opinion
+from paperbook.carve.ask_model import ask_model, model_will_be_asked
 from paperbook.carve.cutting import Cutter
 from paperbook.carve.evidence import Evidence
-from paperbook.carve.scoring import weigh
+from paperbook.carve.scoring import choose_starts
 from paperbook.db.connection import Connection
 from paperbook.db.tables import bundles, drops, pages
 from paperbook.db.tables.bundles import BundleRow
@@ -20,10 +20,10 @@ from paperbook.domain.steps import Carve, Step
 from paperbook.errors import ChildError, InputError, PaperbookError
 from paperbook.extract.bundle_text import TEXT_DEADLINE, extract_bundle
 from paperbook.jobs.kinds import Ids
-from paperbook.jobs.tasks import both, stop
+from paperbook.jobs.tasks import cancel_and_wait, gather_pair
 from paperbook.pdf import calls
 from paperbook.services import Services
-from paperbook.settle.deliver import deliver_drop, refuse_the_rest
+from paperbook.settle.deliver import deliver_drop, refuse_undelivered
 from paperbook.telemetry.metrics import STEP_SECONDS, STEP_SPAN
 
 NO_HINDI = (
@@ -44,7 +44,7 @@ async def work(services: Services, ids: Ids) -> None:
             result = (await _carve(services, bundle, run_id)).model_dump(mode="json")
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=result)
     except ChildError:  # A library may report a full disk as anything at all.
-        await services.store.prove_writable()
+        await services.store.check_writable()
         raise
     except InputError as error:
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, refusal=str(error))
@@ -52,9 +52,9 @@ async def work(services: Services, ids: Ids) -> None:
     services.metrics.observe(STEP_SECONDS, time.monotonic() - began, step=Step.CARVE)
 
 
-async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
+async def on_failure(conn: Connection, ids: Ids, reason: str) -> None:
     why = f"it could not be cut, because {reason}"
-    await refuse_the_rest(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], why)
+    await refuse_undelivered(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], why)
 
 
 async def _bookmarks(services: Services, working: Path) -> list[Bookmark]:
@@ -66,16 +66,17 @@ async def _bookmarks(services: Services, working: Path) -> list[Bookmark]:
 
 async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
     async with services.store.local(bundle.working_key) as working:
-        signs, bookmarks = await both(
-            extract_bundle(services, bundle, working, strips=is_asked(services, bundle)), _bookmarks(services, working)
+        signs, bookmarks = await gather_pair(
+            extract_bundle(services, bundle, working, strips=model_will_be_asked(services, bundle)),
+            _bookmarks(services, working),
         )
     evidence = Evidence(signs, bookmarks, dict(sorted((int(page), name) for page, name in bundle.parts.items())))
-    rules = await asyncio.to_thread(weigh, evidence)
+    rules = await asyncio.to_thread(choose_starts, evidence)
     cutter = Cutter(services, bundle)
 
     async def meanwhile() -> None:
         """A model mostly agrees with the rules, so their cut is made while it thinks. A fault here will come again."""
-        if is_asked(services, bundle) and len(rules) <= MOST_MEMBERS:
+        if model_will_be_asked(services, bundle) and len(rules) <= MOST_MEMBERS:
             with suppress(PaperbookError):
                 await cutter.prepare(rules)
 
@@ -85,13 +86,13 @@ async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
 
     early = asyncio.create_task(meanwhile())
     try:
-        opinion = second_opinion(services, bundle, run_id, evidence, rules)
-        (starts, carved_by, warning), _ = await both(opinion, number_pages())
+        opinion = ask_model(services, bundle, run_id, evidence, rules)
+        (starts, carved_by, warning), _ = await gather_pair(opinion, number_pages())
         if len(starts) > MOST_MEMBERS:
             raise InputError(f"it has {len(starts):,} members, and the limit is {MOST_MEMBERS:,}")
         if [start.first_page for start in starts] == [start.first_page for start in rules]:
             await early
     finally:
-        await stop(early)
+        await cancel_and_wait(early)
     no_hindi = any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages)
     return await cutter.cut(starts, carved_by, " ".join(filter(None, [warning, NO_HINDI * no_hindi])) or None)

@@ -6,31 +6,31 @@ from typing import NamedTuple, Protocol
 
 from paperbook.config import Config, Leg
 from paperbook.domain.drops import Drop
-from paperbook.domain.reader import Called
+from paperbook.domain.reader import ModelCall
 from paperbook.domain.steps import Step
 from paperbook.settle.preflight import Link
 from paperbook.telemetry.tracing import Tracing
 
 
-class Standing(NamedTuple):
+class RunState(NamedTuple):
     wanted: bool
     """False once a recut, a retry or a revert has superseded the run."""
     local_only: bool
 
 
-class Office(Protocol):
+class Backend(Protocol):
     """One run's. Each call waits out an outage, since an answer that was paid for may be in hand."""
 
     config: Config
     chain: Sequence[Link]
     tracing: Tracing
 
-    def slot(self, leg: Leg, seniority: float) -> AbstractAsyncContextManager[None]: ...
+    def slot(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]: ...
 
-    async def standing(self) -> Standing:
+    async def run_state(self) -> RunState:
         """As it is now. Raises `ReplacedError` where this attempt no longer holds its job."""
 
-    async def account(self, called: Called) -> None: ...
+    async def record_call(self, called: ModelCall) -> None: ...
 
     async def deliver(self, drop: Drop) -> None: ...
 

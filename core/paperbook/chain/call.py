@@ -8,9 +8,9 @@ import logging
 import time
 from dataclasses import replace
 
-from paperbook.chain.backend import Office
-from paperbook.domain.reader import Called, ReaderError, Request, TransientError, Usage
-from paperbook.domain.steps import RESULT_OF, Proposal, Reading, tiles
+from paperbook.chain.backend import Backend
+from paperbook.domain.reader import ModelCall, ReaderError, Request, TransientError, Usage
+from paperbook.domain.steps import RESULT_OF, Proposal, Reading, covers_pages_once
 from paperbook.errors import for_log, for_status
 from paperbook.settle.preflight import Link
 
@@ -25,9 +25,9 @@ class _OverdueError(ReaderError):
 
 
 class Call:
-    def __init__(self, office: Office, link: Link, seniority: float, *, last: bool) -> None:
-        self._office = office
-        self._seniority = seniority
+    def __init__(self, backend: Backend, link: Link, rank: float, *, last: bool) -> None:
+        self._backend = backend
+        self._rank = rank
         self._pauses = PAUSES if last else ()
         self.link = link
         self.longest_failure = 0.0
@@ -37,16 +37,16 @@ class Call:
         await self.link.reader.open()
         pauses, spent = iter(self._pauses), 0.0
         # The slot is kept through a pause, so a server that asks for a rest gets one from the other clerks too.
-        async with self._office.slot(self.link.leg, self._seniority):
+        async with self._backend.slot(self.link.leg, self._rank):
             while True:
                 # Asked afresh each time, so that marking a matter local-only stops what is already under way.
                 paid = self.link.reader.checked or self.link.leg.is_external
-                if paid and (lack := self.link.lacks((await self._office.standing()).local_only)):
+                if paid and (lack := self.link.lacks((await self._backend.run_state()).local_only)):
                     raise ReaderError(lack)
                 result, seconds = await self._try(replace(request, usage=Usage()), time_left - spent)
                 if not isinstance(result, ReaderError):
                     return result
-                await self._office.standing()  # A time-out in a frozen worker is not the leg's failure.
+                await self._backend.run_state()  # A time-out in a frozen worker is not the leg's failure.
                 spent += seconds
                 pause = next(pauses, None) if isinstance(result, TransientError) else None
                 if pause is not None and isinstance(result, TransientError) and result.retry_after is not None:
@@ -59,7 +59,7 @@ class Call:
 
     async def _try(self, request: Request, time_left: float) -> tuple[Reading | Proposal | ReaderError, float]:
         leg = self.link.leg
-        deadline = min(self._office.config.models.timeout_for(request.step), time_left)
+        deadline = min(self._backend.config.models.timeout_for(request.step), time_left)
         if deadline <= 0 and leg.kind != "offline":
             return ReaderError("the step had no time left for it"), 0
         began = time.monotonic()
@@ -67,7 +67,7 @@ class Call:
         seconds = time.monotonic() - began
         failed = "timeout" if isinstance(result, _OverdueError) else "failed"
         outcome = failed if isinstance(result, ReaderError) else "answered"
-        await self._office.account(Called(leg.alias, request.step, outcome, seconds, request.usage))
+        await self._backend.record_call(ModelCall(leg.alias, request.step, outcome, seconds, request.usage))
         return result, seconds
 
     async def _read(self, request: Request, deadline: float | None) -> Reading | Proposal | ReaderError:
@@ -83,7 +83,7 @@ class Call:
             return ReaderError(for_status(error))
         if not isinstance(result, RESULT_OF.get(request.step, Proposal)):
             return ReaderError(f"the answer is not a {request.step}")
-        if isinstance(result, Proposal) and not tiles(
+        if isinstance(result, Proposal) and not covers_pages_once(
             result.members, request.pages[0].number, request.pages[-1].number
         ):
             return ReaderError("the answer does not cover each page once")

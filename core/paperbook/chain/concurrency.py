@@ -15,9 +15,9 @@ from typing import Any, NoReturn
 import psycopg
 
 from paperbook.config import Leg
-from paperbook.db.connection import Pool, one, through_outages
+from paperbook.db.connection import Pool, fetch_one, retry_through_outages
 from paperbook.db.listen import listen
-from paperbook.jobs.tasks import stop
+from paperbook.jobs.tasks import cancel_and_wait
 
 _CHANNEL = "paperbook_slots"
 _TICKET_LOCK = 0x7061_7065_7262_6B03
@@ -42,9 +42,9 @@ class _Line:
         self._arrivals = itertools.count()
 
     @asynccontextmanager
-    async def turn(self, slots: int, seniority: float) -> AsyncIterator[None]:
+    async def turn(self, slots: int, rank: float) -> AsyncIterator[None]:
         called = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (seniority, next(self._arrivals), called))
+        heapq.heappush(self._waiting, (rank, next(self._arrivals), called))
         self._call_next(slots)
         try:
             await called
@@ -62,17 +62,17 @@ class _Line:
                 called.set_result(None)
 
 
-class OwnSlots:
+class LocalLimiter:
     """For an isolated clerk, which can keep the limit only within its own process."""
 
     def __init__(self) -> None:
         self._lines: dict[str, _Line] = defaultdict(_Line)
 
-    def hold(self, leg: Leg, seniority: float) -> AbstractAsyncContextManager[None]:
-        return self._lines[leg.alias].turn(leg.max_concurrency, seniority) if leg.max_concurrency else nullcontext()
+    def hold(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]:
+        return self._lines[leg.alias].turn(leg.max_concurrency, rank) if leg.max_concurrency else nullcontext()
 
 
-class Slots:
+class SharedLimiter:
     def __init__(self, conninfo: str, pool: Pool, lease: float) -> None:
         self._conninfo = conninfo
         self._pool = pool
@@ -82,15 +82,15 @@ class Slots:
         self._duties: list[asyncio.Task[NoReturn]] = []
 
     @asynccontextmanager
-    async def hold(self, leg: Leg, seniority: float) -> AsyncIterator[None]:
-        """A lower `seniority` goes first. So a member's steps follow one another while its prompt is cached."""
+    async def hold(self, leg: Leg, rank: float) -> AsyncIterator[None]:
+        """A lower `rank` goes first. So a member's steps follow one another while its prompt is cached."""
         if leg.max_concurrency is None:
             yield
             return
         if not self._duties:
             listening = listen(self._conninfo, [_CHANNEL], lambda _: self._wake(), self._wake)
             self._duties = [asyncio.create_task(listening), asyncio.create_task(self._renew())]
-        async with self._lines[leg.alias].turn(leg.max_concurrency, seniority):
+        async with self._lines[leg.alias].turn(leg.max_concurrency, rank):
             ticket = {"leg": leg.alias, "id": (await self._ask(_TAKE, leg=leg.alias, lease=self._lease)).id}
             moved = self._tickets[ticket["id"]] = asyncio.Event()
             try:
@@ -105,14 +105,14 @@ class Slots:
                         await conn.execute(_RETURN, ticket)
 
     async def close(self) -> None:
-        await stop(*self._duties)
+        await cancel_and_wait(*self._duties)
 
     async def _ask(self, query: str, **params: Any) -> Any:
         async def ask() -> Any:
             async with self._pool.connection() as conn:
-                return await one(conn, query, params)
+                return await fetch_one(conn, query, params)
 
-        return await through_outages(ask)
+        return await retry_through_outages(ask)
 
     def _wake(self) -> None:
         for moved in self._tickets.values():

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from paperbook.chain.backend import Office
+from paperbook.chain.backend import Backend
 from paperbook.chain.call import Call
 from paperbook.chain.windows import Window, windows
 from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Proposal, Reading, Step
-from paperbook.jobs.tasks import all_or_none
+from paperbook.jobs.tasks import gather_or_cancel
 from paperbook.settle.preflight import Link
 
 log = logging.getLogger(__name__)
@@ -29,15 +29,15 @@ class Answer(NamedTuple):
 class Seat:
     """It stays on the leg that answered and moves only forward, but never past the last leg."""
 
-    def __init__(self, office: Office, requests: Sequence[Request], place: int = 0) -> None:
+    def __init__(self, backend: Backend, requests: Sequence[Request], place: int = 0) -> None:
         """`requests` is all that it will be asked, so that the steps can share their windows."""
-        self._office = office
+        self._backend = backend
         self._requests = requests
         self._carving = requests[0].step is Step.CARVE
-        self._links = [link for link in office.chain if link.reader.carves or not self._carving]
+        self._links = [link for link in backend.chain if link.reader.carves or not self._carving]
         self._windows: dict[str, list[Window]] = {}
         # A whole bundle waits on its carve, and all annexures on the main document.
-        self._seniority = -1 if requests[0].envelope.urgent else time.monotonic() if requests[0].envelope.ordinal else 0
+        self._rank = -1 if requests[0].envelope.urgent else time.monotonic() if requests[0].envelope.ordinal else 0
         self.place = min(place, len(self._links) - 1)
 
     @property
@@ -53,10 +53,10 @@ class Seat:
         answers: list[Answer] = []
         # The offline reader is no reason to give up on a model that asks for a moment.
         last = [place for place in usable if self._links[place].leg.kind != "offline"][-1:]
-        time_left = self._office.config.models.step_timeout
+        time_left = self._backend.config.models.step_timeout
         for place in usable:
             self.place = place
-            call = Call(self._office, self._links[place], self._seniority, last=place in last)
+            call = Call(self._backend, self._links[place], self._rank, last=place in last)
             try:
                 await self._ask(call, request, answers, time_left)
             except ReaderError as error:
@@ -91,7 +91,7 @@ class Seat:
                     failures.append(error)
 
         at_once = min(len(wanted), call.link.leg.max_concurrency or WINDOWS_AT_ONCE)
-        await all_or_none(take() for _ in range(at_once))
+        await gather_or_cancel(take() for _ in range(at_once))
         if failures:
             raise failures[0]
 
@@ -104,7 +104,7 @@ class Seat:
         return self._windows[link.leg.alias]
 
     async def _local_only(self) -> bool:
-        return any(link.leg.is_external for link in self._links) and (await self._office.standing()).local_only
+        return any(link.leg.is_external for link in self._links) and (await self._backend.run_state()).local_only
 
 
 def _covered(window: Window, answers: Sequence[Answer]) -> bool:

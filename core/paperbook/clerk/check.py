@@ -12,7 +12,7 @@ from typing import TypeVar
 from paperbook.domain.reader import Request
 from paperbook.domain.steps import Card, Cited, Classification, Event, Fact, Party, Reading, Section, Segments
 from paperbook.domain.text import shorten
-from paperbook.layout.quotes import OwnPages, Place, tokens
+from paperbook.layout.quotes import MemberText, QuoteMatch, tokens
 from paperbook.layout.sums import sums
 
 C = TypeVar("C", bound=Cited)
@@ -25,7 +25,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-z0-9)]{3}[.?])(?<!Mrs\.)(?<!Smt\.)\s+(?=[A-Z
 _FORMAL_ROLES = frozenset({"sender", "recipient", "author", "addressee", "signatory", "issuer"})
 
 
-def check(result: Reading, request: Request, own: OwnPages) -> Reading:
+def check(result: Reading, request: Request, own: MemberText) -> Reading:
     checker = _Checker(request, own)
     if isinstance(result, Classification):
         kept = checker.classification(result)
@@ -35,7 +35,7 @@ def check(result: Reading, request: Request, own: OwnPages) -> Reading:
 
 
 class _Checker:
-    def __init__(self, request: Request, own: OwnPages) -> None:
+    def __init__(self, request: Request, own: MemberText) -> None:
         self._request = request
         self._own = own
         self._label = request.envelope.label or ""
@@ -64,10 +64,10 @@ class _Checker:
         sections = self._each(found.sections, lambda *_: True)
         return {"sections": [self._with_own_heading(section) for section in sections]}
 
-    def _one(self, fact: C | None, stands: Callable[[C, Place], bool]) -> C | None:
+    def _one(self, fact: C | None, stands: Callable[[C, QuoteMatch], bool]) -> C | None:
         return next(iter(self._each([fact], stands)), None) if fact else None
 
-    def _each(self, facts: Iterable[C], stands: Callable[[C, Place], bool]) -> list[C]:
+    def _each(self, facts: Iterable[C], stands: Callable[[C, QuoteMatch], bool]) -> list[C]:
         kept = []
         for fact in facts:
             place = self._own.find(fact.quote, fact.page)
@@ -86,7 +86,7 @@ class _Checker:
     def _is_title(self, title: str) -> bool:
         return len(title) <= _LONGEST_TITLE and bool(tokens(title)) and self._own.has_words(title)
 
-    def _heads(self, title: Fact, place: Place) -> bool:
+    def _heads(self, title: Fact, place: QuoteMatch) -> bool:
         return self._is_title(title.value) and ("not" in tokens(title.value)) == ("not" in tokens(place.quote))
 
     def _sentences(self, text: str | None) -> str | None:
@@ -96,7 +96,7 @@ class _Checker:
         ]
         return " ".join(filter(None, kept)) or None
 
-    def _dates_event(self, event: Event, place: Place) -> bool:
+    def _dates_event(self, event: Event, place: QuoteMatch) -> bool:
         return self._own.shows_date(place.quote, event.date)
 
     def _in_own_words(self, event: Event) -> Event:
@@ -121,13 +121,13 @@ class _Checker:
         return section.model_copy(update={"heading": heading})
 
 
-def _names_party(party: Party, place: Place) -> bool:
+def _names_party(party: Party, place: QuoteMatch) -> bool:
     """The name must stand in the quote unbroken, from the start of a word to the end of one."""
     name, words = "".join(w for w in tokens(party.name) if w != "and"), [w for w in tokens(place.quote) if w != "and"]
     return any(name in accumulate(words[start : start + len(name)]) for start in range(len(words)))
 
 
-def _gives_amount(amount: Fact, place: Place) -> bool:
+def _gives_amount(amount: Fact, place: QuoteMatch) -> bool:
     """It is compared with the whole of the page's sum, in case the quote stops short of a "crore"."""
     start, end = len(place.before), len(place.before) + len(place.quote)
     written = [w for w in sums(place.before + place.quote + place.after) if w.start < end and w.end > start]

@@ -6,19 +6,19 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from paperbook.chain.backend import Standing
+from paperbook.chain.backend import RunState
 from paperbook.clerk.reading import Assignment, NoLegError, read_member
 from paperbook.config import Leg
-from paperbook.db.connection import Connection, every
+from paperbook.db.connection import Connection, fetch_all
 from paperbook.db.tables import calls, pages, runs
 from paperbook.domain.drops import Drop
-from paperbook.domain.reader import Called
+from paperbook.domain.reader import ModelCall
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import Ids
 from paperbook.services import Services
 from paperbook.settle.bundle import settling
-from paperbook.settle.deliver import deliver_drop, refuse_the_rest
+from paperbook.settle.deliver import deliver_drop, refuse_undelivered
 from paperbook.telemetry.metrics import FACTS_DROPPED, MODEL_CALLS, MODEL_TOKENS, STEP_SECONDS
 
 
@@ -26,7 +26,7 @@ async def work(services: Services, ids: Ids) -> None:
     run_id = UUID(ids["run_id"])
     if given := await assignment(services, run_id):
         try:
-            await read_member(OwnOffice(services, run_id), given)
+            await read_member(DatabaseBackend(services, run_id), given)
         except NoLegError:  # Unclaimed, the member is held with the reason until a leg can be used.
             async with settling(services, given.envelope.bundle_id) as conn:
                 await runs.release_run(conn, run_id)
@@ -42,17 +42,17 @@ async def assignment(services: Services, run_id: UUID) -> Assignment | None:
     return Assignment(envelope, text, {step: services.plugins.prompt_blocks(step) for step in CLERK_STEPS}, delivered)
 
 
-async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
+async def on_failure(conn: Connection, ids: Ids, reason: str) -> None:
     if envelope := await runs.current_envelope(conn, UUID(ids["run_id"])):
         why = f"its clerk stopped, because {reason}"
-        await refuse_the_rest(conn, envelope.bundle_id, envelope.run_id, envelope.ordinal, CLERK_STEPS, why)
+        await refuse_undelivered(conn, envelope.bundle_id, envelope.run_id, envelope.ordinal, CLERK_STEPS, why)
 
 
-async def _standings(
+async def _run_states(
     conn: Connection, asked: Sequence[tuple[UUID, attempts.Attempt | None]]
 ) -> list[tuple[bool, bool, bool]]:
     """For each run: whether its attempt holds its job, whether it still counts, and whether it is local-only."""
-    return await every(
+    return await fetch_all(
         conn,
         f"""SELECT a.job IS NULL OR EXISTS (SELECT FROM procrastinate_jobs j WHERE {attempts.HOLDS}) AS held,
                    coalesce(r.id = b.carve_run_id OR c.generation = b.generation, false) AS wanted,
@@ -64,24 +64,24 @@ async def _standings(
     )
 
 
-class OwnOffice:
-    """Implements `Office`."""
+class DatabaseBackend:
+    """Implements `Backend`."""
 
     def __init__(self, services: Services, run_id: UUID) -> None:
         self._services = services
         self._run_id = run_id
         self.config, self.chain, self.tracing = services.config, services.chain, services.tracing
 
-    def slot(self, leg: Leg, seniority: float) -> AbstractAsyncContextManager[None]:
-        return self._services.slots.hold(leg, seniority)
+    def slot(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]:
+        return self._services.slots.hold(leg, rank)
 
-    async def standing(self) -> Standing:
-        held, *standing = await self._services.batches.send(_standings, (self._run_id, attempts.current.get()))
+    async def run_state(self) -> RunState:
+        held, *standing = await self._services.batches.send(_run_states, (self._run_id, attempts.current.get()))
         if not held:  # A worker that was frozen may have lost its job meanwhile.
             raise attempts.ReplacedError
-        return Standing(*standing)
+        return RunState(*standing)
 
-    async def account(self, called: Called) -> None:
+    async def record_call(self, called: ModelCall) -> None:
         usage, metrics = called.usage, self._services.metrics
         if usage.prompt_version:
             await self._services.batches.send(calls.record, (self._run_id, called))

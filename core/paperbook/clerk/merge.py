@@ -8,7 +8,7 @@ from paperbook.clerk.check import check
 from paperbook.domain.reader import Request
 from paperbook.domain.steps import Card, Proposal, Reading, Section, Segments
 from paperbook.domain.text import page_range, ranges
-from paperbook.layout.quotes import OwnPages
+from paperbook.layout.quotes import MemberText
 
 T = TypeVar("T")
 
@@ -16,7 +16,7 @@ _SUMMARIES = 4
 _HEAD_LINES = 4
 
 
-def merge(request: Request, answers: Sequence[Answer], own: OwnPages) -> Reading:
+def merge(request: Request, answers: Sequence[Answer], own: MemberText) -> Reading:
     results = [
         check(answer.result, request, own) if answer.link.reader.checked else answer.result
         for answer in answers
@@ -50,7 +50,7 @@ def _card(cards: list[Card], answers: Sequence[Answer]) -> Card:
     )
 
 
-def _closed(sections: list[Section], last_page: int, own: OwnPages) -> list[Section]:
+def _closed(sections: list[Section], last_page: int, own: MemberText) -> list[Section]:
     """In the order of the pages, each ending where the next begins."""
     placed = {(p.page, p.lines_above): section for section in sections if (p := own.find(section.quote, section.page))}
     starts = sorted(placed)

@@ -15,7 +15,7 @@ from paperbook.domain.text import one_line
 from paperbook.errors import ConfigError, Exit, NotFoundError
 from paperbook.services import Services
 from paperbook.telemetry.tracing import Tracing
-from paperbook.worker.isolated.client import Line
+from paperbook.worker.isolated.client import ServerClient
 from paperbook.worker.isolated.leasing import IsolatedClerk
 from paperbook.worker.isolated.messages import Hello, Welcome
 
@@ -39,17 +39,17 @@ def clerk(server: str) -> Exit:
         if parts.scheme == "http" and parts.hostname not in ("127.0.0.1", "::1", "localhost"):
             log.warning("the server's address is plain http, so documents cross the network in the clear")
         async with AsyncExitStack() as stack:
-            line = Line(server, token)
-            stack.push_async_callback(line.close)
+            client = ServerClient(server, token)
+            stack.push_async_callback(client.close)
             welcome = Welcome.model_validate(
-                await line.ask("hello", Hello(version=version("paperbook")), patient=False)
+                await client.ask("hello", Hello(version=version("paperbook")), patient=False)
             )
             setup = app.set_up(file, reading=welcome.reading)
             for link in setup.chain:
                 stack.push_async_callback(link.reader.close)
             tracing = stack.enter_context(closing(Tracing(setup.config.monitoring.traces_url)))
             await setup.chain[0].reader.open()
-            await until_stopped(IsolatedClerk(line, welcome, setup, tracing))
+            await until_stopped(IsolatedClerk(client, welcome, setup, tracing))
         return Exit.OK
 
     return session.run_bare(run, own.config)

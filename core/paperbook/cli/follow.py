@@ -15,7 +15,7 @@ from paperbook.db.tables.projection import Status
 from paperbook.errors import PaperbookError
 from paperbook.jobs import workers
 from paperbook.jobs.runner import Runner
-from paperbook.jobs.tasks import stop, until_set
+from paperbook.jobs.tasks import cancel_and_wait, wait_for_event
 from paperbook.services import Services
 from paperbook.worker import wiring
 
@@ -71,7 +71,11 @@ async def follow(
                     statuses = [await projection.status(conn, bundle_id) for bundle_id in following]
                     alive = await workers.alive(conn, limit)
                     doubtful = services.config.clerks.isolated or not (work or alive.workers)
-                    lacks = {b: await workers.lack(conn, limit, b, standing_in=work) for b in following if doubtful}
+                    lacks = {
+                        b: await workers.missing_process(conn, limit, b, standing_in=work)
+                        for b in following
+                        if doubtful
+                    }
             except psycopg.Error as error:
                 if not is_outage(error):
                     raise
@@ -94,7 +98,7 @@ async def follow(
             if following:
                 if work:
                     await stand_in.follow(alive)
-                await until_set(woken, WATCH)
+                await wait_for_event(woken, WATCH)
     finally:
-        await asyncio.gather(stand_in.leave(), stop(listener))
+        await asyncio.gather(stand_in.leave(), cancel_and_wait(listener))
     return stuck

@@ -82,5 +82,5 @@ async def _warn_if_unattended(services: Services) -> None:
 async def _warn_of_late_note(services: Services, bundle_ids: Iterable[UUID]) -> None:
     async with services.pool.connection() as conn:
         for bundle_id in bundle_ids:
-            if await runs.handed_another_note(conn, bundle_id):
+            if await runs.has_other_note(conn, bundle_id):
                 say(f"bundle {str(bundle_id)[:8]} already has clerks, and they do not get this note.")

@@ -196,9 +196,9 @@ def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
 
 
 def _start_children(count: int) -> None:
-    from paperbook.pdf.children import head_start
+    from paperbook.pdf.children import prestart
 
-    head_start(count)
+    prestart(count)
 
 
 def _fill_closed_streams() -> None:

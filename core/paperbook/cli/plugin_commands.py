@@ -31,10 +31,10 @@ def _added() -> dict[str, click.Command]:
 
     file = config.config_file()
     commands = Plugins(loading.start(config.load(file).plugins, file)).commands()
-    return {name: _at_a_desk(command) for name, command in commands.items()}
+    return {name: _with_desk(command) for name, command in commands.items()}
 
 
-def _at_a_desk(command: click.Command) -> click.Command:
+def _with_desk(command: click.Command) -> click.Command:
     def callback(**options: Any) -> Exit:
         from paperbook.cli import session
         from paperbook.plugins.desk import open_desk

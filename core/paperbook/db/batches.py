@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from paperbook.db.connection import USUAL_LOCK_WAIT, Connection, Pool, through_outages
+from paperbook.db.connection import USUAL_LOCK_WAIT, Connection, Pool, retry_through_outages
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,7 +39,7 @@ class Batches:
                 return (await statement(conn, [item]))[0]
 
         result = await self._ask(statement, item)
-        return await through_outages(alone) if result is _GO_ALONE else result
+        return await retry_through_outages(alone) if result is _GO_ALONE else result
 
     def _ask(self, statement: Statement[Item, Result], item: Item) -> asyncio.Future[Result]:
         if statement not in self._waiting:

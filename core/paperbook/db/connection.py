@@ -57,12 +57,12 @@ async def open_pool(conninfo: str) -> AsyncIterator[Pool]:
         yield pool
 
 
-async def one(conn: Connection, query: str, params: Any = None) -> Any:
+async def fetch_one(conn: Connection, query: str, params: Any = None) -> Any:
     """The first row, or None."""
     return await (await conn.execute(query, params)).fetchone()
 
 
-async def every(conn: Connection, query: str, params: Any = None) -> list[Any]:
+async def fetch_all(conn: Connection, query: str, params: Any = None) -> list[Any]:
     return await (await conn.execute(query, params)).fetchall()
 
 
@@ -74,7 +74,7 @@ def is_outage(error: BaseException) -> bool:
     )
 
 
-async def through_outages(work: Callable[[], Awaitable[T]]) -> T:
+async def retry_through_outages(work: Callable[[], Awaitable[T]]) -> T:
     """Repeat idempotent work until the database takes it."""
     while True:
         try:
@@ -91,7 +91,7 @@ class Savepoint:
 
 
 @asynccontextmanager
-async def fails_alone(conn: Connection) -> AsyncIterator[Savepoint]:
+async def catch_in_savepoint(conn: Connection) -> AsyncIterator[Savepoint]:
     """Run a block under a savepoint. If it raises, undo it and note the error; the transaction goes on."""
     savepoint = Savepoint()
     try:

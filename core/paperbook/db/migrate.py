@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import psycopg
 
 from paperbook.db.binaries import OLDEST
-from paperbook.db.connection import CONNECT_TIMEOUT, Connection, every
+from paperbook.db.connection import CONNECT_TIMEOUT, Connection, fetch_all
 from paperbook.errors import ConfigError, PaperbookError, for_status
 from paperbook_migrations import HEAD
 
@@ -17,7 +17,7 @@ def prepare(conninfo: str, *, upgrade: bool) -> None:
     with _connect(conninfo) as conn:
         # Only a pooler makes up a process id. One in session mode is fine, so it is tried.
         if conn.execute("SELECT pg_backend_pid()").fetchone() != (conn.info.backend_pid,):
-            hear_a_notification(conninfo)
+            check_notifications(conninfo)
         if (revision := _revision(conn)) == HEAD:
             return
         if revision and revision < HEAD and not upgrade:
@@ -59,7 +59,7 @@ async def migrate_plugins(conn: Connection, steps: Mapping[str, Sequence[str]]) 
     """Run the steps of plugins' `tables` that this database has not had."""
 
     async def owed() -> list[tuple[str, int, str]]:
-        done = dict(await every(conn, "SELECT plugin, count(*) FROM plugin_steps GROUP BY plugin"))
+        done = dict(await fetch_all(conn, "SELECT plugin, count(*) FROM plugin_steps GROUP BY plugin"))
         if ahead := [plugin for plugin in steps if done.get(plugin, 0) > len(steps[plugin])]:
             raise ConfigError(f"The tables of plugin {ahead[0]} are newer than the plugin. Upgrade it, or disable it.")
         return [(p, n, sql) for p in steps for n, sql in enumerate(steps[p]) if n >= done.get(p, 0)]
@@ -88,7 +88,7 @@ def _connect(conninfo: str) -> psycopg.Connection:
         raise PaperbookError(f"Cannot reach the database: {str(error).splitlines()[0]}") from error
 
 
-def hear_a_notification(conninfo: str) -> None:
+def check_notifications(conninfo: str) -> None:
     """Behind a pooler in transaction mode, prepared statements crash and none ever arrives."""
     with _connect(conninfo) as conn, _connect(conninfo) as other:
         conn.execute("LISTEN paperbook_probe")

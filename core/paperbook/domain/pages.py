@@ -107,7 +107,7 @@ class Bookmark(NamedTuple):
     title: str
 
 
-class Admitted(NamedTuple):
+class CheckedPdf(NamedTuple):
     """What opening an upload found."""
 
     pages: int

@@ -29,7 +29,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Called:
+class ModelCall:
     """One request to a leg, for the account."""
 
     leg: str

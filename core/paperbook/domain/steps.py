@@ -170,13 +170,13 @@ class Carve(Record):
     warning: Text | None = None
 
     @model_validator(mode="after")
-    def _tiles(self) -> Self:
-        if not tiles(self.members, 1, self.members[-1].last_page):
+    def _covers_pages_once(self) -> Self:
+        if not covers_pages_once(self.members, 1, self.members[-1].last_page):
             raise ValueError("the members do not cover each page once")
         return self
 
 
-def tiles(members: Sequence[Proposed | CutMember], first: int, last: int) -> bool:
+def covers_pages_once(members: Sequence[Proposed | CutMember], first: int, last: int) -> bool:
     for member in members:
         if member.first_page != first or member.last_page < first:
             return False

@@ -5,13 +5,13 @@ import logging
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
 
-from paperbook.carve.evidence import Signs, signs_of
+from paperbook.carve.evidence import PageFeatures, features_of
 from paperbook.db.tables import pages
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.pages import Page, TextSource
 from paperbook.errors import ChildError
 from paperbook.extract import in_child
-from paperbook.jobs.tasks import all_or_none
+from paperbook.jobs.tasks import gather_or_cancel
 from paperbook.pdf import calls
 from paperbook.services import Services
 
@@ -29,7 +29,9 @@ MOST_FAILURES = 5
 Store = Callable[[list[Page]], Awaitable[None]]
 
 
-async def extract_bundle(services: Services, bundle: BundleRow, working: Path, *, strips: bool = False) -> list[Signs]:
+async def extract_bundle(
+    services: Services, bundle: BundleRow, working: Path, *, strips: bool = False
+) -> list[PageFeatures]:
     """Gives every page's signs, in order."""
 
     async def store(found: list[Page]) -> None:
@@ -47,7 +49,7 @@ async def extract_bundle(services: Services, bundle: BundleRow, working: Path, *
         if any(number not in signs for number in range(first, last + 1)):
             async with services.pool.connection() as conn:
                 found = await pages.between(conn, bundle.id, first, last)
-            signs |= {page.number: page for page in await asyncio.to_thread(signs_of, found, strips)}
+            signs |= {page.number: page for page in await asyncio.to_thread(features_of, found, strips)}
     return [signs[number] for number in range(1, bundle.pages + 1)]
 
 
@@ -68,15 +70,15 @@ class Extraction:
         self._strips = strips
         self._for_ocr: list[int] = []
         self._failures = 0
-        self.signs: dict[int, Signs] = {}
+        self.signs: dict[int, PageFeatures] = {}
 
     async def run(self, wanted: Sequence[int]) -> None:
         children = self._services.pdf.size
         ranges = _ranges(wanted, self._working.stat().st_size, children)
         # One more than there are children, so that none is idle while a result is being stored.
-        await all_or_none(self._extract(ranges) for _ in range(children + 1))
+        await gather_or_cancel(self._extract(ranges) for _ in range(children + 1))
         scans = iter(sorted(self._for_ocr))
-        await all_or_none(self._recognise(scans) for _ in range(children + 1))
+        await gather_or_cancel(self._recognise(scans) for _ in range(children + 1))
 
     async def _extract(self, ranges: Iterator[Sequence[int]]) -> None:
         for numbers in ranges:
@@ -102,7 +104,7 @@ class Extraction:
             await self._store([page])
 
     async def _failed(self, number: int, error: ChildError) -> Page:
-        await self._services.store.prove_writable()  # If the store is at fault, the page is not.
+        await self._services.store.check_writable()  # If the store is at fault, the page is not.
         self._failures += 1
         if self._failures > MOST_FAILURES:
             raise error

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from paperbook.carve.evidence import Signs, signs_of
+from paperbook.carve.evidence import PageFeatures, features_of
 from paperbook.domain.pages import Page
 
 
-def extract(file: Path, numbers: Sequence[int], strips: bool) -> tuple[list[Page], list[Signs], list[int]]:
+def extract(file: Path, numbers: Sequence[int], strips: bool) -> tuple[list[Page], list[PageFeatures], list[int]]:
     from paperbook.extract.page_text import extract
 
     found, left = extract(file, numbers)
-    signs: list[Signs] = []
+    signs: list[PageFeatures] = []
     with suppress(Exception):  # A rule's fault must not cost a page its text. The job reads them again, and says so.
-        signs = signs_of(found, strips)
+        signs = features_of(found, strips)
     return found, signs, left

@@ -9,7 +9,7 @@ import pikepdf
 import pypdfium2
 
 from paperbook.domain.limits import MOST_MEMBERS, MOST_PAGES
-from paperbook.domain.pages import Admitted
+from paperbook.domain.pages import CheckedPdf
 from paperbook.domain.text import one_line
 from paperbook.errors import InputError, LockedError
 from paperbook.pdf.files import save, streamed
@@ -18,7 +18,7 @@ REPAIRED = "The file was damaged, and has been repaired. Check that no page is m
 _TAIL = 1 << 20
 
 
-def admit(upload: Path, working: Path, password: str | None) -> Admitted:
+def admit(upload: Path, working: Path, password: str | None) -> CheckedPdf:
     """Writes `working` only where the upload will not serve."""
     _check_ends(upload)
     try:
@@ -48,7 +48,7 @@ def _check_ends(upload: Path) -> None:
         raise InputError("it is truncated: the end of the PDF is missing. Get the file again")
 
 
-def _admit(upload: Path, working: Path, password: str | None, *, repair: bool) -> Admitted:
+def _admit(upload: Path, working: Path, password: str | None, *, repair: bool) -> CheckedPdf:
     try:
         opened = pikepdf.open(upload, attempt_recovery=repair)
     except pikepdf.PasswordError:
@@ -68,10 +68,10 @@ def _admit(upload: Path, working: Path, password: str | None, *, repair: bool) -
     with pypdfium2.PdfDocument(working if derived else upload) as document:
         if len(document) != pages:
             raise pypdfium2.PdfiumError("the libraries count different pages")
-    return Admitted(pages, [REPAIRED] if repair else [], {})
+    return CheckedPdf(pages, [REPAIRED] if repair else [], {})
 
 
-def _unpack(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> Admitted:
+def _unpack(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> CheckedPdf:
     """A portfolio's own page is a placeholder. Its inner PDFs are joined, and each will be a member."""
     pages, warnings, sources = 0, [], []
     parts: dict[int, str] = {}
@@ -93,7 +93,7 @@ def _unpack(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> Admi
     if not sources:
         raise InputError("it is a portfolio with no PDF in it that can be opened")
     join(sources, working)
-    return Admitted(pages, warnings, parts)
+    return CheckedPdf(pages, warnings, parts)
 
 
 def _title(name: str) -> str:

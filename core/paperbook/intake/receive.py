@@ -19,7 +19,7 @@ from paperbook.domain.text import one_line, printable
 from paperbook.errors import ChildError, ConflictError, InputError, StoreError, TooLargeError
 from paperbook.extract.languages import hindi_data
 from paperbook.jobs.kinds import CARVE
-from paperbook.jobs.queue import enqueue, hasten, priority
+from paperbook.jobs.queue import enqueue, priority, raise_priority
 from paperbook.pdf import calls
 from paperbook.services import Services
 from paperbook.settle.deliver import wake
@@ -31,7 +31,7 @@ LONGEST_NOTE = 2000
 _TOO_LARGE = f"it is larger than the limit of {MOST_BYTES // 1024**3} GB"
 
 
-class Arrived(NamedTuple):
+class ReceivedFile(NamedTuple):
     """A file in the store's scratch folder."""
 
     name: str
@@ -58,14 +58,14 @@ async def submit(
         for number, source in enumerate([file, *volumes]):
             with _naming(source.name, named=bool(volumes)):
                 copy = folder / f"{number}.pdf"
-                arrived.append(Arrived(source.name, copy, await asyncio.to_thread(copy_in, source, copy)))
+                arrived.append(ReceivedFile(source.name, copy, await asyncio.to_thread(copy_in, source, copy)))
         return await take(services, matter_id, arrived, password=password, note=note, urgent=urgent)
 
 
 async def take(
     services: Services,
     matter_id: UUID,
-    volumes: Sequence[Arrived],
+    volumes: Sequence[ReceivedFile],
     *,
     password: str | None = None,
     note: str | None = None,
@@ -88,7 +88,7 @@ async def _admit(
     matter_id: UUID,
     bundle_id: UUID,
     sha256: str,
-    volumes: Sequence[Arrived],
+    volumes: Sequence[ReceivedFile],
     password: str | None,
     note: str | None,
     urgent: bool,
@@ -112,7 +112,7 @@ async def _admit(
             await bundles.set_note(conn, bundle_id, printable(note).strip() or None)
         if urgent:
             await bundles.make_urgent(conn, bundle_id)
-            await hasten(conn, bundle_id)
+            await raise_priority(conn, bundle_id)
         bundle = await bundles.require(conn, bundle_id)
         # It is new, failed or reverted; or some of its pages were waiting for the data that is now there.
         if bundle.carve_run_id is None and (bundle.generation is None or await _can_read_more(conn, bundle)):
@@ -152,7 +152,7 @@ async def _can_read_more(conn: Connection, bundle: BundleRow) -> bool:
 
 
 async def _store(
-    services: Services, bundle_id: UUID, sha256: str, volumes: Sequence[Arrived], password: str | None
+    services: Services, bundle_id: UUID, sha256: str, volumes: Sequence[ReceivedFile], password: str | None
 ) -> Upload:
     count, warnings, sources = 0, [], []
     parts: dict[int, str] = {}

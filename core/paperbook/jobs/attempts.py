@@ -13,7 +13,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.jobs.kinds import Handler, Ids, JobKind
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class ReplacedError(Exception):
 
 async def fetch(conn: Connection, queue: str, worker_id: int, most: int) -> list[tuple[str, Attempt]]:
     """procrastinate's own fetch, again and again in one statement. Gives each job with its kind."""
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """WITH RECURSIVE fetched (count, job) AS (
                SELECT 1, procrastinate_fetch_job_v2(%(queues)s::varchar[], %(worker)s)
@@ -61,7 +61,7 @@ async def fetch(conn: Connection, queue: str, worker_id: int, most: int) -> list
 
 async def take(conn: Connection, kind: JobKind, worker_id: int, firm_id: UUID) -> Attempt | None:
     """The next of one firm's jobs, for a worker that cannot fetch for itself."""
-    row = await one(
+    row = await fetch_one(
         conn,
         """UPDATE procrastinate_jobs SET status = 'doing', worker_id = %s WHERE id = (
                SELECT id FROM procrastinate_jobs j
@@ -136,14 +136,14 @@ async def fail(conn: Connection, attempt: Attempt, handler: Handler | None, reas
         await conn.execute(
             f"UPDATE procrastinate_jobs SET status = 'failed', attempts = attempts + 1 WHERE {_HELD}", attempt._asdict()
         )
-        if handler.give_up:
-            await handler.give_up(conn, attempt.ids, f"it is out of attempts: {reason}")
+        if handler.on_failure:
+            await handler.on_failure(conn, attempt.ids, f"it is out of attempts: {reason}")
     log.error("%s job %s is out of attempts: %s", handler.kind.name, attempt.id, attempt.ids)
 
 
 async def _note(conn: Connection, attempt: Attempt, reason: str, *, held: bool, died: bool) -> int | None:
     """Lock the job and note why. Gives its count of deaths, or None where the attempt no longer holds it."""
-    row = await one(
+    row = await fetch_one(
         conn,
         f"""WITH job AS (SELECT id, args FROM procrastinate_jobs WHERE {_HELD} FOR UPDATE)
             INSERT INTO job_notes (job_id, bundle_id, reason, held, deaths)

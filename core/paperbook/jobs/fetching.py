@@ -11,12 +11,12 @@ from typing import NoReturn
 import psycopg
 
 from paperbook.db.batches import Batches
-from paperbook.db.connection import Pool, is_outage, through_outages
+from paperbook.db.connection import Pool, is_outage, retry_through_outages
 from paperbook.errors import StoreError, for_log, for_status
 from paperbook.jobs import attempts
 from paperbook.jobs.attempts import Attempt
 from paperbook.jobs.kinds import Handler
-from paperbook.jobs.tasks import until_set
+from paperbook.jobs.tasks import wait_for_event
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class QueueWorker:
                     task.add_done_callback(self._ended)
                 if len(fetched) == free:  # There may be more, and a slot may have come free meanwhile.
                     continue
-            await until_set(self.woken, POLL)
+            await wait_for_event(self.woken, POLL)
 
     def stop_fetching(self) -> None:
         self._stopped = True
@@ -83,7 +83,7 @@ class QueueWorker:
         if handler and failure is None:
             await self._batches.send(attempts.succeed, attempt)
         else:
-            await through_outages(lambda: self._put_off(attempt, handler, failure))
+            await retry_through_outages(lambda: self._put_off(attempt, handler, failure))
 
     async def _put_off(self, attempt: Attempt, handler: Handler | None, failure: Exception | None) -> None:
         delay = RETRY_DELAY

@@ -29,5 +29,5 @@ class Handler:
     slots: int
     """Jobs at once in its queue, in one process. With none, the process leaves that queue to others."""
     work: Callable[[Ids], Awaitable[None]]
-    give_up: Callable[["Connection", Ids, str], Awaitable[None]] | None = None
+    on_failure: Callable[["Connection", Ids, str], Awaitable[None]] | None = None
     """Called with the reason, in the transaction that ends a job that is out of attempts."""

@@ -31,7 +31,7 @@ def priority(place: int, *, urgent: bool) -> int:
     return URGENT * urgent - place
 
 
-async def hasten(conn: Connection, bundle_id: UUID) -> None:
+async def raise_priority(conn: Connection, bundle_id: UUID) -> None:
     """Make urgent those of a bundle's jobs that are queued already."""
     await conn.execute(
         """UPDATE procrastinate_jobs SET priority = priority + %s

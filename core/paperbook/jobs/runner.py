@@ -10,13 +10,13 @@ from typing import NamedTuple, NoReturn
 import psycopg
 from procrastinate.manager import get_channel_for_queues
 
-from paperbook.db.connection import Connection, Pool, connect, is_outage, through_outages
+from paperbook.db.connection import Connection, Pool, connect, is_outage, retry_through_outages
 from paperbook.db.listen import listen
 from paperbook.errors import for_log
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.fetching import QueueWorker
 from paperbook.jobs.kinds import Handler
-from paperbook.jobs.tasks import cancel, stop, until_set
+from paperbook.jobs.tasks import cancel, cancel_and_wait, wait_for_event
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Runner:
 
     async def run(self) -> None:
         """Work until drained. If cancelled, stop the jobs in hand and give them back."""
-        worker_id = await through_outages(self._register)
+        worker_id = await retry_through_outages(self._register)
         log.info("worker %s is ready", worker_id)
         try:
             if (this := asyncio.current_task()) and this.cancelling():  # It was lost on the way: see `cancel`.
@@ -145,7 +145,7 @@ class Runner:
                         self._beat_now.clear()
                         await workers.beat(conn, worker_id, self._identity)
                         await self._reconcile(conn, worker_id)
-                        await until_set(self._beat_now, self._interval)
+                        await wait_for_event(self._beat_now, self._interval)
             except psycopg.Error as error:
                 if self._connected_at != math.inf:
                     log.warning("the heartbeat failed, and will be tried again: %s", for_log(error))
@@ -159,7 +159,7 @@ class Runner:
         await self._sweep()
 
     async def _leave(self, worker_id: int) -> None:
-        await stop(*self._running())
+        await cancel_and_wait(*self._running())
         try:
             async with self._pool.connection(timeout=3) as conn:
                 await workers.leave(conn, worker_id)

@@ -13,7 +13,7 @@ CANCEL_AGAIN = 5.0
 """Seconds that a cancelled task has to tidy up."""
 
 
-async def all_or_none(parts: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+async def gather_or_cancel(parts: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """The first failure stops the other parts, and is raised as itself, so that the runner can tell its kind."""
     try:
         async with asyncio.TaskGroup() as group:
@@ -23,17 +23,17 @@ async def all_or_none(parts: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     return [task.result() for task in tasks]
 
 
-async def both(one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tuple[T, U]:
-    results: list[Any] = await all_or_none([one, other])
+async def gather_pair(one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tuple[T, U]:
+    results: list[Any] = await gather_or_cancel([one, other])
     return results[0], results[1]
 
 
-async def aside(pages: int, work: Callable[..., T], *args: Any) -> T:
+async def in_thread_if_long(pages: int, work: Callable[..., T], *args: Any) -> T:
     """Work on many pages goes to a thread, lest it hold up the heartbeat. On a few, the thread would cost the most."""
     return work(*args) if pages <= FEW_PAGES else await asyncio.to_thread(work, *args)
 
 
-async def until_set(event: asyncio.Event, at_most: float) -> None:
+async def wait_for_event(event: asyncio.Event, at_most: float) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(at_most):
             await event.wait()
@@ -49,7 +49,7 @@ def cancel(task: asyncio.Task[Any]) -> None:
         task.get_loop().call_later(CANCEL_AGAIN, cancel, task)
 
 
-async def stop(*tasks: asyncio.Task[Any]) -> None:
+async def cancel_and_wait(*tasks: asyncio.Task[Any]) -> None:
     """Cancel them, and wait until they have ended."""
     for task in tasks:
         cancel(task)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import Handler
 
@@ -37,13 +37,13 @@ class Identity(NamedTuple):
 async def register(conn: Connection, identity: Identity, stalled_after: float) -> int:
     query = f"SELECT id, setup FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}"
     query += " AND clerk_token IS NULL"
-    for other in await every(conn, query, [stalled_after]):
+    for other in await fetch_all(conn, query, [stalled_after]):
         for what, ours in identity.setup.items():
             if (theirs := other.setup.get(what)) != ours:
                 log.warning(
                     "this worker's %s differ from live worker %s's: %s, against %s", what, other.id, ours, theirs
                 )
-    row = await one(conn, "SELECT nextval(pg_get_serial_sequence('procrastinate_workers', 'id')) AS id")
+    row = await fetch_one(conn, "SELECT nextval(pg_get_serial_sequence('procrastinate_workers', 'id')) AS id")
     await beat(conn, row.id, identity)
     return int(row.id)
 
@@ -62,7 +62,7 @@ async def beat(conn: Connection, worker_id: int, identity: Identity) -> None:
 
 async def served_queues(conn: Connection, stalled_after: float) -> set[str]:
     query = f"SELECT unnest(queues) AS queue FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}"
-    return {row.queue for row in await every(conn, query, [stalled_after])}
+    return {row.queue for row in await fetch_all(conn, query, [stalled_after])}
 
 
 async def leave(conn: Connection, worker_id: int) -> None:
@@ -76,11 +76,11 @@ async def leave(conn: Connection, worker_id: int) -> None:
 
 async def held_by(conn: Connection, worker_id: int) -> list[attempts.Attempt]:
     query = "SELECT id, attempts, args, worker_id FROM procrastinate_jobs WHERE worker_id = %s AND status = 'doing'"
-    return [attempts.Attempt(*row) for row in await every(conn, query, [worker_id])]
+    return [attempts.Attempt(*row) for row in await fetch_all(conn, query, [worker_id])]
 
 
 async def alive(conn: Connection, stalled_after: float) -> Alive:
-    row = await one(
+    row = await fetch_one(
         conn,
         f"""SELECT count(*) FILTER (WHERE NOT stand_in AND clerk_token IS NULL) AS workers,
                    count(*) FILTER (WHERE stand_in) AS stand_ins, count(clerk_token) AS isolated_clerks
@@ -91,11 +91,13 @@ async def alive(conn: Connection, stalled_after: float) -> Alive:
 
 
 async def clerk_token_of(conn: Connection, worker_id: int) -> tuple[UUID | None] | None:
-    row = await one(conn, "SELECT clerk_token FROM workers WHERE id = %s", [worker_id])
+    row = await fetch_one(conn, "SELECT clerk_token FROM workers WHERE id = %s", [worker_id])
     return (row.clerk_token,) if row else None
 
 
-async def lack(conn: Connection, stalled_after: float, bundle_id: UUID, *, standing_in: bool = False) -> str | None:
+async def missing_process(
+    conn: Connection, stalled_after: float, bundle_id: UUID, *, standing_in: bool = False
+) -> str | None:
     """Which kind of process an unfinished bundle is waiting for, where none is alive."""
     if not standing_in:
         live = await alive(conn, stalled_after)
@@ -105,13 +107,13 @@ async def lack(conn: Connection, stalled_after: float, bundle_id: UUID, *, stand
                                WHERE status = 'todo' AND queue_name = 'clerk' AND args ->> 'bundle_id' = %s)
                        AND NOT bool_or('clerk' = ANY(queues)) AS unserved
                 FROM workers JOIN procrastinate_workers USING (id) WHERE {_BEATING}"""
-    return NO_CLERK if (await one(conn, query, [str(bundle_id), stalled_after])).unserved else None
+    return NO_CLERK if (await fetch_one(conn, query, [str(bundle_id), stalled_after])).unserved else None
 
 
 async def rescue(conn: Connection, handlers: Mapping[str, Handler], stalled_after: float) -> None:
     """Take back dead workers' jobs. It spends an attempt, so that a job that kills its worker comes to an end."""
     await conn.execute(f"DELETE FROM procrastinate_workers WHERE NOT {_BEATING}", [stalled_after])
-    orphans = await every(
+    orphans = await fetch_all(
         conn,
         "SELECT id, attempts, args, task_name FROM procrastinate_jobs WHERE status = 'doing' AND worker_id IS NULL",
     )

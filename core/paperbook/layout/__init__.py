@@ -1,1 +1,1 @@
-"""What a page's lines mean: margins, headings, titles, labels, dates and sums. The carve and the readers both use it."""
+"""What a page's lines mean: margins, headings, titles, labels, dates and sums. The carve and the readers use it."""

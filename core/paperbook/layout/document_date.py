@@ -37,7 +37,7 @@ _FILED = re.compile(r"(?i)filed:?\s*(\S+)")
 _LAST_PAGES = 3
 
 
-def own_date(first: Page | None, pages: Sequence[Page], dates: Dates, *, main: bool) -> DateFact | None:
+def document_date(first: Page | None, pages: Sequence[Page], dates: Dates, *, main: bool) -> DateFact | None:
     """The date in its heading; else the one that it was made on; else signed on; else filed on."""
     if first is None:
         return None

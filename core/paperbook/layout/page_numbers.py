@@ -52,7 +52,7 @@ def _number(text: str, edge: str) -> Number | None:
     return Number(f"{text[:-1]}+" if text[:-1] else "letter", ord(text[-1]) - ord("A") + 1, edge)
 
 
-def settle(found: Mapping[int, Sequence[Number]]) -> dict[int, Printed]:
+def resolve(found: Mapping[int, Sequence[Number]]) -> dict[int, Printed]:
     """Each page's number, from the longest count that runs through it."""
     nodes = [(page, number) for page in sorted(found) for number in found[page]]
     before = dict.fromkeys(nodes, 0)

@@ -28,7 +28,7 @@ _FREE_WORDS = """
 _FREE = frozenset(_FREE_WORDS.split())
 
 
-class Place(NamedTuple):
+class QuoteMatch(NamedTuple):
     page: int
     quote: str
     """In the page's own characters."""
@@ -79,7 +79,7 @@ class _Gathered:
         return self._found
 
 
-class OwnPages:
+class MemberText:
     def __init__(self, pages: Sequence[Page], dates: Dates) -> None:
         self._pages = {page.number: page.text for page in pages}
         self._dates = dates
@@ -89,7 +89,7 @@ class OwnPages:
         self._words = _Gathered(map(_words_of, texts))
         self._known_dates = _Gathered({found.date for found in dates.find_loosely(text)} for text in texts)
 
-    def find(self, quote: str, page: int) -> Place | None:
+    def find(self, quote: str, page: int) -> QuoteMatch | None:
         """Where the words stand: on the page that was named, or else the nearest that has them."""
         wanted = "".join(tokens(quote))
         if len(wanted) < _SHORTEST_QUOTE:
@@ -118,7 +118,7 @@ class OwnPages:
             return True
         return any(found.date.startswith(date) for found in self._dates.find_loosely(quote))
 
-    def _place(self, number: int, wanted: str, quote: str) -> Place | None:
+    def _place(self, number: int, wanted: str, quote: str) -> QuoteMatch | None:
         text = self._pages[number]
         matches, edges = self._tokens_placed(text)
         for found in re.finditer(f"(?={re.escape(wanted)})", self._plain[number]):
@@ -129,7 +129,7 @@ class OwnPages:
                 start -= len(sign[0]) if (sign := _SIGN.search(text[max(0, start - 3) : start])) else 0
                 stop += text[stop : stop + 1] == quote[-1] and not quote[-1].isalnum()
                 around = text[max(0, start - _AROUND) : start], text[stop : stop + _AROUND]
-                return Place(number, text[start:stop], text.count("\n", 0, start), *around)
+                return QuoteMatch(number, text[start:stop], text.count("\n", 0, start), *around)
         return None
 
     def _has_word(self, word: str) -> bool:

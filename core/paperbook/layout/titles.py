@@ -8,7 +8,7 @@ from itertools import dropwhile
 from paperbook.domain.pages import Line, Page
 from paperbook.domain.steps import Fact
 from paperbook.domain.text import shorten
-from paperbook.layout import contents, label_positions
+from paperbook.layout import contents, label_sightings
 from paperbook.layout.headings import Heading, body_size, opening_headings
 from paperbook.layout.labels import label_line
 from paperbook.layout.wording import is_prose, title_case
@@ -26,7 +26,7 @@ _LONGEST = 240
 _NO_CAPTION = 4  # lines
 
 
-class Front:
+class FrontPages:
     """The pages that say what a member is."""
 
     def __init__(self, pages: Sequence[Page], kinds: Mapping[str, Sequence[str]], *, labelled: bool) -> None:
@@ -35,7 +35,7 @@ class Front:
         self._names_a_kind = _any_of(tuple(self._kinds))
         self._nearby = "\n".join(page.text for page in pages[:4])
         self._first = pages[0]
-        content = pages[1:] if label_positions.is_slip_sheet(pages[0]) else pages
+        content = pages[1:] if label_sightings.is_slip_sheet(pages[0]) else pages
         if not labelled and content and contents.has_heading(content[0], within=_NO_CAPTION):
             index = contents.index_of(content)  # An index that is bound in front says nothing of what follows it.
             content = list(dropwhile(lambda page: page.number in index, content)) or content
@@ -44,7 +44,7 @@ class Front:
         """The first page of the document itself. None where it is a scan: a later page could mislead."""
 
     def title(self) -> Fact | None:
-        sighting = next((s for s in label_positions.on_page(self._first) if s.title), None) if self._labelled else None
+        sighting = next((s for s in label_sightings.on_page(self._first) if s.title), None) if self._labelled else None
         if sighting and sighting.title:
             printed = [line for line in self._first.lines if line.text.lower() in sighting.title.lower()]
             return self._fact(sighting.title, self._first, printed or self._first.lines[:1])

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from paperbook.domain.pages import Admitted, Bookmark, Box, Page
+from paperbook.domain.pages import Bookmark, Box, CheckedPdf, Page
 
 
-def admit(upload: Path, working: Path, password: str | None) -> Admitted:
+def admit(upload: Path, working: Path, password: str | None) -> CheckedPdf:
     from paperbook.intake.pdf_format import admit
 
     return admit(upload, working, password)
@@ -50,7 +50,7 @@ def locate(file: Path, page: Page, quotes: Sequence[str]) -> list[list[Box]]:
     return locate(file, page, quotes)
 
 
-def prove_ocr(hindi: bool) -> None:
+def check_ocr(hindi: bool) -> None:
     """Raises where a language's data cannot be loaded."""
     from PIL import Image
 

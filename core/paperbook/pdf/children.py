@@ -74,7 +74,7 @@ class _Child:
 _ahead: list[_Child] = []
 
 
-def head_start(count: int) -> None:
+def prestart(count: int) -> None:
     """Start children before this process has done its own imports, so that theirs are done meanwhile."""
     _ahead.extend(_Child(PRELOAD) for _ in range(count))
 

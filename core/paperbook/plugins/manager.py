@@ -24,7 +24,7 @@ class Plugins:
 
     def __init__(self, plugins: Mapping[str, object]) -> None:
         self.names = sorted(plugins)
-        self.rested_until: dict[str, float] = {}
+        self.suspended_until: dict[str, float] = {}
         self._manager = pluggy.PluginManager("paperbook")
         self._manager.add_hookspecs(Hooks)
         for name, plugin in plugins.items():

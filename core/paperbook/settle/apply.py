@@ -3,7 +3,7 @@
 import logging
 from uuid import UUID
 
-from paperbook.db.connection import Connection, fails_alone
+from paperbook.db.connection import Connection, catch_in_savepoint
 from paperbook.db.tables import bundles, drops, members
 from paperbook.db.tables.drops import Verdict, Waiting
 from paperbook.domain.drops import SETTLED, Outcome
@@ -46,7 +46,7 @@ async def _record(conn: Connection, verdicts: list[Verdict]) -> list[Verdict]:
     """One statement for a whole burst. Where that fails, one savepoint each finds the drop at fault."""
     if not verdicts:
         return []
-    async with fails_alone(conn) as savepoint:
+    async with catch_in_savepoint(conn) as savepoint:
         await drops.record(conn, verdicts)
     if savepoint.error is None:
         return verdicts
@@ -60,7 +60,7 @@ async def _record(conn: Connection, verdicts: list[Verdict]) -> list[Verdict]:
 async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: Waiting) -> Verdict:
     verdict = judge(waiting, set())
     if verdict.outcome is Outcome.APPLIED:
-        async with fails_alone(conn) as savepoint:
+        async with catch_in_savepoint(conn) as savepoint:
             bundle = await bundles.require(conn, bundle_id)
             carve = Carve.model_validate(waiting.body["result"])
             generation = await bundles.next_generation(conn, bundle_id, carve)

@@ -32,7 +32,7 @@ async def deliver_drop(services: Services, drop: Drop) -> bool:
     return await deliver(services, drop.key, drop.model_dump(mode="json"))
 
 
-async def refuse_the_rest(
+async def refuse_undelivered(
     conn: Connection, bundle_id: UUID, run_id: UUID, ordinal: int | None, steps: Iterable[Step], reason: str
 ) -> None:
     """For a run whose job has ended for good: refuse, in the caller's transaction, what it never delivered."""

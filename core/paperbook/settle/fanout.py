@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from uuid import UUID, uuid4
 
-from paperbook.db.connection import Connection, fails_alone
+from paperbook.db.connection import Connection, catch_in_savepoint
 from paperbook.db.tables import bundles, drops, projection, runs
 from paperbook.db.tables.bundles import BundleRow
-from paperbook.db.tables.runs import Standing
+from paperbook.db.tables.runs import MemberClaim
 from paperbook.domain.envelope import FAMILY_CONTEXT_LIMIT, Context, Envelope, Family, FanOut, Skip
 from paperbook.domain.steps import Card, Classification, Step
 from paperbook.domain.text import printable
@@ -21,7 +21,7 @@ from paperbook.jobs.kinds import CLERK
 from paperbook.jobs.queue import enqueue, priority
 from paperbook.plugins.manager import Plugins
 from paperbook.services import Services
-from paperbook.settle.preflight import Hold, Proved
+from paperbook.settle.preflight import Hold, PreflightResult
 from paperbook.telemetry.metrics import FANOUT, FANOUT_SKIPPED, FANOUT_SPAN, Tally
 
 log = logging.getLogger(__name__)
@@ -34,15 +34,17 @@ class _HeldError(Exception):
         self.hold = hold
 
 
-async def fan_out(conn: Connection, services: Services, bundle_id: UUID, proved: Proved, tally: Tally) -> str | None:
+async def fan_out(
+    conn: Connection, services: Services, bundle_id: UUID, preflight: PreflightResult, tally: Tally
+) -> str | None:
     """Offer the live members. Returns the reason where some that are due could not be claimed."""
     bundle = await bundles.require(conn, bundle_id)
     if bundle.generation is None:
         return None
-    async with fails_alone(conn) as savepoint:
-        standings = await runs.standings(conn, bundle_id, bundle.generation)
-        with _traced(services, bundle, standings) as note:
-            outcome = await _Offer(conn, services.plugins, bundle, bundle.generation, proved).make(*standings)
+    async with catch_in_savepoint(conn) as savepoint:
+        member_claims = await runs.member_claims(conn, bundle_id, bundle.generation)
+        with _traced(services, bundle, member_claims) as note:
+            outcome = await _Offer(conn, services.plugins, bundle, bundle.generation, preflight).make(*member_claims)
             note(outcome=outcome)
     reason = None
     if isinstance(savepoint.error, _HeldError):
@@ -57,12 +59,14 @@ async def fan_out(conn: Connection, services: Services, bundle_id: UUID, proved:
 
 
 @contextmanager
-def _traced(services: Services, bundle: BundleRow, standings: Sequence[Standing]) -> Iterator[Callable[..., None]]:
+def _traced(
+    services: Services, bundle: BundleRow, member_claims: Sequence[MemberClaim]
+) -> Iterator[Callable[..., None]]:
     """It opens as incomplete, so one that is cut short looks like no other. A single document has none."""
-    if len(standings) == 1:
+    if len(member_claims) == 1:
         yield lambda **_: None
         return
-    about = {"firm_id": bundle.firm_id, "run_id": standings[0].run_id, "outcome": "fanout_incomplete"}
+    about = {"firm_id": bundle.firm_id, "run_id": member_claims[0].run_id, "outcome": "fanout_incomplete"}
     with services.tracing.span(FANOUT_SPAN, bundle.id, **about) as note:
         try:
             yield note
@@ -77,14 +81,16 @@ async def queue_clerks(conn: Connection, bundle: BundleRow, envelopes: Sequence[
 
 
 class _Offer:
-    def __init__(self, conn: Connection, plugins: Plugins, bundle: BundleRow, generation: int, proved: Proved) -> None:
+    def __init__(
+        self, conn: Connection, plugins: Plugins, bundle: BundleRow, generation: int, preflight: PreflightResult
+    ) -> None:
         self._conn = conn
         self._plugins = plugins
         self._bundle = bundle
         self._generation = generation
-        self._proved = proved
+        self._proved = preflight
 
-    async def make(self, main: Standing, *annexures: Standing) -> FanOut:
+    async def make(self, main: MemberClaim, *annexures: MemberClaim) -> FanOut:
         unclaimed = [member for member in annexures if member.run_id is None]
         if self._plugins.context_provider is None:
             return await self._claim([main, *unclaimed] if main.run_id is None else unclaimed)
@@ -124,7 +130,7 @@ class _Offer:
     def _no_context(self) -> str:
         return f"plugin {self._plugins.context_provider} gave no family context"
 
-    async def _claim(self, due: list[Standing], context: Context = Context.NONE, block: str | None = None) -> FanOut:
+    async def _claim(self, due: list[MemberClaim], context: Context = Context.NONE, block: str | None = None) -> FanOut:
         if not due:
             return FanOut.ALREADY_CLAIMED
         if hold := self._proved.hold(self._bundle.local_only):
@@ -140,7 +146,7 @@ class _Offer:
         await queue_clerks(self._conn, self._bundle, [envelope for envelope in envelopes if envelope.run_id in won])
         return FanOut.FANNED_OUT if won else FanOut.ALREADY_CLAIMED
 
-    def _envelope(self, member: Standing, block: str | None) -> Envelope:
+    def _envelope(self, member: MemberClaim, block: str | None) -> Envelope:
         return Envelope(
             run_id=uuid4(),
             bundle_id=self._bundle.id,

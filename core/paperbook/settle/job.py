@@ -22,7 +22,7 @@ async def work(services: Services, ids: Ids) -> None:
     await settle(services, bundle_id)
 
 
-async def give_up(conn: Connection, ids: Ids, reason: str) -> None:
+async def on_failure(conn: Connection, ids: Ids, reason: str) -> None:
     """The drops still wait. The hold names the cause, and has the sweeper queue them again."""
     bundle_id = UUID(ids["bundle_id"])
     await drops.clear_wake(conn, bundle_id)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from paperbook.db.connection import Connection, fails_alone
+from paperbook.db.connection import Connection, catch_in_savepoint
 from paperbook.db.tables import derived
 from paperbook.domain.bundle import Bundle
 from paperbook.domain.text import one_line
@@ -23,30 +23,30 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-TURN_DEADLINE = 20.0
+HOOK_DEADLINE = 20.0
 """Shorter than the time after which Postgres ends an idle transaction."""
 REST = 300.0
 
 
-async def plugins_take_turns(conn: Connection, services: Services, bundle: Bundle, tally: Tally) -> list[str]:
+async def run_settle_hooks(conn: Connection, services: Services, bundle: Bundle, tally: Tally) -> list[str]:
     """Returns the reasons for which plugins want another pass."""
     owed = []
     await derived.retire_unkept(conn, bundle.id, services.plugins.names)
     for plugin, hook in services.plugins.settle_hooks().items():
         began = time.monotonic()
-        if began < services.plugins.rested_until.get(plugin, 0):
+        if began < services.plugins.suspended_until.get(plugin, 0):
             owed.append(f"plugin {plugin} blocked its worker, and is left out for {REST:g} s")
             continue
         turn = Turn(conn, services, plugin, bundle)
         try:
-            async with fails_alone(conn) as savepoint, asyncio.timeout(TURN_DEADLINE):
+            async with catch_in_savepoint(conn) as savepoint, asyncio.timeout(HOOK_DEADLINE):
                 await hook(turn)
         except psycopg.Error:
             # No time-out can interrupt a hook that never awaits, and Postgres has ended the idle transaction.
             # The next pass goes without the plugin, or the drops would never be applied.
-            if time.monotonic() - began > TURN_DEADLINE:
+            if time.monotonic() - began > HOOK_DEADLINE:
                 log.error("plugin %s blocked the worker on bundle %s", plugin, bundle.id)
-                services.plugins.rested_until[plugin] = time.monotonic() + REST
+                services.plugins.suspended_until[plugin] = time.monotonic() + REST
             raise
         if savepoint.error:
             log.error("plugin %s failed on bundle %s: %s", plugin, bundle.id, for_log(savepoint.error))

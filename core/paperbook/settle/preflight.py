@@ -39,7 +39,7 @@ class Hold(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Proved:
+class PreflightResult:
     legs: Sequence[Link]
     store: Hold | None
     """Or, for isolated clerks, the signing of their URLs."""
@@ -53,7 +53,7 @@ class Proved:
         return self.store
 
 
-class Proof:
+class Preflight:
     def __init__(self, store: Store, chain: Sequence[Link], signing: Pool | None = None) -> None:
         """With `signing`, the clerks are isolated: their legs and keys are their own concern."""
         self._store = store
@@ -62,7 +62,7 @@ class Proof:
         self._good_until = 0.0
         self._proving = asyncio.Lock()
 
-    async def check(self) -> Proved:
+    async def check(self) -> PreflightResult:
         """Only a write that succeeded is cached, so a mend is noticed at once."""
         async with self._proving:
             hold = None
@@ -71,7 +71,7 @@ class Proof:
                 and (hold := await self._no_store() or await self._no_signing()) is None
             ):
                 self._good_until = time.monotonic() + GOOD_FOR
-            return Proved(self._chain, hold)
+            return PreflightResult(self._chain, hold)
 
     async def _no_signing(self) -> Hold | None:
         if self._signing is None:
@@ -87,7 +87,7 @@ class Proof:
     async def _no_store(self) -> Hold | None:
         try:
             async with asyncio.timeout(STORE_DEADLINE):
-                await self._store.prove_writable()
+                await self._store.check_writable()
         except StoreError as error:
             return Hold(Skip.STORE_UNWRITABLE, str(error))
         except TimeoutError:

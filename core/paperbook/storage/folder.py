@@ -79,7 +79,7 @@ class FolderStore:
         with self._failing_as("list"):
             return list((self._root / folder).glob("*"))
 
-    async def prove_writable(self) -> None:
+    async def check_writable(self) -> None:
         key = f"probes/{uuid4()}"
         with self.scratch() as folder, self._failing_as("write to"):
             (folder / "probe").write_bytes(b"probe")

@@ -133,8 +133,8 @@ class S3Store:
         await self._local.clear_scratch()
         await self._do("clean", self._abort_uploads, lambda u: u["Initiated"].timestamp() < time.time() - _ABANDONED)
 
-    async def prove_writable(self) -> None:
-        await self._local.prove_writable()
+    async def check_writable(self) -> None:
+        await self._local.check_writable()
         probe = {"Bucket": self._bucket, "Key": f"{self._prefix}probes/{uuid4()}"}
         put = await self._do("write to", self._client.put_object, **probe, Body=b"probe")
         version = {"VersionId": put["VersionId"]} if put.get("VersionId") else {}

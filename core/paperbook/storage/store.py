@@ -57,7 +57,7 @@ class Store(Protocol):
     async def clear_scratch(self) -> None:
         """Remove what killed processes left on its way in."""
 
-    async def prove_writable(self) -> None:
+    async def check_writable(self) -> None:
         """Really write something, and remove it."""
 
     def close(self) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from psycopg import sql
 
-from paperbook.db.connection import Connection, connect, every, one
+from paperbook.db.connection import Connection, connect, fetch_all, fetch_one
 from paperbook.db.tables import audit, files, matters
 from paperbook.errors import InputError, StoreError
 from paperbook.storage.store import Store
@@ -77,15 +77,15 @@ async def backup(conninfo: str, store: Store, file: Path) -> Manifest:
 async def _copy_rows(conn: Connection, whole: zipfile.ZipFile) -> tuple[Manifest, set[str]]:
     async with conn.transaction():
         await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        found = {table.name: table for table in await every(conn, _TABLES)}
+        found = {table.name: table for table in await fetch_all(conn, _TABLES)}
         order = TopologicalSorter({name: table.needs for name, table in found.items()}).static_order()
         steps = "SELECT plugin, array_agg(statement ORDER BY step) FROM plugin_steps GROUP BY plugin"
-        head = await one(conn, "SELECT version_num, now() FROM alembic_version")
+        head = await fetch_one(conn, "SELECT version_num, now() FROM alembic_version")
         manifest = Manifest(
             paperbook=version("paperbook"),
             revision=head.version_num,
             taken_at=head.now,
-            plugin_steps=dict(await every(conn, steps)),
+            plugin_steps=dict(await fetch_all(conn, steps)),
             tables={name: found[name].columns for name in order if name not in LEFT_OUT},
         )
         for name, columns in manifest.tables.items():

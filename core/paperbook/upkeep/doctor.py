@@ -14,7 +14,7 @@ import psycopg
 from paperbook import app, config
 from paperbook.config import Config
 from paperbook.db import binaries, migrate
-from paperbook.db.connection import connect, every, one
+from paperbook.db.connection import connect, fetch_all, fetch_one
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue
 from paperbook.domain.pages import Page, TextSource
@@ -78,7 +78,7 @@ async def _database(home: Path, settings: Config, newest: list[str]) -> AsyncIte
             yield Finding("database", "failed", str(error), remedy if "reach" in str(error) else "Do as it says.")
             return
         try:
-            await asyncio.to_thread(migrate.hear_a_notification, conninfo)
+            await asyncio.to_thread(migrate.check_notifications, conninfo)
             yield Finding("listen", "ok", "a notification came through")
             migrate.prepare(conninfo, upgrade=private)
         except PaperbookError as error:
@@ -88,10 +88,10 @@ async def _database(home: Path, settings: Config, newest: list[str]) -> AsyncIte
             return
         try:
             async with await connect(conninfo) as conn:
-                role = await one(conn, "SELECT rolsuper FROM pg_roles WHERE rolname = current_user")
+                role = await fetch_one(conn, "SELECT rolsuper FROM pg_roles WHERE rolname = current_user")
                 major = conn.info.server_version // 10_000
                 alive = await workers.alive(conn, settings.worker.stalled_after)
-                uploads = await every(conn, "SELECT working_key FROM bundles ORDER BY created_at DESC LIMIT 5")
+                uploads = await fetch_all(conn, "SELECT working_key FROM bundles ORDER BY created_at DESC LIMIT 5")
                 newest += [row.working_key for row in uploads]
         except psycopg.Error as error:
             yield Finding("database", "failed", for_status(error), "Connect as the role that owns the database.")
@@ -118,7 +118,7 @@ async def _store(home: Path, settings: Config, newest: list[str]) -> Finding:
     s3 = settings.store.kind == "s3"
     try:
         store = app.store_in(home, settings.store)
-        await store.prove_writable()
+        await store.check_writable()
         await store.erase(uuid4())
         if not all([await store.has(key) for key in newest]):
             remedy = "To change [store], take a backup with the old one and restore it. Or run `paperbook verify`."
@@ -142,7 +142,7 @@ def _disk(home: Path) -> Finding:
 async def _ocr() -> Finding:
     children = Children(1)
     try:
-        await children.call(calls.prove_ocr, bool(hindi_data()), deadline=60)
+        await children.call(calls.check_ocr, bool(hindi_data()), deadline=60)
     except PaperbookError as error:
         return Finding("ocr", "failed", str(error), "Install Paperbook's packages and the OCR data again.")
     finally:

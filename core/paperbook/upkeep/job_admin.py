@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.db.tables import audit, bundles, runs
 from paperbook.errors import ConflictError, NotFoundError
 from paperbook.intake import receive
@@ -30,7 +30,7 @@ class Listed(NamedTuple):
 async def listing(services: Services) -> list[Listed]:
     async with services.pool.connection() as conn:
         served = await workers.served_queues(conn, services.config.worker.stalled_after)
-        rows = await every(conn, f"{_JOBS} WHERE status <> 'succeeded' ORDER BY j.id")
+        rows = await fetch_all(conn, f"{_JOBS} WHERE status <> 'succeeded' ORDER BY j.id")
     return [
         Listed(
             row.id,
@@ -63,8 +63,8 @@ async def cancel(services: Services, handlers: Mapping[str, Handler], job_id: in
                ON CONFLICT (job_id) DO UPDATE SET reason = excluded.reason, held = false""",
             [job_id],
         )
-        if (handler := handlers.get(job.task_name)) and handler.give_up:
-            await handler.give_up(conn, job.args, "a person cancelled it")
+        if (handler := handlers.get(job.task_name)) and handler.on_failure:
+            await handler.on_failure(conn, job.args, "a person cancelled it")
 
 
 async def retry(services: Services, job_id: int) -> None:
@@ -99,6 +99,6 @@ async def _audit(conn: Connection, action: str, job: Any) -> None:
 
 
 async def _job(conn: Connection, job_id: int, lock: str = "") -> Any:
-    if job := await one(conn, f"{_JOBS} WHERE j.id = %s {lock}", [job_id]):
+    if job := await fetch_one(conn, f"{_JOBS} WHERE j.id = %s {lock}", [job_id]):
         return job
     raise NotFoundError(f"There is no job {job_id}. `paperbook jobs` lists them.")

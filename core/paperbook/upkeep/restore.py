@@ -10,7 +10,7 @@ from psycopg import sql
 
 import paperbook_migrations
 from paperbook.db import migrate
-from paperbook.db.connection import Connection, connect, every, one
+from paperbook.db.connection import Connection, connect, fetch_all, fetch_one
 from paperbook.db.tables import audit, matters
 from paperbook.errors import ConflictError, InputError, StoreError
 from paperbook.storage.store import Area, Store
@@ -35,10 +35,12 @@ async def restore(conninfo: str, store: Store, whole: zipfile.ZipFile, manifest:
         if present and present > manifest.revision:
             raise ConflictError("The backup is of an older schema, so it needs a database with no tables at all.")
         # Even the backup's own files: they may be a live install's, which this copy would go on to tidy away.
-        if (await one(conn, "SELECT obj_description(to_regclass('firms'), 'pg_class') AS mark")).mark != under_way:
+        if (
+            await fetch_one(conn, "SELECT obj_description(to_regclass('firms'), 'pg_class') AS mark")
+        ).mark != under_way:
             async for _ in (bundle_id async for bundle_id, keys in store.bundles() if keys):
                 raise ConflictError(f"The store at {store} holds files, which another install may be using. {_EMPTY}")
-        await store.prove_writable()
+        await store.check_writable()
         migrate.migrate(conninfo, manifest.revision)
         await _mark(conn, under_way)
         for key in manifest.files:
@@ -63,7 +65,7 @@ async def _mark(conn: Connection, under_way: str | None) -> None:
 
 
 async def _refuse_data(conn: Connection) -> None:
-    if (await one(conn, _HOLDS_DATA)).holds:
+    if (await fetch_one(conn, _HOLDS_DATA)).holds:
         raise ConflictError(f"The database holds data. {_EMPTY}")
 
 
@@ -87,7 +89,7 @@ async def _load(conn: Connection, whole: zipfile.ZipFile, manifest: Manifest) ->
                 while chunk := entry.read(1 << 20):
                     await rows.write(chunk)
         counted = "SELECT name, pg_get_serial_sequence(quote_ident(%s), name) AS counter FROM unnest(%s::text[]) name"
-        for column in (row for row in await every(conn, counted, [name, columns]) if row.counter):
+        for column in (row for row in await fetch_all(conn, counted, [name, columns]) if row.counter):
             onward = sql.SQL("SELECT setval(%s, coalesce(max({}), 0) + 1, false) FROM {}")
             await conn.execute(onward.format(sql.Identifier(column.name), table), [column.counter])
         await conn.execute(sql.SQL("ANALYZE {}").format(table))

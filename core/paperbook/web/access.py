@@ -1,4 +1,4 @@
-"""Who may see what. Every route is a `Guarded` one, and nothing else decides.
+"""Who may see what. Every route is a `GuardedRoute` one, and nothing else decides.
 
 A route's path says what it needs. It is closed unless it is in `OPEN`; one under `admin` is for administrators, and
 one under `clerks` for isolated clerks;
@@ -19,10 +19,10 @@ from paperbook.accounts import credentials, people
 from paperbook.accounts.credentials import Credential, Kind
 from paperbook.accounts.people import Person
 from paperbook.accounts.signed_urls import ROOT as CLERKS
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.db.tables import audit
 from paperbook.plugins.desk import Desk, open_desk
-from paperbook.web.state import site_of
+from paperbook.web.state import state_of
 
 OPEN = frozenset(
     {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", f"{CLERKS}/drops/{{rest:path}}"}
@@ -58,7 +58,7 @@ async def _caller(request: Request) -> Caller:
     return caller
 
 
-Who = Annotated[Caller, Depends(_caller)]
+CurrentCaller = Annotated[Caller, Depends(_caller)]
 
 
 async def _clerk_token(request: Request) -> Credential:
@@ -69,13 +69,13 @@ async def _clerk_token(request: Request) -> Credential:
 ClerkToken = Annotated[Credential, Depends(_clerk_token)]
 
 
-async def _desk(request: Request, who: Who) -> AsyncIterator[Desk]:
-    async with open_desk(site_of(request).services, who.matter_ids) as desk:
+async def _desk(request: Request, who: CurrentCaller) -> AsyncIterator[Desk]:
+    async with open_desk(state_of(request).services, who.matter_ids) as desk:
         request.state.desk = desk
         yield desk
 
 
-AtDesk = Annotated[Desk, Depends(_desk)]
+CallerDesk = Annotated[Desk, Depends(_desk)]
 """It reaches only the caller's matters, and lasts until the response has been sent."""
 
 
@@ -83,7 +83,7 @@ def address(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-class Guarded(APIRoute):
+class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
         named = self.param_convertors.keys() - (_WITHIN_A_BUNDLE if "bundle_id" in self.param_convertors else set())
@@ -96,7 +96,7 @@ class Guarded(APIRoute):
             if self.path in OPEN:
                 audit.ACTOR.set(audit.Actor("anonymous", address(request)))
                 return await handler(request)
-            await admit(request)
+            await authorize(request)
             response = await handler(request)
             await self._record(request, response)
             return response
@@ -110,7 +110,7 @@ class Guarded(APIRoute):
             named = () if response.media_type == "image/jpeg" else sorted(_WITHIN_A_BUNDLE & request.path_params.keys())
             places = [request.path_params[name] for name in named]
             detail = " ".join([self.name.replace("_", " "), *places])
-            async with site_of(request).services.pool.connection() as conn:
+            async with state_of(request).services.pool.connection() as conn:
                 await audit.record(conn, "download" if download else "view", detail, **_ids(request), repeats=download)
             # A search shows other bundles than the path names.
             if not download and (desk := getattr(request.state, "desk", None)):
@@ -118,12 +118,12 @@ class Guarded(APIRoute):
 
 
 def router(prefix: str = "", **options: Any) -> APIRouter:
-    return APIRouter(prefix=prefix, route_class=Guarded, **options)
+    return APIRouter(prefix=prefix, route_class=GuardedRoute, **options)
 
 
-async def admit(request: Request) -> None:
+async def authorize(request: Request) -> None:
     """Raise unless this request may go on. An event stream asks again before each event."""
-    async with site_of(request).services.pool.connection() as conn:
+    async with state_of(request).services.pool.connection() as conn:
         if request.scope["route"].path.startswith(CLERKS):
             token = request.state.clerk_token = await _clerk(conn, request)
             audit.ACTOR.set(audit.Actor(f"isolated clerk ({token.name})", address(request), token.firm_id))
@@ -140,7 +140,7 @@ async def admit(request: Request) -> None:
         scope = {"firm": person.firm_id, "person": person.id, "matters": caller.matter_ids}
         for name in request.path_params.keys() & _REACH.keys():
             found = _id(name, request.path_params[name])
-            if found is None or await one(conn, _REACH[name], scope | {"id": found}) is None:
+            if found is None or await fetch_one(conn, _REACH[name], scope | {"id": found}) is None:
                 await audit.record(conn, "refused", route.name.replace("_", " "), **_ids(request), repeats=False)
                 raise HTTPException(404, f"There is no such {name.removesuffix('_id')}, or it is not yours to see.")
 
@@ -166,7 +166,7 @@ async def _identify(conn: Connection, request: Request) -> Caller:
     person = await people.get(conn, credential.person_id) if credential and credential.person_id else None
     if credential is None or person is None or person.disabled:
         raise HTTPException(401, "Sign in, or send a live API token.", {"WWW-Authenticate": "Bearer"})
-    rows = await every(conn, "SELECT matter_id FROM memberships WHERE person_id = %s", [person.id])
+    rows = await fetch_all(conn, "SELECT matter_id FROM memberships WHERE person_id = %s", [person.id])
     csrf = hmac.new(secret.encode(), b"csrf", "sha256").hexdigest()
     return Caller(person, credential, [row.matter_id for row in rows], csrf)
 

@@ -11,15 +11,15 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paperbook.db.connection import open_pool
-from paperbook.jobs.tasks import stop
+from paperbook.jobs.tasks import cancel_and_wait
 from paperbook.pdf.children import Children
 from paperbook.services import Services
 from paperbook.web import access, failures, open_routes
 from paperbook.web.api import account, admin, bundles, clerks, matters, pages, plugin_routes
-from paperbook.web.live_updates import Hub
+from paperbook.web.live_updates import LiveUpdates
 from paperbook.web.pages import bundle, lists, member, sign_in
 from paperbook.web.render import Renderer
-from paperbook.web.state import Site
+from paperbook.web.state import AppState
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -39,15 +39,15 @@ async def open_app(services: Services) -> AsyncIterator[FastAPI]:
     # A pool of its own, so that a crowd of requests never keeps a settle waiting for a connection.
     async with open_pool(services.conninfo) as pool:
         services = replace(services, pool=pool)
-        site = Site(services, Hub(services), renderer, Children(2, ["paperbook.pdf.pictures"]))
-        listening = asyncio.create_task(site.hub.listen())
+        site = AppState(services, LiveUpdates(services), renderer, Children(2, ["paperbook.pdf.pictures"]))
+        listening = asyncio.create_task(site.live_updates.listen())
         try:
             yield _build(site)
         finally:
-            await asyncio.gather(stop(listening), site.viewers.close())
+            await asyncio.gather(cancel_and_wait(listening), site.viewers.close())
 
 
-def _build(site: Site) -> FastAPI:
+def _build(site: AppState) -> FastAPI:
     app = FastAPI(
         title="Paperbook",
         version="1",

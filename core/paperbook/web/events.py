@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from paperbook.bundles.snapshot import Snapshot
 from paperbook.web import access
-from paperbook.web.state import site_of
+from paperbook.web.state import state_of
 
 
 class EventStream(StreamingResponse):
@@ -23,9 +23,9 @@ def stream(request: Request, bundle_id: UUID, event: str, render: Callable[[Snap
 
     async def events() -> AsyncIterator[str]:
         with suppress(HTTPException, psycopg.OperationalError):
-            async with aclosing(site_of(request).hub.follow(bundle_id)) as looks:
+            async with aclosing(state_of(request).live_updates.follow(bundle_id)) as looks:
                 async for look in looks:
-                    await access.admit(request)  # They may have been signed out, or taken off the matter.
+                    await access.authorize(request)  # They may have been signed out, or taken off the matter.
                     if look and event not in look.rendered:
                         lines = re.split("[\r\n]+", render(look.snapshot))
                         look.rendered[event] = f"event: {event}\n" + "".join(f"data: {line}\n" for line in lines) + "\n"

@@ -15,7 +15,7 @@ from paperbook.accounts.passwords import ThrottledError
 from paperbook.db.connection import is_outage
 from paperbook.domain.steps import Record
 from paperbook.domain.text import sentence
-from paperbook.web.state import site_of
+from paperbook.web.state import state_of
 
 log = logging.getLogger(__name__)
 
@@ -63,6 +63,6 @@ async def respond(request: Request, error: Exception) -> Response:
     if code == 401:
         back = "" if request.url.path == "/" else "?" + urlencode({"next": request.url.path})
         return RedirectResponse(f"/sign-in{back}", 303)
-    response = site_of(request).renderer.page(request, "failure", code, code=code, message=sentence(message))
+    response = state_of(request).renderer.page(request, "failure", code, code=code, message=sentence(message))
     response.headers.update(headers or {})
     return response

@@ -17,7 +17,7 @@ from paperbook.db.listen import listen
 from paperbook.db.tables.bundles import PROGRESS_CHANNEL
 from paperbook.errors import for_log
 from paperbook.jobs.kinds import CLERK
-from paperbook.jobs.tasks import cancel, until_set
+from paperbook.jobs.tasks import cancel, wait_for_event
 from paperbook.services import Services
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ WATCH, WATCH_FINISHED = 2.0, 30.0
 
 
 @dataclass
-class Look:
+class Update:
     snapshot: Snapshot
     rendered: dict[str, str] = field(default_factory=dict)
     """Each form that it has been sent in, so that 200 streams cost one rendering."""
@@ -39,7 +39,7 @@ class Look:
 class _Watch:
     woken: asyncio.Event = field(default_factory=asyncio.Event)
     looked: asyncio.Event = field(default_factory=asyncio.Event)
-    look: Look | None = None
+    look: Update | None = None
     began: float = 0
     streams: int = 0
     task: asyncio.Task[None] | None = None
@@ -49,7 +49,7 @@ class _Watch:
         self.looked = asyncio.Event()
 
 
-class Hub:
+class LiveUpdates:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._watches: dict[str, _Watch] = {}
@@ -71,7 +71,7 @@ class Hub:
         for watch in self._watches.values():
             watch.announce()
 
-    async def follow(self, bundle_id: UUID) -> AsyncGenerator[Look | None]:
+    async def follow(self, bundle_id: UUID) -> AsyncGenerator[Update | None]:
         """The bundle as it is now, and again after each change. None after a quiet while.
 
         It ends where the bundle cannot be looked at, so that nobody goes on taking an old state for the true one.
@@ -108,11 +108,11 @@ class Hub:
                 began = time.monotonic()
                 now = await snapshot.take(self._services, bundle_id)
                 if watch.look is None or now != watch.look.snapshot:
-                    watch.look = Look(now)
+                    watch.look = Update(now)
                 watch.began = began
                 watch.announce()
                 await asyncio.sleep(PAUSE)
-                await until_set(watch.woken, WATCH_FINISHED if now.status.finished else WATCH)
+                await wait_for_event(watch.woken, WATCH_FINISHED if now.status.finished else WATCH)
         except Exception as error:
             log.warning("stopped following bundle %s: %s", bundle_id, for_log(error))
             watch.announce()

@@ -51,6 +51,6 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
         try:
             yield app
         finally:
-            app.state.site.hub.close()
+            app.state.site.live_updates.close()
             server.should_exit = True
             await running

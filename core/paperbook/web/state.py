@@ -7,26 +7,26 @@ from fastapi import Depends, Request
 
 from paperbook.pdf.children import Children
 from paperbook.services import Services
-from paperbook.web.live_updates import Hub
+from paperbook.web.live_updates import LiveUpdates
 from paperbook.web.render import Renderer
 
 
 @dataclass(frozen=True)
-class Site:
+class AppState:
     services: Services
-    hub: Hub
+    live_updates: LiveUpdates
     renderer: Renderer
     viewers: Children
     """Apart from the worker's children, so that a page shows at once while a scan is being read."""
 
 
-def site_of(request: Request) -> Site:
-    site: Site = request.app.state.site
+def state_of(request: Request) -> AppState:
+    site: AppState = request.app.state.site
     return site
 
 
-async def _site(request: Request) -> Site:
-    return site_of(request)
+async def _site(request: Request) -> AppState:
+    return state_of(request)
 
 
-Here = Annotated[Site, Depends(_site)]
+Here = Annotated[AppState, Depends(_site)]

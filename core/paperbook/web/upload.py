@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from paperbook.domain.text import one_line, shorten
 from paperbook.errors import StoreError
-from paperbook.intake.receive import Arrived
+from paperbook.intake.receive import ReceivedFile
 
 SILENCE = 120
 MOST_PARTS = 250
@@ -27,7 +27,7 @@ class Form:
     """Its files are in a scratch folder that the caller removes."""
 
     def __init__(self, folder: Path, most_bytes: int) -> None:
-        self.files: list[Arrived] = []
+        self.files: list[ReceivedFile] = []
         self.fields: dict[str, str] = {}
         self._folder = folder
         self._most_bytes = most_bytes
@@ -105,7 +105,9 @@ class Form:
         self._file.close()
         name = one_line(re.split(r"[/\\]", self._names[b"filename"].decode(errors="replace"))[-1]).replace("%22", '"')
         if name or self._file_path().stat().st_size:  # A browser sends an empty part for a field left blank.
-            self.files.append(Arrived(shorten(name, 255) or "Bundle.pdf", self._file_path(), self._digest.hexdigest()))
+            self.files.append(
+                ReceivedFile(shorten(name, 255) or "Bundle.pdf", self._file_path(), self._digest.hexdigest())
+            )
 
     def _file_path(self) -> Path:
         return self._folder / f"{self._parts}.pdf"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from uuid import UUID
 
-from paperbook.bundles.erasure import erase_again
+from paperbook.bundles.erasure import finish_erasures
 from paperbook.carve import job as carve
 from paperbook.clerk import job as clerk
 from paperbook.jobs import attempts
@@ -28,13 +28,16 @@ def handlers(services: Services) -> dict[str, Handler]:
     worker = services.config.worker
     every = [
         # More than there are processes: a carve may be waiting on a model, and a small bundle should not.
-        Handler(CARVE, 4 * worker.pdf_processes, partial(carve.work, services), carve.give_up),
+        Handler(CARVE, 4 * worker.pdf_processes, partial(carve.work, services), carve.on_failure),
         Handler(
-            CLERK, 0 if services.config.clerks.isolated else worker.clerks, partial(clerk.work, services), clerk.give_up
+            CLERK,
+            0 if services.config.clerks.isolated else worker.clerks,
+            partial(clerk.work, services),
+            clerk.on_failure,
         ),
-        Handler(SETTLE, SETTLE_SLOTS, partial(settle.work, services), settle.give_up),
+        Handler(SETTLE, SETTLE_SLOTS, partial(settle.work, services), settle.on_failure),
         *(
-            Handler(kind, PLUGIN_SLOTS, partial(_at_a_desk, services, job.work))
+            Handler(kind, PLUGIN_SLOTS, partial(_with_desk, services, job.work))
             for kind, job in services.plugins.jobs.items()
         ),
     ]
@@ -49,7 +52,7 @@ async def _traced(services: Services, handler: Handler, ids: Ids) -> None:
         await handler.work({name: value for name, value in ids.items() if name != "traceparent"})
 
 
-async def _at_a_desk(services: Services, work: Callable[..., Awaitable[None]], *arguments: object) -> None:
+async def _with_desk(services: Services, work: Callable[..., Awaitable[None]], *arguments: object) -> None:
     async with open_desk(services) as desk:
         await work(desk, *arguments)
 
@@ -63,12 +66,12 @@ async def runner(services: Services, *, stand_in: bool) -> Runner:
     known = handlers(services)
     sweeper = Sweeper(services, known)
     chores = [
-        Repeated(f"chore of plugin {name}", partial(_at_a_desk, services, chore.work), chore.every, chore.every)
+        Repeated(f"chore of plugin {name}", partial(_with_desk, services, chore.work), chore.every, chore.every)
         for name, chore in services.plugins.chores
     ]
     queues = {handler.kind.queue for handler in known.values()}
     chores.append(Repeated("reading of the gauges", partial(gauges.read, services, queues), gauges.EVERY, 0.2))
-    chores.append(Repeated("erasing", partial(erase_again, services), ERASE_EVERY, 1))
+    chores.append(Repeated("erasing", partial(finish_erasures, services), ERASE_EVERY, 1))
     return Runner(
         services.conninfo,
         services.pool,

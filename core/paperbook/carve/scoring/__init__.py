@@ -15,7 +15,7 @@ from paperbook.domain.pages import TextSource
 from paperbook.domain.steps import Start
 from paperbook.domain.text import plural
 from paperbook.layout.captions import same_forum
-from paperbook.layout.label_positions import Seen, Sighting, in_bookmark
+from paperbook.layout.label_sightings import Seen, Sighting, in_bookmark
 from paperbook.layout.labels import WORDS, Label
 
 _NAMES_AN_ANNEXURE = re.compile(rf"(?i)(?:\w+ )?(?:{WORDS})\b")
@@ -34,7 +34,7 @@ class _Member:
     doubts: list[str] = field(default_factory=list)
 
 
-def weigh(evidence: Evidence) -> list[Start]:
+def choose_starts(evidence: Evidence) -> list[Start]:
     if evidence.parts:
         return [
             Start(first_page=page, title=name, why="a file in the portfolio") for page, name in evidence.parts.items()

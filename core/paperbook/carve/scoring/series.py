@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from paperbook.carve.scoring import weights as w
 from paperbook.carve.scoring.listing import Listing
-from paperbook.layout.label_positions import Seen, Sighting
+from paperbook.layout.label_sightings import Seen, Sighting
 from paperbook.layout.labels import Label
 
 _PATHS_KEPT = 24

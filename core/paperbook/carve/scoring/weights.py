@@ -1,6 +1,6 @@
 """Every weight in the carve. A reading of the bundle scores the sum of what it explains, less what it strains."""
 
-from paperbook.layout.label_positions import Seen
+from paperbook.layout.label_sightings import Seen
 
 # A label as the start of a member.
 SEEN = {Seen.SLIP_SHEET: 6.0, Seen.HEAD: 4.0, Seen.FOOT: 3.5, Seen.LOW: 2.0, Seen.BOOKMARK: 2.5, Seen.INDEX: 3.0}

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every
+from paperbook.db.connection import Connection, fetch_all
 
 SAME_VIEW = "10 minutes"
 
@@ -63,7 +63,7 @@ async def record(
 
 
 async def latest(conn: Connection, firm_id: UUID, before: int | None, limit: int) -> list[Entry]:
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT id, at, who, address, action, matter_id, bundle_id, detail FROM audit_log
            WHERE firm_id = %s AND id < %s ORDER BY id DESC LIMIT %s""",

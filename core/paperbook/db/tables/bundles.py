@@ -8,7 +8,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.domain.bundle import BundleState
 from paperbook.domain.steps import Carve
 from paperbook.errors import InputError, NotFoundError
@@ -66,7 +66,7 @@ async def lock(conn: Connection, bundle_id: UUID) -> None:
 
 
 async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
-    row = await one(
+    row = await fetch_one(
         conn,
         """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id, last_generation,
                   urgent, carved_by, sha256, note, parts, (SELECT local_only FROM matters WHERE id = matter_id)
@@ -89,7 +89,7 @@ async def find(conn: Connection, typed: str, matter_ids: list[UUID] | None = Non
     if re.fullmatch("[0-9a-f]{1,32}", digits):
         bounds = [UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))]
         query = "SELECT id FROM bundles WHERE id BETWEEN %s AND %s AND coalesce(matter_id = ANY(%s), true) LIMIT 2"
-        rows = await every(conn, query, [*bounds, matter_ids])
+        rows = await fetch_all(conn, query, [*bounds, matter_ids])
     if len(rows) > 1:
         raise InputError(f"More than one bundle's id begins with {typed!r}. Give more of it.")
     if not rows:
@@ -99,12 +99,12 @@ async def find(conn: Connection, typed: str, matter_ids: list[UUID] | None = Non
 
 
 async def all_ids(conn: Connection) -> list[UUID]:
-    return [row.id for row in await every(conn, "SELECT id FROM bundles ORDER BY created_at, id")]
+    return [row.id for row in await fetch_all(conn, "SELECT id FROM bundles ORDER BY created_at, id")]
 
 
 async def of_matters(conn: Connection, matter_ids: list[UUID], each: int | None = None) -> list[Listed]:
     """The newest first, and at most `each` for one matter."""
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT b.id, b.matter_id, b.name, b.pages, b.state, b.created_at,
                   coalesce(b.failure, b.waiting_on) AS trouble, counted.*
@@ -122,12 +122,12 @@ async def of_matters(conn: Connection, matter_ids: list[UUID], each: int | None 
 
 async def matters_of(conn: Connection, firm_id: UUID, bundle_ids: list[UUID]) -> dict[UUID, UUID]:
     query = "SELECT id, matter_id FROM bundles WHERE firm_id = %s AND id = ANY(%s)"
-    return dict(await every(conn, query, [firm_id, bundle_ids]))
+    return dict(await fetch_all(conn, query, [firm_id, bundle_ids]))
 
 
 async def names(conn: Connection, matter_ids: list[UUID], bundle_ids: list[UUID]) -> dict[UUID, str]:
     query = "SELECT id, name FROM bundles WHERE matter_id = ANY(%s) AND id = ANY(%s)"
-    return dict(await every(conn, query, [matter_ids, bundle_ids]))
+    return dict(await fetch_all(conn, query, [matter_ids, bundle_ids]))
 
 
 async def insert(conn: Connection, bundle_id: UUID, matter_id: UUID, name: str, upload: Upload) -> None:
@@ -165,7 +165,7 @@ async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
 
 
 async def next_generation(conn: Connection, bundle_id: UUID, carve: Carve) -> int:
-    row = await one(
+    row = await fetch_one(
         conn,
         """UPDATE bundles SET last_generation = last_generation + 1, generation = last_generation + 1,
                   state = 'draft', carve_run_id = NULL, failure = NULL, carved_by = %s, carve_warning = %s

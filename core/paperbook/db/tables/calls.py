@@ -5,8 +5,8 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from paperbook.db.connection import Connection, every
-from paperbook.domain.reader import Called
+from paperbook.db.connection import Connection, fetch_all
+from paperbook.domain.reader import ModelCall
 from paperbook.domain.steps import Record
 
 
@@ -20,7 +20,7 @@ class Total(Record):
     output_tokens: int
 
 
-async def record(conn: Connection, made: Sequence[tuple[UUID, Called]]) -> list[None]:
+async def record(conn: Connection, made: Sequence[tuple[UUID, ModelCall]]) -> list[None]:
     """Each call with its run."""
     await conn.execute(
         """INSERT INTO model_calls (firm_id, bundle_id, run_id, leg, step, prompt_version, outcome, seconds,
@@ -35,7 +35,7 @@ async def record(conn: Connection, made: Sequence[tuple[UUID, Called]]) -> list[
 
 async def totals(conn: Connection, bundle_id: UUID) -> list[Total]:
     """For each leg, over all generations: what was paid for stays on the account."""
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT leg, count(*) AS calls, count(*) FILTER (WHERE outcome <> 'answered') AS failed,
                   round(sum(seconds)::numeric, 2)::float AS seconds, coalesce(sum(input_tokens), 0) AS input_tokens,

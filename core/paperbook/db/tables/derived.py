@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID, uuid5
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.storage.store import Stored
 
 
@@ -13,7 +13,9 @@ def document_id(bundle_id: UUID, generation: int, plugin: str, kind: str) -> UUI
 
 async def fingerprint(conn: Connection, document: UUID) -> str | None:
     """None where it was never filed, or has been retired."""
-    row = await one(conn, "SELECT fingerprint FROM derived_documents WHERE id = %s AND retired_at IS NULL", [document])
+    row = await fetch_one(
+        conn, "SELECT fingerprint FROM derived_documents WHERE id = %s AND retired_at IS NULL", [document]
+    )
     return row.fingerprint if row else None
 
 
@@ -63,7 +65,7 @@ async def rebuildable(conn: Connection, bundle_id: UUID) -> dict[tuple[str, str]
     """The file of each live document that its plugin can make again, by plugin and kind."""
     query = """SELECT plugin, kind, file_key FROM derived_documents
                WHERE bundle_id = %s AND retired_at IS NULL AND rebuildable"""
-    return {(row.plugin, row.kind): row.file_key for row in await every(conn, query, [bundle_id])}
+    return {(row.plugin, row.kind): row.file_key for row in await fetch_all(conn, query, [bundle_id])}
 
 
 async def retire_all(conn: Connection, bundle_id: UUID) -> None:
@@ -75,7 +77,7 @@ async def retire_all(conn: Connection, bundle_id: UUID) -> None:
 
 async def live(conn: Connection, bundle_id: UUID, kind: str, plugins: Sequence[str]) -> Stored | None:
     """The live generation's document of a kind. A disabled plugin's is left out: nothing keeps it true."""
-    row = await one(
+    row = await fetch_one(
         conn,
         """SELECT d.file_key, d.sha256 FROM derived_documents d
            JOIN bundles b ON b.id = d.bundle_id AND b.generation = d.generation

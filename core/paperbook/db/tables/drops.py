@@ -6,7 +6,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.domain.drops import Drop, DropKey, Outcome
 from paperbook.domain.steps import Readings, Step
 
@@ -56,7 +56,7 @@ async def deliver(conn: Connection, deliveries: Sequence[Delivery]) -> list[bool
         {"place": place, "run": str(key.run_id), "step": key.step, "key": str(key), "body": body, "job": job}
         for place, (key, body, job) in enumerate(deliveries)
     ]
-    rows = await every(
+    rows = await fetch_all(
         conn,
         f"""WITH sent AS (
                 SELECT s.*, r.firm_id, r.bundle_id, min(place) OVER (PARTITION BY run, step) = place AS earliest
@@ -94,7 +94,7 @@ async def insert(conn: Connection, drop: Drop) -> None:
 async def wake(conn: Connection, bundle_id: UUID) -> bool:
     """Whether the caller must queue a settle job."""
     query = f"INSERT INTO wakes SELECT firm_id, id FROM bundles WHERE id = %s {_WAKE}"
-    return await one(conn, query, [bundle_id]) is not None
+    return await fetch_one(conn, query, [bundle_id]) is not None
 
 
 async def clear_wake(conn: Connection, bundle_id: UUID) -> None:
@@ -102,16 +102,16 @@ async def clear_wake(conn: Connection, bundle_id: UUID) -> None:
 
 
 async def has_any(conn: Connection, run_id: UUID) -> bool:
-    return await one(conn, "SELECT step FROM drops WHERE run_id = %s LIMIT 1", [run_id]) is not None
+    return await fetch_one(conn, "SELECT step FROM drops WHERE run_id = %s LIMIT 1", [run_id]) is not None
 
 
 async def refusal(conn: Connection, run_id: UUID, step: Step) -> str | None:
-    row = await one(conn, "SELECT reason FROM drops WHERE run_id = %s AND step = %s", [run_id, step.value])
+    row = await fetch_one(conn, "SELECT reason FROM drops WHERE run_id = %s AND step = %s", [run_id, step.value])
     return row.reason if row else None
 
 
 async def waiting(conn: Connection, bundle_id: UUID) -> list[Waiting]:
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT d.run_id, d.step, d.key, d.body, d.outcome IS NOT NULL AS deferred, r.ordinal,
                   coalesce(m.first_page, 1) AS first_page, coalesce(m.last_page, b.pages) AS last_page,
@@ -143,7 +143,7 @@ async def results(
     conn: Connection, bundle_id: UUID, generation: int, ordinal: int
 ) -> dict[Step, dict[str, Any] | None]:
     """The settled steps of a member's current run: the result where it was applied, and otherwise None."""
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT d.step, CASE WHEN d.outcome = 'applied' THEN d.body END AS body
            FROM claims c JOIN drops d USING (run_id)
@@ -157,7 +157,7 @@ async def readings(
     conn: Connection, bundle_id: UUID, generation: int, ordinal: int | None = None
 ) -> dict[int, Readings]:
     """By ordinal, for one member or else for all."""
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT m.ordinal, jsonb_object_agg(d.step, d.body -> 'result') FILTER (WHERE d.step IS NOT NULL) AS results
            FROM members m LEFT JOIN claims c USING (bundle_id, generation, ordinal)

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 
 BACKUP_LOCK = 0x7061_7065_7262_6B04
 """No file is removed while a backup holds this advisory lock."""
@@ -20,7 +20,7 @@ UNION SELECT jsonb_path_query(body, '$.result.members[*].file_key') #>> '{{}}' F
 async def named(conn: Connection, bundle_id: UUID | None = None) -> set[str]:
     """For one bundle, or else for all."""
     query = _NAMED.format("id = %(id)s", "bundle_id = %(id)s") if bundle_id else _NAMED.format("true", "true")
-    return {row.key for row in await every(conn, query, {"id": bundle_id})}
+    return {row.key for row in await fetch_all(conn, query, {"id": bundle_id})}
 
 
 def checksum(key: str) -> str:
@@ -29,4 +29,4 @@ def checksum(key: str) -> str:
 
 async def may_remove(conn: Connection) -> bool:
     """If so, no backup starts until the caller's transaction ends."""
-    return bool((await one(conn, "SELECT pg_try_advisory_xact_lock_shared(%s) AS free", [BACKUP_LOCK])).free)
+    return bool((await fetch_one(conn, "SELECT pg_try_advisory_xact_lock_shared(%s) AS free", [BACKUP_LOCK])).free)

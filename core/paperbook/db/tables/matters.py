@@ -3,7 +3,7 @@
 from typing import NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.db.tables import audit
 from paperbook.domain.text import one_line
 from paperbook.errors import ConflictError, InputError, NotFoundError, suggest
@@ -19,7 +19,7 @@ class Matter(NamedTuple):
 
 
 async def firms(conn: Connection) -> dict[str, UUID]:
-    return dict(await every(conn, "SELECT name, id FROM firms ORDER BY created_at"))
+    return dict(await fetch_all(conn, "SELECT name, id FROM firms ORDER BY created_at"))
 
 
 async def firm(conn: Connection, name: str | None = None) -> UUID:
@@ -37,12 +37,12 @@ async def create_firm(conn: Connection, name: str) -> None:
 
 async def all_of_them(conn: Connection) -> list[Matter]:
     query = "SELECT id, name, local_only, firm_id FROM matters ORDER BY created_at"
-    return [Matter(*row) for row in await every(conn, query)]
+    return [Matter(*row) for row in await fetch_all(conn, query)]
 
 
 async def some(conn: Connection, matter_ids: list[UUID]) -> list[Matter]:
     query = "SELECT id, name, local_only, firm_id FROM matters WHERE id = ANY(%s) ORDER BY lower(name)"
-    return [Matter(*row) for row in await every(conn, query, [matter_ids])]
+    return [Matter(*row) for row in await fetch_all(conn, query, [matter_ids])]
 
 
 async def find(conn: Connection, name: str | None, firm_id: UUID | None = None) -> UUID:
@@ -63,7 +63,7 @@ async def find(conn: Connection, name: str | None, firm_id: UUID | None = None) 
 
 async def create(conn: Connection, name: str, local_only: bool, firm_id: UUID | None = None) -> UUID:
     async with conn.transaction():
-        made = await one(
+        made = await fetch_one(
             conn,
             """INSERT INTO matters (firm_id, name, local_only) SELECT %(firm)s, %(name)s, %(local_only)s
                WHERE NOT EXISTS (SELECT FROM matters WHERE firm_id = %(firm)s AND lower(name) = lower(%(name)s))
@@ -84,7 +84,7 @@ async def set_local_only(conn: Connection, matter_id: UUID, local_only: bool) ->
 
 
 async def member_ids(conn: Connection, matter_id: UUID) -> set[UUID]:
-    rows = await every(conn, "SELECT person_id FROM memberships WHERE matter_id = %s", [matter_id])
+    rows = await fetch_all(conn, "SELECT person_id FROM memberships WHERE matter_id = %s", [matter_id])
     return {row.person_id for row in rows}
 
 
@@ -93,12 +93,12 @@ async def unattended(conn: Connection, firm_id: UUID) -> list[UUID]:
     query = """SELECT id FROM matters WHERE firm_id = %s AND NOT EXISTS (
                    SELECT FROM memberships JOIN people p ON p.id = person_id
                    WHERE matter_id = matters.id AND NOT disabled)"""
-    return [row.id for row in await every(conn, query, [firm_id])]
+    return [row.id for row in await fetch_all(conn, query, [firm_id])]
 
 
 async def join(conn: Connection, matter_id: UUID, person_id: UUID) -> None:
     async with conn.transaction():
-        person = await one(
+        person = await fetch_one(
             conn,
             "SELECT p.email, p.firm_id FROM people p JOIN matters m USING (firm_id) WHERE p.id = %s AND m.id = %s",
             [person_id, matter_id],
@@ -113,7 +113,7 @@ async def join(conn: Connection, matter_id: UUID, person_id: UUID) -> None:
 async def leave(conn: Connection, matter_id: UUID, person_id: UUID, *, even_the_last: bool = False) -> None:
     async with conn.transaction():
         await conn.execute("SELECT FROM matters WHERE id = %s FOR NO KEY UPDATE", [matter_id])
-        gone = await one(
+        gone = await fetch_one(
             conn,
             """DELETE FROM memberships m USING people p WHERE p.id = m.person_id AND matter_id = %s AND p.id = %s
                RETURNING p.email, p.firm_id""",

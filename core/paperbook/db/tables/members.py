@@ -4,7 +4,7 @@ from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
-from paperbook.db.connection import Connection, every
+from paperbook.db.connection import Connection, fetch_all
 from paperbook.domain.pages import UNREADABLE
 from paperbook.domain.steps import Carve, Start
 from paperbook.storage.store import Stored
@@ -50,7 +50,7 @@ async def keep_approvals(conn: Connection, bundle_id: UUID, generation: int) -> 
 
 async def starts(conn: Connection, bundle_id: UUID, generation: int) -> dict[int, tuple[Start, int]]:
     """What a carve knew of each member, with its last page, by its first."""
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT first_page, last_page, label, carve_title, why, review_reason FROM members
            WHERE bundle_id = %s AND generation = %s""",
@@ -66,7 +66,7 @@ async def starts(conn: Connection, bundle_id: UUID, generation: int) -> dict[int
 
 
 async def files(conn: Connection, bundle_id: UUID, generation: int) -> dict[int, Stored]:
-    rows = await every(
+    rows = await fetch_all(
         conn,
         "SELECT ordinal, file_key, sha256 FROM members WHERE bundle_id = %s AND generation = %s",
         [bundle_id, generation],

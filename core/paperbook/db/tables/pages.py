@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.db.tables.bundles import PROGRESS_CHANNEL
 from paperbook.domain.pages import Page, Printed, TextSource
 
@@ -41,7 +41,7 @@ async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequen
 
 
 async def progress(conn: Connection, bundle_id: UUID) -> Progress:
-    row = await one(
+    row = await fetch_one(
         conn,
         """SELECT count(*) AS done, count(*) FILTER (WHERE source <> 'text_layer') AS ocr, count(*) > 0 OR EXISTS (
                SELECT FROM procrastinate_jobs WHERE status = 'doing' AND args ->> 'bundle_id' = %(id)s::text) AS begun
@@ -56,18 +56,18 @@ async def shapes(conn: Connection, bundle_id: UUID, first: int, last: int) -> di
     query = "SELECT number, width, height, turns FROM pages WHERE bundle_id = %s AND number BETWEEN %s AND %s"
     return {
         row.number: Shape(*((row.height, row.width) if row.turns % 2 else (row.width, row.height)), row.turns)
-        for row in await every(conn, query, [bundle_id, first, last])
+        for row in await fetch_all(conn, query, [bundle_id, first, last])
         if row.width and row.height
     }
 
 
 async def extracted(conn: Connection, bundle_id: UUID) -> dict[int, TextSource]:
-    rows = await every(conn, "SELECT number, source FROM pages WHERE bundle_id = %s", [bundle_id])
+    rows = await fetch_all(conn, "SELECT number, source FROM pages WHERE bundle_id = %s", [bundle_id])
     return {row.number: TextSource(row.source) for row in rows}
 
 
 async def between(conn: Connection, bundle_id: UUID, first: int, last: int, *, only_ocr: bool = False) -> list[Page]:
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT number, source, text, layout, width, height, turns FROM pages
            WHERE bundle_id = %s AND number BETWEEN %s AND %s AND NOT (%s AND source = 'text_layer') ORDER BY number""",
@@ -93,5 +93,5 @@ async def set_printed(conn: Connection, firm_id: UUID, bundle_id: UUID, printed:
 
 
 async def printed(conn: Connection, bundle_id: UUID) -> dict[int, Printed]:
-    rows = await every(conn, "SELECT page, text, inferred FROM printed_numbers WHERE bundle_id = %s", [bundle_id])
+    rows = await fetch_all(conn, "SELECT page, text, inferred FROM printed_numbers WHERE bundle_id = %s", [bundle_id])
     return {row.page: Printed(row.text, row.inferred) for row in rows}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from paperbook.db.connection import Connection, every
+from paperbook.db.connection import Connection, fetch_all
 from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, MemberState, Row
 from paperbook.domain.drops import Outcome
 from paperbook.domain.pages import Printed
@@ -55,7 +55,7 @@ class Status:
 
 
 async def status(conn: Connection, bundle_id: UUID) -> Status:
-    found = await every(conn, _ROWS, [bundle_id])
+    found = await fetch_all(conn, _ROWS, [bundle_id])
     if not found:
         raise NotFoundError(f"There is no bundle {bundle_id}.")
     head = found[0]

@@ -6,12 +6,12 @@ from uuid import UUID, uuid4
 
 from psycopg.types.json import Jsonb
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.domain.envelope import Context, Envelope
 from paperbook.domain.steps import Step
 
 
-class Standing(NamedTuple):
+class MemberClaim(NamedTuple):
     """A live member, and its current run if it has been claimed."""
 
     ordinal: int
@@ -29,8 +29,8 @@ async def start_carve(conn: Connection, firm_id: UUID, bundle_id: UUID) -> UUID:
     return run_id
 
 
-async def standings(conn: Connection, bundle_id: UUID, generation: int) -> list[Standing]:
-    rows = await every(
+async def member_claims(conn: Connection, bundle_id: UUID, generation: int) -> list[MemberClaim]:
+    rows = await fetch_all(
         conn,
         """SELECT m.ordinal, m.label, m.carve_title, m.first_page, m.last_page, c.run_id, r.context
            FROM members m
@@ -39,13 +39,13 @@ async def standings(conn: Connection, bundle_id: UUID, generation: int) -> list[
            WHERE m.bundle_id = %s AND m.generation = %s ORDER BY m.ordinal""",
         [bundle_id, generation],
     )
-    return [Standing(*row) for row in rows]
+    return [MemberClaim(*row) for row in rows]
 
 
 async def claim(conn: Connection, firm_id: UUID, offers: Sequence[tuple[Envelope, Context]]) -> list[UUID]:
     """Claim members, and return the runs that won. A run is made only from a won claim, so a loser leaves none."""
     offered = [{"envelope": envelope.model_dump(mode="json"), "context": context} for envelope, context in offers]
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """WITH offer AS (
                SELECT o.envelope, o.context, e.*
@@ -81,7 +81,7 @@ async def assigned(conn: Connection, run_ids: Sequence[UUID]) -> list[tuple[Enve
 
     None once the run has been superseded by a retry, a new generation or a revert.
     """
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT r.id, r.envelope,
                   (SELECT jsonb_object_agg(step, body -> 'seat') FROM drops WHERE run_id = r.id) AS seats
@@ -104,7 +104,7 @@ async def current_envelope(conn: Connection, run_id: UUID) -> Envelope | None:
     return found[0] if found else None
 
 
-async def handed_another_note(conn: Connection, bundle_id: UUID) -> bool:
+async def has_other_note(conn: Connection, bundle_id: UUID) -> bool:
     query = """SELECT FROM bundles b JOIN runs r ON r.bundle_id = b.id AND r.generation = b.generation
                WHERE b.id = %s AND r.envelope ->> 'note' IS DISTINCT FROM b.note LIMIT 1"""
     return (await conn.execute(query, [bundle_id])).rowcount > 0
@@ -120,7 +120,7 @@ class Inheritable(NamedTuple):
 
 async def inheritable(conn: Connection, bundle_id: UUID, generation: int) -> list[Inheritable]:
     """Members whose pages and main document are as they were, with the applied drops of their last reading."""
-    rows = await every(
+    rows = await fetch_all(
         conn,
         """SELECT new.ordinal, new.label, r.context, r.envelope, jsonb_agg(d.body) AS bodies
            FROM members new
@@ -143,4 +143,4 @@ async def keep_decision(conn: Connection, run_id: UUID, decided: Any) -> None:
 
 
 async def decision(conn: Connection, run_id: UUID) -> Any:
-    return (await one(conn, "SELECT decided FROM runs WHERE id = %s", [run_id])).decided
+    return (await fetch_one(conn, "SELECT decided FROM runs WHERE id = %s", [run_id])).decided

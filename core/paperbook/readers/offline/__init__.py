@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from paperbook.domain.reader import Reader, Request
 from paperbook.domain.steps import Card, Classification, Reading, Segments, Step
 from paperbook.errors import ChildError
-from paperbook.jobs.tasks import FEW_PAGES, aside
+from paperbook.jobs.tasks import FEW_PAGES, in_thread_if_long
 from paperbook.layout.dates import Dates
-from paperbook.layout.document_date import own_date
-from paperbook.layout.titles import Front
+from paperbook.layout.document_date import document_date
+from paperbook.layout.titles import FrontPages
 from paperbook.readers.offline import classification, facts
 from paperbook.readers.offline.parties import parties
 from paperbook.readers.offline.sections import sections
@@ -35,7 +35,7 @@ class OfflineReader(Reader):
         children = self.children
         # While the children have other work, each step would wait its turn behind pages of OCR.
         if children is None or children.callers > self._in_children or len(request.pages) <= FEW_PAGES:
-            return await aside(len(request.pages), _read, request, self._dates)
+            return await in_thread_if_long(len(request.pages), _read, request, self._dates)
         in_child = partial(children.call, _read, replace(request, blocks=()), self._dates, deadline=DEADLINE)
         self._in_children += 1
         try:
@@ -50,7 +50,7 @@ def _read(request: Request, dates: Dates) -> Reading:
     pages = request.pages
     if request.step is Step.SEGMENT:
         return Segments(sections=sections(pages))
-    front = Front(pages, request.kinds, labelled=request.envelope.label is not None)
+    front = FrontPages(pages, request.kinds, labelled=request.envelope.label is not None)
     title = front.title()
     if request.step is Step.CLASSIFY:
         return Classification(
@@ -62,7 +62,7 @@ def _read(request: Request, dates: Dates) -> Reading:
     return Card(
         # "Letter" or "Order" alone says less than the bundle's index does.
         title=None if title and request.envelope.title and len(title.value.split()) < 2 else title,
-        date=own_date(front.page, pages, dates, main=request.envelope.ordinal == 0),
+        date=document_date(front.page, pages, dates, main=request.envelope.ordinal == 0),
         parties=parties(front.page) if front.page else [],
         amounts=facts.amounts(pages),
         events=facts.events(pages, dates),

@@ -14,7 +14,7 @@ from paperbook.errors import ConfigError
 from paperbook.readers.openai_protocol import answers, prompt
 
 if TYPE_CHECKING:
-    from paperbook.readers.openai_protocol.client import Wire
+    from paperbook.readers.openai_protocol.client import ChatClient
 
 _OURS = frozenset({"model", "messages", "response_format", "stream", "max_tokens", "max_completion_tokens"})
 _CHAT_TEMPLATE = 100  # tokens that a server adds around the messages
@@ -36,7 +36,7 @@ class OpenAIReader(Reader):
             )
         self._leg = leg
         self._day_first = config.reading.date_order == "day_first"
-        self._wire: Wire | None = None
+        self._client: ChatClient | None = None
         self._opening = asyncio.Lock()
         self._turnstile = asyncio.Lock()
 
@@ -53,10 +53,10 @@ class OpenAIReader(Reader):
 
     async def open(self) -> None:
         async with self._opening:
-            self._wire = self._wire or await asyncio.to_thread(self._connect)
+            self._client = self._client or await asyncio.to_thread(self._connect)
 
     async def read(self, request: Request) -> Reading | Proposal:
-        assert self._wire, "open() comes first"
+        assert self._client, "open() comes first"
         # In single file. The loop would otherwise take a burst of clerks through each stage together, and the model
         # would stand idle until the last request was ready.
         async with self._turnstile:
@@ -75,7 +75,7 @@ class OpenAIReader(Reader):
             self._leg.max_tokens_field: self._leg.max_output_tokens,
             **self._leg.extra_body,
         }
-        content = await self._wire.complete(settings, request.usage)
+        content = await self._client.complete(settings, request.usage)
         # Ollama cuts an overlong prompt down to its context, of 2,048 or more, and reports success.
         # No tokenizer needs fewer tokens than there are words.
         if 2000 <= (request.usage.input_tokens or 0) < 0.9 * len(built.user.split()):
@@ -83,14 +83,14 @@ class OpenAIReader(Reader):
         return answers.parse(request.step, content, schema)
 
     async def close(self) -> None:
-        if self._wire:
-            await self._wire.close()
+        if self._client:
+            await self._client.close()
 
     @property
     def _key(self) -> str | None:
         return os.environ.get(self._leg.api_key_env or "", "").strip() or None
 
-    def _connect(self) -> "Wire":
-        from paperbook.readers.openai_protocol.client import Wire
+    def _connect(self) -> "ChatClient":
+        from paperbook.readers.openai_protocol.client import ChatClient
 
-        return Wire(self._leg, self._key)
+        return ChatClient(self._leg, self._key)

@@ -27,7 +27,7 @@ _PER_CLIENT = 16
 """Requests at once. A client looks over all of its connections whenever a request begins or ends."""
 
 
-class Wire:
+class ChatClient:
     def __init__(self, leg: Leg, key: str | None) -> None:
         self._leg = leg
         self._key = key

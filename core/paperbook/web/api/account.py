@@ -9,7 +9,7 @@ from paperbook.accounts import credentials, passwords, people
 from paperbook.accounts.credentials import Kind
 from paperbook.db.tables import audit
 from paperbook.web import access
-from paperbook.web.access import Who
+from paperbook.web.access import CurrentCaller
 from paperbook.web.api import Json
 from paperbook.web.state import Here
 
@@ -51,7 +51,7 @@ class Token(Json):
 
 
 @routes.get("")
-async def account(site: Here, who: Who) -> Account:
+async def account(site: Here, who: CurrentCaller) -> Account:
     async with site.services.pool.connection() as conn:
         held = await credentials.of_person(conn, who.person.id)
     listed = [CredentialJson.model_validate(credential, from_attributes=True) for credential in held]
@@ -59,7 +59,7 @@ async def account(site: Here, who: Who) -> Account:
 
 
 @routes.post("/password", status_code=204)
-async def change_password(site: Here, who: Who, request: Request, asked: NewPassword) -> None:
+async def change_password(site: Here, who: CurrentCaller, request: Request, asked: NewPassword) -> None:
     """Ends your other sessions."""
     if not await passwords.check(site.services.pool, who.person.email, asked.current, access.address(request)):
         raise HTTPException(403, "The current password is wrong.")
@@ -69,14 +69,14 @@ async def change_password(site: Here, who: Who, request: Request, asked: NewPass
 
 
 @routes.post("/tokens", status_code=201)
-async def make_token(site: Here, who: Who, asked: NewToken) -> Token:
+async def make_token(site: Here, who: CurrentCaller, asked: NewToken) -> Token:
     """It is shown once, and can do all that you can."""
     async with site.services.pool.connection() as conn:
         return Token(token=await people.new_token(conn, who.person, asked.name))
 
 
 @routes.delete("/credentials/{credential_id}", status_code=204)
-async def revoke(site: Here, who: Who, credential_id: UUID) -> None:
+async def revoke(site: Here, who: CurrentCaller, credential_id: UUID) -> None:
     """End a session, or revoke a token."""
     async with site.services.pool.connection() as conn, conn.transaction():
         await credentials.revoke(conn, credential_id)

@@ -12,7 +12,7 @@ from paperbook.db.tables import audit, bundles
 from paperbook.plugins import loading
 from paperbook.upkeep import job_admin
 from paperbook.web import access
-from paperbook.web.access import Who
+from paperbook.web.access import CurrentCaller
 from paperbook.web.api import Json
 from paperbook.web.api.account import PersonJson
 from paperbook.web.state import Here
@@ -64,14 +64,14 @@ class AuditEntry(Json):
 
 
 @routes.get("/people")
-async def list_people(site: Here, who: Who) -> list[PersonJson]:
+async def list_people(site: Here, who: CurrentCaller) -> list[PersonJson]:
     async with site.services.pool.connection() as conn:
         found = await people.of_firm(conn, who.person.firm_id)
     return [PersonJson.model_validate(person, from_attributes=True) for person in found]
 
 
 @routes.post("/people", status_code=201)
-async def add_person(site: Here, who: Who, request: Request, new: NewPerson) -> Link:
+async def add_person(site: Here, who: CurrentCaller, request: Request, new: NewPerson) -> Link:
     """Gives a one-time link, on which they choose their password."""
     async with site.services.pool.connection() as conn:
         person = await people.add(conn, who.person.firm_id, new.email, new.name, admin=new.admin)
@@ -106,7 +106,7 @@ async def list_plugins(site: Here) -> list[loading.Described]:
 
 
 @routes.get("/jobs")
-async def list_jobs(site: Here, who: Who) -> list[JobJson]:
+async def list_jobs(site: Here, who: CurrentCaller) -> list[JobJson]:
     """A reason may quote a document, so it is null for a matter that you are not in."""
     listed = await job_admin.listing(site.services)
     async with site.services.pool.connection() as conn:
@@ -129,7 +129,9 @@ async def cancel_job(site: Here, job_id: int) -> None:
 
 
 @routes.get("/audit")
-async def audit_log(site: Here, who: Who, before: Annotated[int | None, Query(ge=1)] = None) -> list[AuditEntry]:
+async def audit_log(
+    site: Here, who: CurrentCaller, before: Annotated[int | None, Query(ge=1)] = None
+) -> list[AuditEntry]:
     """The newest hundred entries, or the hundred before an id."""
     async with site.services.pool.connection() as conn:
         found = await audit.latest(conn, who.person.firm_id, before, AUDIT_PAGE)

@@ -23,11 +23,11 @@ from paperbook.errors import ConflictError
 from paperbook.jobs import attempts, workers
 from paperbook.jobs.attempts import Attempt
 from paperbook.jobs.kinds import CLERK
-from paperbook.jobs.tasks import until_set
+from paperbook.jobs.tasks import wait_for_event
 from paperbook.settle.deliver import deliver
 from paperbook.web import access
 from paperbook.web.access import ClerkToken
-from paperbook.web.state import Here, Site
+from paperbook.web.state import AppState, Here
 from paperbook.worker.isolated import messages
 from paperbook.worker.isolated.messages import FromClerk, OnLease
 from paperbook.worker.wiring import handlers
@@ -62,15 +62,19 @@ async def beat(site: Here, token: ClerkToken, said: FromClerk) -> messages.Held:
 async def lease(site: Here, request: Request, token: ClerkToken, said: FromClerk) -> messages.Lease | None:
     """It waits a while for a job, woken as a worker is."""
     services, until = site.services, asyncio.get_running_loop().time() + messages.LONG_POLL
-    while asyncio.get_running_loop().time() < until and not site.hub.closed and not await request.is_disconnected():
-        queued = site.hub.clerk_queued
-        await access.admit(request)  # Its token may have been revoked while it waited.
+    while (
+        asyncio.get_running_loop().time() < until
+        and not site.live_updates.closed
+        and not await request.is_disconnected()
+    ):
+        queued = site.live_updates.clerk_queued
+        await access.authorize(request)  # Its token may have been revoked while it waited.
         async with services.pool.connection() as conn:
             await _own(conn, token.id, said.clerk, beat=False)
             signer = await Signer.load(conn)
             attempt = await attempts.take(conn, CLERK, said.clerk, token.firm_id)
         if attempt is None:
-            await until_set(queued, 2)  # A job that was put off sends no notification when it is due.
+            await wait_for_event(queued, 2)  # A job that was put off sends no notification when it is due.
         elif given := await clerk_job.assignment(services, UUID(attempt.ids["run_id"])):
             async with services.pool.connection() as conn:
                 await audit.record(conn, "lease", bundle_id=given.envelope.bundle_id, repeats=False)
@@ -89,18 +93,18 @@ async def standing(site: Here, token: ClerkToken, said: OnLease) -> messages.Ren
         run_id = UUID((await _held(conn, token.id, said)).ids["run_id"])
         envelope = await runs.current_envelope(conn, run_id)
         urls = _urls(site, await Signer.load(conn), envelope) if envelope else {}
-    wanted, local_only = await clerk_job.OwnOffice(site.services, run_id).standing()
+    wanted, local_only = await clerk_job.DatabaseBackend(site.services, run_id).run_state()
     return messages.Renewed(wanted=wanted, local_only=local_only, urls=urls)
 
 
 @routes.post("/account")
-async def account(site: Here, token: ClerkToken, said: messages.Accounted) -> None:
-    await (await _office(site, token.id, said)).account(said.called)
+async def account(site: Here, token: ClerkToken, said: messages.CallReport) -> None:
+    await (await _backend(site, token.id, said)).record_call(said.called)
 
 
 @routes.post("/step")
 async def step(site: Here, token: ClerkToken, said: messages.StepEnded) -> None:
-    await (await _office(site, token.id, said)).step_ended(said.step, said.seconds, said.dropped)
+    await (await _backend(site, token.id, said)).step_ended(said.step, said.seconds, said.dropped)
 
 
 @routes.post("/end")
@@ -167,7 +171,7 @@ def _identity(token_id: UUID) -> workers.Identity:
     return workers.Identity(stand_in=False, queues=[CLERK.queue], setup={}, clerk_token=token_id)
 
 
-def _urls(site: Site, signer: Signer, envelope: Envelope) -> dict[Step, str]:
+def _urls(site: AppState, signer: Signer, envelope: Envelope) -> dict[Step, str]:
     keys = {step: str(DropKey(envelope.run_id, step, envelope.ordinal)) for step in CLERK_STEPS}
     return {step: signer.url(key, site.services.config.clerks.url_lifetime) for step, key in keys.items()}
 
@@ -191,6 +195,6 @@ async def _held(conn: Connection, token_id: UUID, said: OnLease) -> Attempt:
     raise HTTPException(410, "The lease has been taken over.")
 
 
-async def _office(site: Site, token_id: UUID, said: OnLease) -> clerk_job.OwnOffice:
+async def _backend(site: AppState, token_id: UUID, said: OnLease) -> clerk_job.DatabaseBackend:
     async with site.services.pool.connection() as conn:
-        return clerk_job.OwnOffice(site.services, UUID((await _held(conn, token_id, said)).ids["run_id"]))
+        return clerk_job.DatabaseBackend(site.services, UUID((await _held(conn, token_id, said)).ids["run_id"]))

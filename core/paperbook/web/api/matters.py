@@ -14,7 +14,7 @@ from paperbook.domain.bundle import BundleState
 from paperbook.errors import InputError
 from paperbook.intake import receive
 from paperbook.web import access
-from paperbook.web.access import Who
+from paperbook.web.access import CurrentCaller
 from paperbook.web.api import Json
 from paperbook.web.api.bundles import as_json
 from paperbook.web.state import Here
@@ -70,14 +70,14 @@ class Joining(Json):
 
 
 @routes.get("/matters")
-async def list_matters(site: Here, who: Who) -> list[MatterJson]:
+async def list_matters(site: Here, who: CurrentCaller) -> list[MatterJson]:
     """The matters of which you are a member."""
     async with site.services.pool.connection() as conn:
         return [MatterJson.model_validate(m, from_attributes=True) for m in await matters.some(conn, who.matter_ids)]
 
 
 @routes.post("/matters", status_code=201)
-async def make_matter(site: Here, who: Who, new: NewMatter) -> MatterInFull:
+async def make_matter(site: Here, who: CurrentCaller, new: NewMatter) -> MatterInFull:
     """You are its only member."""
     async with site.services.pool.connection() as conn, conn.transaction():
         matter_id = await matters.create(conn, new.name, new.local_only, who.person.firm_id)
@@ -105,7 +105,7 @@ async def change_matter(site: Here, matter_id: UUID, change: MatterChange) -> Ma
 
 
 @routes.get("/people")
-async def colleagues(site: Here, who: Who) -> list[Colleague]:
+async def colleagues(site: Here, who: CurrentCaller) -> list[Colleague]:
     """Those of your firm who can be added to a matter."""
     async with site.services.pool.connection() as conn:
         found = await people.of_firm(conn, who.person.firm_id)

@@ -16,7 +16,7 @@ from paperbook.errors import ChildError, InputError, NotFoundError
 from paperbook.pdf import calls
 from paperbook.web import access
 from paperbook.web.api import Json
-from paperbook.web.state import Here, Site
+from paperbook.web.state import AppState, Here
 
 routes = access.router("/api/v1/bundles/{bundle_id}/pages", tags=["pages"])
 
@@ -109,7 +109,7 @@ async def marks(site: Here, bundle_id: UUID, number: int, asked: Quotes) -> Mark
         return Marks(boxes=await site.viewers.call(calls.locate, working, found[0], asked.quotes, deadline=DEADLINE))
 
 
-async def _with_page(site: Site, bundle_id: UUID, number: int) -> BundleRow:
+async def _with_page(site: AppState, bundle_id: UUID, number: int) -> BundleRow:
     async with site.services.pool.connection() as conn:
         bundle = await bundles.require(conn, bundle_id)
     if not 1 <= number <= bundle.pages:

@@ -48,7 +48,7 @@ def _endpoint(route: Route) -> Callable[..., Awaitable[Any]]:
         return result
 
     # FastAPI reads the parameters, and so the description of the route, from the signature.
-    wanted: dict[str, Any] = {"desk": access.AtDesk}
+    wanted: dict[str, Any] = {"desk": access.CallerDesk}
     wanted |= {"bundle_id": UUID} if route.of_bundle else {}
     wanted |= {"query": Annotated[route.query, Query()]} if route.query else {}
     parameters = [

@@ -13,7 +13,7 @@ from paperbook.bundles.snapshot import Snapshot
 from paperbook.db.tables import pages
 from paperbook.errors import InputError, PaperbookError, for_log, for_status
 from paperbook.web import access, events
-from paperbook.web.access import AtDesk
+from paperbook.web.access import CallerDesk
 from paperbook.web.state import Here
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ async def living_index_events(site: Here, request: Request, bundle_id: UUID) -> 
 
 
 @routes.get("/panels/{plugin}")
-async def panel(site: Here, desk: AtDesk, request: Request, bundle_id: UUID, plugin: str) -> Response:
+async def panel(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID, plugin: str) -> Response:
     fields = dict(request.query_params)
     panels, kind = (
         (site.renderer.member_panels, "member panel") if "member" in fields else (site.renderer.panels, "panel")

@@ -8,10 +8,10 @@ from fastapi import Query, Request, Response
 from paperbook.bundles import erasure
 from paperbook.db.tables import bundles, matters
 from paperbook.web import access
-from paperbook.web.access import Caller, Who
+from paperbook.web.access import Caller, CurrentCaller
 from paperbook.web.api import account, admin
 from paperbook.web.api import matters as matters_api
-from paperbook.web.state import Here, Site
+from paperbook.web.state import AppState, Here
 
 routes = access.router()
 
@@ -19,7 +19,7 @@ RECENT = 5
 
 
 @routes.get("/")
-async def matters_page(site: Here, who: Who, request: Request) -> Response:
+async def matters_page(site: Here, who: CurrentCaller, request: Request) -> Response:
     async with site.services.pool.connection() as conn:
         mine = await matters.some(conn, who.matter_ids)
         recent = await bundles.of_matters(conn, who.matter_ids, RECENT + 1)
@@ -27,7 +27,7 @@ async def matters_page(site: Here, who: Who, request: Request) -> Response:
 
 
 @routes.get("/matters/{matter_id}")
-async def matter_page(site: Here, who: Who, request: Request, matter_id: UUID) -> Response:
+async def matter_page(site: Here, who: CurrentCaller, request: Request, matter_id: UUID) -> Response:
     matter = await matters_api.matter(site, matter_id)
     async with site.services.pool.connection() as conn:
         listed = await bundles.of_matters(conn, [matter_id])
@@ -40,12 +40,12 @@ async def matter_page(site: Here, who: Who, request: Request, matter_id: UUID) -
 
 
 @routes.get("/account")
-async def account_page(site: Here, who: Who, request: Request) -> Response:
+async def account_page(site: Here, who: CurrentCaller, request: Request) -> Response:
     return site.renderer.page(request, "account", account=await account.account(site, who))
 
 
 @routes.get("/admin/people")
-async def people_page(site: Here, who: Who, request: Request) -> Response:
+async def people_page(site: Here, who: CurrentCaller, request: Request) -> Response:
     async with site.services.pool.connection() as conn:
         unattended = len(await matters.unattended(conn, who.person.firm_id))
     return site.renderer.page(request, "people", people=await admin.list_people(site, who), unattended=unattended)
@@ -57,14 +57,14 @@ async def plugins_page(site: Here, request: Request) -> Response:
 
 
 @routes.get("/admin/jobs")
-async def jobs_page(site: Here, who: Who, request: Request) -> Response:
+async def jobs_page(site: Here, who: CurrentCaller, request: Request) -> Response:
     jobs = await admin.list_jobs(site, who)
     return site.renderer.page(request, "jobs", jobs=jobs, names=await _names(site, who, [job.bundle for job in jobs]))
 
 
 @routes.get("/admin/audit")
 async def audit_page(
-    site: Here, who: Who, request: Request, before: Annotated[int | None, Query(ge=1)] = None
+    site: Here, who: CurrentCaller, request: Request, before: Annotated[int | None, Query(ge=1)] = None
 ) -> Response:
     entries = await admin.audit_log(site, who, before)
     names = await _names(site, who, [entry.bundle_id for entry in entries if entry.bundle_id])
@@ -72,7 +72,7 @@ async def audit_page(
     return site.renderer.page(request, "audit", entries=entries, names=names, older=older)
 
 
-async def _names(site: Site, who: Caller, bundle_ids: list[UUID]) -> dict[UUID, str]:
+async def _names(site: AppState, who: Caller, bundle_ids: list[UUID]) -> dict[UUID, str]:
     """Of the caller's matters, and of those of these bundles that are in them."""
     async with site.services.pool.connection() as conn:
         names = {matter.id: matter.name for matter in await matters.some(conn, who.matter_ids)}

@@ -11,23 +11,23 @@ from paperbook.domain.bundle import Row
 from paperbook.errors import NotFoundError
 from paperbook.plugins.desk import View
 from paperbook.web import access
-from paperbook.web.access import AtDesk
+from paperbook.web.access import CallerDesk
 from paperbook.web.api.bundles import row_of
 from paperbook.web.api.pages import page_numbers
 from paperbook.web.render import page_url
-from paperbook.web.state import Here, Site
+from paperbook.web.state import AppState, Here
 
 routes = access.router("/bundles/{bundle_id}")
 
 
 @routes.get("/members/{ordinal}")
-async def member_page(site: Here, desk: AtDesk, request: Request, bundle_id: UUID, ordinal: int) -> Response:
+async def member_page(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID, ordinal: int) -> Response:
     view = await desk.open(bundle_id)
     return await _show(site, request, view, row_of(view.bundle, ordinal), None)
 
 
 @routes.get("/pages/{number}")
-async def member_by_page(site: Here, desk: AtDesk, request: Request, bundle_id: UUID, number: int) -> Response:
+async def member_by_page(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID, number: int) -> Response:
     """A page's number outlives a recut, so citations use this address. It works before the carve too."""
     view = await desk.open(bundle_id)
     if not 1 <= number <= view.bundle.pages:
@@ -36,7 +36,7 @@ async def member_by_page(site: Here, desk: AtDesk, request: Request, bundle_id: 
 
 
 @routes.get("/go")
-async def printed_page(site: Here, desk: AtDesk, request: Request, bundle_id: UUID, page: str = "") -> Response:
+async def printed_page(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID, page: str = "") -> Response:
     """It goes straight there only where no other page could be meant."""
     view = await desk.open(bundle_id)
     found = [match.number for match in await page_numbers(site, bundle_id, page)]
@@ -52,7 +52,7 @@ async def printed_page(site: Here, desk: AtDesk, request: Request, bundle_id: UU
     )
 
 
-async def _show(site: Site, request: Request, view: View, row: Row | None, start: int | None) -> Response:
+async def _show(site: AppState, request: Request, view: View, row: Row | None, start: int | None) -> Response:
     first, last = (row.first_page, row.last_page) if row else (1, view.bundle.pages)
     async with site.services.pool.connection() as conn:
         shapes = await pages.shapes(conn, view.bundle.id, first, last)

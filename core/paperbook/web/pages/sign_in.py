@@ -15,7 +15,7 @@ from paperbook.db.connection import Connection
 from paperbook.db.tables import audit, matters
 from paperbook.errors import InputError
 from paperbook.web import access, failures
-from paperbook.web.state import Here, Site
+from paperbook.web.state import AppState, Here
 
 routes = access.router()
 
@@ -77,7 +77,7 @@ async def _invited(conn: Connection, secret: str) -> tuple[Credential, Person | 
     return link, await people.get(conn, link.person_id) if link.person_id else None
 
 
-def _form(site: Site, request: Request, template: str, error: Exception | None = None, **values: Any) -> Response:
+def _form(site: AppState, request: Request, template: str, error: Exception | None = None, **values: Any) -> Response:
     """There is no session yet to tie the form to, so its token is matched against a cookie."""
     code, message, headers = failures.explain(error) if error else (200, None, None)
     csrf = request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(32)
@@ -95,7 +95,7 @@ async def _fields(request: Request) -> dict[str, str]:
     return sent
 
 
-async def _let_in(site: Site, request: Request, person: Person, then: str) -> Response:
+async def _let_in(site: AppState, request: Request, person: Person, then: str) -> Response:
     hours, address = site.services.config.web.session_hours, access.address(request)
     audit.ACTOR.set(audit.Actor(person.email, address, person.firm_id))
     async with site.services.pool.connection() as conn, conn.transaction():
@@ -113,5 +113,5 @@ async def _let_in(site: Site, request: Request, person: Person, then: str) -> Re
     return response
 
 
-def _is_secure(site: Site, request: Request) -> bool:
+def _is_secure(site: AppState, request: Request) -> bool:
     return request.url.scheme == "https" or (site.services.config.web.url or "").startswith("https:")

@@ -22,7 +22,7 @@ class RejectedError(PaperbookError):
     pass
 
 
-class Line:
+class ServerClient:
     def __init__(self, server: str, token: str) -> None:
         self._server = server
         self._authorization = {"Authorization": f"Bearer {token}"}

@@ -6,28 +6,28 @@ from contextlib import suppress
 from typing import Literal, NoReturn
 
 from paperbook.app import Setup
-from paperbook.chain.concurrency import OwnSlots
+from paperbook.chain.concurrency import LocalLimiter
 from paperbook.clerk.reading import NoLegError, read_member
 from paperbook.errors import ConfigError, PaperbookError, for_log, for_status
 from paperbook.jobs.attempts import ReplacedError
-from paperbook.jobs.tasks import cancel, stop
+from paperbook.jobs.tasks import cancel, cancel_and_wait
 from paperbook.telemetry.metrics import JOB_SPAN
 from paperbook.telemetry.tracing import PARENT, Tracing
-from paperbook.worker.isolated.backend import LeasedOffice
-from paperbook.worker.isolated.client import PAUSE, Line, RejectedError
+from paperbook.worker.isolated.backend import RemoteBackend
+from paperbook.worker.isolated.client import PAUSE, RejectedError, ServerClient
 from paperbook.worker.isolated.messages import Ended, FromClerk, Held, Lease, Welcome
 
 log = logging.getLogger(__name__)
 
 
 class IsolatedClerk:
-    def __init__(self, line: Line, welcome: Welcome, setup: Setup, tracing: Tracing) -> None:
-        self._line = line
+    def __init__(self, client: ServerClient, welcome: Welcome, setup: Setup, tracing: Tracing) -> None:
+        self._client = client
         self._welcome = welcome
         self._me = FromClerk(clerk=welcome.clerk)
         self._setup = setup
         self._tracing = tracing
-        self._slots = OwnSlots()
+        self._slots = LocalLimiter()
         self._room = asyncio.Semaphore(setup.config.worker.clerks)
         self._running: dict[tuple[int, int], asyncio.Task[None]] = {}
         self._draining = asyncio.Event()
@@ -40,7 +40,7 @@ class IsolatedClerk:
                 beating, leasing = group.create_task(self._beat()), group.create_task(self._lease())
                 try:
                     await self._draining.wait()
-                    await stop(leasing)
+                    await cancel_and_wait(leasing)
                     await asyncio.gather(*self._running.values(), return_exceptions=True)
                 finally:
                     cancel(leasing)
@@ -48,9 +48,9 @@ class IsolatedClerk:
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
         finally:
-            await stop(*self._running.values())
+            await cancel_and_wait(*self._running.values())
             with suppress(PaperbookError):  # Then its leases run out.
-                await self._line.ask("leave", self._me, patient=False)
+                await self._client.ask("leave", self._me, patient=False)
 
     def drain(self) -> None:
         self._draining.set()
@@ -60,7 +60,7 @@ class IsolatedClerk:
         while True:
             before = dict(self._running)
             with suppress(RejectedError):
-                held = set(Held.model_validate(await self._line.ask("beat", self._me)).leases)
+                held = set(Held.model_validate(await self._client.ask("beat", self._me)).leases)
                 for lost in before.keys() - held:  # It was taken over, cancelled or deleted.
                     before[lost].cancel()
                 # A lease whose answer was lost on the way is ours, and we never heard of it.
@@ -74,7 +74,7 @@ class IsolatedClerk:
         while True:
             await self._room.acquire()
             try:
-                answer = await self._line.ask("lease", self._me)
+                answer = await self._client.ask("lease", self._me)
             except RejectedError as error:
                 log.warning("no lease was given: %s", error)
                 answer = await asyncio.sleep(4 * PAUSE, None)
@@ -89,10 +89,10 @@ class IsolatedClerk:
         setup, about = self._setup, {"job_kind": "clerk", "job_id": lease.job, "attempt": lease.spent + 1}
         try:
             with self._tracing.span(JOB_SPAN, lease.assignment.envelope.bundle_id, **about):
-                office = LeasedOffice(
-                    self._line, self._me.clerk, lease, setup.config, setup.chain, self._slots, self._tracing
+                backend = RemoteBackend(
+                    self._client, self._me.clerk, lease, setup.config, setup.chain, self._slots, self._tracing
                 )
-                await read_member(office, lease.assignment)
+                await read_member(backend, lease.assignment)
             await self._end(lease.job, lease.spent, "done")
         except (ReplacedError, ConfigError):  # The heartbeat meets a revoked token too, and ends the process.
             pass
@@ -109,4 +109,4 @@ class IsolatedClerk:
         self, job: int, spent: int, how: Literal["done", "handed_back", "held", "failed"], reason: str = "none"
     ) -> None:
         with suppress(ReplacedError, PaperbookError):
-            await self._line.ask("end", Ended(clerk=self._me.clerk, job=job, spent=spent, how=how, reason=reason))
+            await self._client.ask("end", Ended(clerk=self._me.clerk, job=job, spent=spent, how=how, reason=reason))

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from paperbook.clerk.reading import Assignment
 from paperbook.config import ReadingConfig
-from paperbook.domain.reader import Called
+from paperbook.domain.reader import ModelCall
 from paperbook.domain.steps import Step, Text
 
 LONG_POLL = 20.0
@@ -50,8 +50,8 @@ class Renewed(BaseModel):
     urls: dict[Step, str]
 
 
-class Accounted(OnLease):
-    called: Called
+class CallReport(OnLease):
+    called: ModelCall
 
 
 class StepEnded(OnLease):

@@ -3,7 +3,7 @@
 import logging
 from uuid import UUID, uuid5
 
-from paperbook.db.connection import Connection, one
+from paperbook.db.connection import Connection, fetch_one
 from paperbook.db.tables import bundles, files, matters
 from paperbook.services import Services
 from paperbook.storage.store import Area
@@ -41,7 +41,7 @@ async def collect(services: Services) -> None:
 
 async def _unnamed(conn: Connection, bundle_id: UUID, keys: list[str]) -> list[str]:
     named = await files.named(conn, bundle_id)
-    if not set(keys) - named or (await one(conn, _BUSY, {"id": bundle_id, "grace": GRACE})).busy:
+    if not set(keys) - named or (await fetch_one(conn, _BUSY, {"id": bundle_id, "grace": GRACE})).busy:
         return []
     if not named:
         # An intake that died before its commit; or another database's bundle, if this store was ever shared.

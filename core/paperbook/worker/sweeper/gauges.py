@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from paperbook.db.connection import every, one
+from paperbook.db.connection import fetch_all, fetch_one
 from paperbook.jobs import workers
 from paperbook.services import Services
 from paperbook.telemetry import metrics
@@ -29,8 +29,8 @@ async def read(services: Services, queues: Iterable[str]) -> None:
     gauges = services.metrics
     try:
         async with services.pool.connection() as conn:
-            found = {row.queue_name: row for row in await every(conn, _QUEUES)}
-            bundles = await one(conn, _BUNDLES)
+            found = {row.queue_name: row for row in await fetch_all(conn, _QUEUES)}
+            bundles = await fetch_one(conn, _BUNDLES)
             alive = await workers.alive(conn, services.config.worker.stalled_after)
     except Exception:
         gauges.set(metrics.DATABASE_UP, 0)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 
-from paperbook.db.connection import Connection, every, one
+from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler
 from paperbook.settle.deliver import queue_settles
 
@@ -41,13 +41,13 @@ WHERE run.id::text NOT IN (SELECT args ->> 'run_id' {_LIVE_JOBS} AND task_name I
 
 async def pick_up(conn: Connection, handlers: Mapping[str, Handler]) -> None:
     async with conn.transaction():
-        if not (await one(conn, "SELECT pg_try_advisory_xact_lock(%s) AS ours", [_SWEEP_LOCK])).ours:
+        if not (await fetch_one(conn, "SELECT pg_try_advisory_xact_lock(%s) AS ours", [_SWEEP_LOCK])).ours:
             return
-        for run in await every(conn, _WITHOUT_A_JOB, [CARVE.name, CLERK.name]):
+        for run in await fetch_all(conn, _WITHOUT_A_JOB, [CARVE.name, CLERK.name]):
             log.warning("ending run %s, which has no job left", run.id)
-            if give_up := handlers[CARVE.name if run.steps == 1 else CLERK.name].give_up:
-                await give_up(conn, {"bundle_id": str(run.bundle_id), "run_id": str(run.id)}, "its job is gone")
-        await queue_settles(conn, [row.id for row in await every(conn, _OWED_A_PASS, [SETTLE.name])])
+            if on_failure := handlers[CARVE.name if run.steps == 1 else CLERK.name].on_failure:
+                await on_failure(conn, {"bundle_id": str(run.bundle_id), "run_id": str(run.id)}, "its job is gone")
+        await queue_settles(conn, [row.id for row in await fetch_all(conn, _OWED_A_PASS, [SETTLE.name])])
 
 
 async def prune_jobs(conn: Connection) -> None:
