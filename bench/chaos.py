@@ -25,7 +25,6 @@ from paperbook.db.private import Server
 from paperbook.demo.markup import type_line
 from paperbook.demo.typist import Typist
 from paperbook.errors import PaperbookError
-from paperbook.intake import receive
 from paperbook.storage.store import sha256_of
 from paperbook.testing import ScriptedModel
 
@@ -157,7 +156,7 @@ class Chaos:
         typist.save(self.home / f"{number}.pdf")
         while True:
             with suppress(PaperbookError, psycopg.Error):
-                return await receive.submit(services, self.home / f"{number}.pdf")
+                return await services.intake.submit(self.home / f"{number}.pdf")
             await asyncio.sleep(0.3)
 
     async def run(self, bundles, faults, outage):

@@ -19,10 +19,10 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from paperbook import app
+from paperbook.app import Services
 from paperbook.db.connection import fetch_one
 from paperbook.db.migrate import migrate
 from paperbook.db.private import private_postgres
-from paperbook.services import Services
 
 HERE = Path(__file__).parent
 Measure = Callable[[], Awaitable[float]]

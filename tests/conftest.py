@@ -83,7 +83,7 @@ def firms_database(server):
 @pytest.fixture(scope="session")
 async def children():
     """Shared between tests, because starting one takes longer than most tests do."""
-    pools = {"pdf": Children(2, PRELOAD), "settle_children": Children(2)}
+    pools = {"children": Children(2, PRELOAD), "settle_children": Children(2)}
     yield pools
     for pool in pools.values():
         await pool.close()

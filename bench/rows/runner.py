@@ -16,16 +16,13 @@ from pgqueuer.types import QueueExecutionMode
 from harness import Bench, Install, Result, in_turn, seconds, until
 from inputs import prose_bundle, variant
 from instant import INSTANT, Instant
+from paperbook.app import Services
 from paperbook.bundles import corrections
 from paperbook.domain.drops import Drop
 from paperbook.domain.steps import Step
-from paperbook.intake import receive
 from paperbook.jobs.kinds import Handler, JobKind
 from paperbook.jobs.queue import enqueue
 from paperbook.jobs.runner import Runner
-from paperbook.services import Services
-from paperbook.settle.bundle import settle
-from paperbook.settle.deliver import deliver_drop
 from paperbook.worker import wiring
 
 BUNDLES, MEMBERS = 30, 16
@@ -56,7 +53,7 @@ async def _drops_a_second(bench: Bench, workers: int) -> float:
     prose_bundle(file := bench.folder / "drops.pdf", MEMBERS, MEMBERS)
     async with install.services(instant=Instant()) as services:
         for _ in range(BUNDLES):
-            await receive.submit(services, variant(file))
+            await services.intake.submit(variant(file))
         await _work(services, "carve")
         await _sql(services, "UPDATE procrastinate_jobs SET scheduled_at = 'infinity'")
         async with install.workers(workers):
@@ -178,14 +175,14 @@ async def full_database(bench: Bench) -> list[Result]:
         """A pass that applies a card, and so draws the index."""
         took = []
         for ordinal in range(1, MEMBERS):
-            await corrections.retry(services, bundle_id, ordinal)
+            await corrections.retry(services.settler, bundle_id, ordinal)
             ((run_id,),) = await _sql(
                 services, "SELECT run_id FROM claims WHERE bundle_id = %s AND ordinal = %s", bundle_id, ordinal
             )
             card = {"title": {"value": str(uuid4()), "page": ordinal + 1, "quote": "x"}}
             for step, result in ((Step.CLASSIFY, {}), (Step.CARD, card)):
-                await deliver_drop(services, Drop(run_id=run_id, step=step, ordinal=ordinal, result=result))
-            took.append(await seconds(settle(services, bundle_id)))
+                await services.delivery.deliver_drop(Drop(run_id=run_id, step=step, ordinal=ordinal, result=result))
+            took.append(await seconds(services.settler.settle(bundle_id)))
             applied = "SELECT outcome FROM drops WHERE run_id = %s AND step = 'card'"
             assert await _sql(services, applied, run_id) == [("applied",)]
         return 1000 * statistics.median(took)
@@ -193,7 +190,7 @@ async def full_database(bench: Bench) -> list[Result]:
     async with bench.install().services() as full, bench.install().services() as empty:
         measures = []
         for services in (full, empty):
-            measures.append(partial(one_settle, services, await receive.submit(services, file)))
+            measures.append(partial(one_settle, services, await services.intake.submit(file)))
             await _work(services, "carve", "settle", "clerk")
         await _store_copies(full, 10_000)
         await _sql(empty, "VACUUM ANALYZE")

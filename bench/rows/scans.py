@@ -16,7 +16,6 @@ from harness import Bench, Result, in_turn, run, seconds, until
 from inputs import heavy_scan, prose_bundle, variant
 from paperbook.db.tables import pages
 from paperbook.demo.scanner import scan
-from paperbook.intake import receive
 
 PAGES = 100
 MOST_MEGABYTES = 600
@@ -40,7 +39,7 @@ async def ocr(bench: Bench) -> list[Result]:
 
     async def ours() -> float:
         copy, began = variant(file), time.perf_counter()
-        bundle_id = await receive.submit(services, copy)
+        bundle_id = await services.intake.submit(copy)
         await until(services, f"SELECT count(*) = {PAGES} FROM pages WHERE bundle_id = %s", bundle_id)
         took = time.perf_counter() - began
         await until(services, "SELECT finished FROM bundles WHERE id = %s", bundle_id)

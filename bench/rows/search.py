@@ -7,10 +7,9 @@ from itertools import accumulate, product
 from uuid import uuid4
 
 from harness import Bench, Result, in_turn, seconds
+from paperbook.app import Services
 from paperbook.db.tables import matters, pages
 from paperbook.domain.pages import Page, TextSource
-from paperbook.plugins.desk import open_desk
-from paperbook.services import Services
 from paperbook_search.finding import search
 
 PAGES_EACH, WORDS_EACH, HITS = 250, 200, 10
@@ -38,7 +37,7 @@ async def _fill(services: Services, count: int) -> None:
             ]
             found = [Page(number, TextSource.TEXT_LAYER, text) for number, text in enumerate(texts, 1)]
             await pages.insert(conn, matter.firm_id, bundle_id, found)
-    async with open_desk(services, [matter.id]) as desk:
+    async with services.desks.open([matter.id]) as desk:
         assert (await search(desk, QUERIES[0], None, 25)).total == HITS
         await desk.sql("SELECT gin_clean_pending_list('search_pages_words')")
     async with services.pool.connection() as conn:
@@ -48,7 +47,7 @@ async def _fill(services: Services, count: int) -> None:
 async def _ask(services: Services) -> float:
     async with services.pool.connection() as conn:
         matter_id = await matters.find(conn, None)
-    async with open_desk(services, [matter_id]) as desk:
+    async with services.desks.open([matter_id]) as desk:
         return 1000 * statistics.mean([await seconds(search(desk, query, None, 25)) for query in QUERIES * 5])
 
 

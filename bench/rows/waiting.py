@@ -9,10 +9,8 @@ from pathlib import Path
 from bare import extract_and_cut
 from harness import HERE, Bench, Result, in_turn, run, seconds, until
 from inputs import prose_bundle, variant
+from paperbook.app import Services
 from paperbook.demo import write_demo
-from paperbook.intake import receive
-from paperbook.plugins.desk import open_desk
-from paperbook.services import Services
 from paperbook.testing import ScriptedModel
 from paperbook_search.catalogue import catch_up
 
@@ -22,13 +20,13 @@ DEMO_FIRSTS = [1, 10, 13, 14, 15, 16, 73, 181, *range(299, 307)]
 async def _submit_to_final(services: Services, file: Path, members: int) -> float:
     file = variant(file)
     began = time.perf_counter()
-    bundle_id = await receive.submit(services, file)
+    bundle_id = await services.intake.submit(file)
     await until(services, "SELECT state = 'final' FROM bundles WHERE id = %s", bundle_id)
     took = time.perf_counter() - began
     await until(services, "SELECT finished FROM bundles WHERE id = %s", bundle_id)
     query = "SELECT count(*) FROM drops WHERE bundle_id = %s AND step = 'card' AND outcome = 'applied'"
     assert await until(services, query, bundle_id) == members
-    async with open_desk(services) as desk:  # A worker does this later, which would be in the next measurement.
+    async with services.desks.open() as desk:  # A worker does this later, which would be in the next measurement.
         await catch_up(desk)
     return took
 

@@ -18,8 +18,8 @@ from paperbook.layout.dates import in_words as date_in_words
 from paperbook.layout.labels import Label
 from paperbook.layout.mentions import Mention, mentions
 from paperbook.layout.page_counts import counts as page_counts
-from paperbook.plugins.interfaces import BundleView, Desk, File, Source
-from paperbook.plugins.specs import Chore, Job, Panel, Plugin, Route, Settle, hookimpl
+from paperbook.plugins.interfaces import BundleView, Desk, File, Settle, Source
+from paperbook.plugins.specs import Chore, Job, Panel, Plugin, Route, hookimpl
 from paperbook.plugins.table_export import Table
 from paperbook.telemetry.metrics import INDEX_REFRESH, Counter
 

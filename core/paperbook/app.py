@@ -1,26 +1,39 @@
-"""Start-up: from the environment and the config to a process's services."""
+"""Start-up and wiring: from the environment and the config to the objects that a process works with."""
 
 import os
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
+from uuid import UUID
 
 from paperbook import config as configuration
+from paperbook.bundles.snapshot import Snapshots
+from paperbook.carve.ask_model import ModelCarver
+from paperbook.carve.cutting import Cutter
+from paperbook.carve.job import CarveJob
 from paperbook.chain.concurrency import SharedLimiter
+from paperbook.chain.database_backend import DatabaseBackend
+from paperbook.chain.link import Link
+from paperbook.clerk.job import ClerkJob, DatabaseOutput
 from paperbook.config import Config, ReadingConfig, StoreConfig
 from paperbook.db.batches import Batches
-from paperbook.db.connection import open_pool
+from paperbook.db.connection import Pool, open_pool
 from paperbook.db.migrate import migrate_plugins, prepare
 from paperbook.db.private import private_postgres
 from paperbook.errors import ConfigError, suggest
+from paperbook.extract.bundle_text import Extractor
+from paperbook.intake.loose_files import read_loose_pdf
+from paperbook.intake.receive import Intake
 from paperbook.pdf.children import PRELOAD, Children
 from paperbook.plugins import loading
+from paperbook.plugins.desk import Desks
 from paperbook.plugins.manager import Plugins
-from paperbook.readers.offline import OfflineReader
-from paperbook.readers.openai_protocol import OpenAIReader
-from paperbook.services import Services
-from paperbook.settle.preflight import Link, Preflight
+from paperbook.readers.bundled import BundledReaders
+from paperbook.settle.bundle import Settler
+from paperbook.settle.deliver import Delivery
+from paperbook.settle.preflight import Preflight
 from paperbook.storage.folder import FolderStore
 from paperbook.storage.store import Store
 from paperbook.telemetry.metrics import Metrics
@@ -34,7 +47,82 @@ class Setup:
     config: Config
     plugins: Plugins
     chain: tuple[Link, ...]
-    plugin_modules: tuple[str, ...]
+    children: Children
+    """For PDF work. No process starts until one is needed."""
+    settle_children: Children
+    """For settle hooks, so that a long extraction never keeps a pass waiting with the bundle's lock held."""
+
+
+@dataclass(frozen=True)
+class Services:
+    """A process's shared resources, and the parts of the product that are built from them.
+
+    Only commands, the web app and the worker see this. They hand each function the parts that it uses.
+    """
+
+    config: Config
+    conninfo: str
+    pool: Pool
+    batches: Batches
+    store: Store
+    plugins: Plugins
+    metrics: Metrics
+    tracing: Tracing
+    chain: Sequence[Link]
+    limiter: SharedLimiter
+    preflight: Preflight
+    children: Children
+    settle_children: Children
+
+    @cached_property
+    def intake(self) -> Intake:
+        return Intake(self.pool, self.store, self.children, self.tracing)
+
+    @cached_property
+    def cutter(self) -> Cutter:
+        return Cutter(self.pool, self.store, self.children)
+
+    @cached_property
+    def carve_job(self) -> CarveJob:
+        by_model = self.config.models.carve and any(link.reader.carves for link in self.chain)
+        return CarveJob(
+            self.pool,
+            self.store,
+            Extractor(self.pool, self.store, self.children),
+            ModelCarver(by_model, self.pool, self.plugins, self._backend_for, self.config.reading.dates),
+            self.cutter,
+            self.delivery,
+            self.tracing,
+            self.metrics,
+        )
+
+    @cached_property
+    def clerk_job(self) -> ClerkJob:
+        output = DatabaseOutput(self.delivery, self.metrics)
+        return ClerkJob(
+            self.pool, self.batches, self.plugins, self._backend_for, output, self.config.reading, self.tracing
+        )
+
+    @cached_property
+    def delivery(self) -> Delivery:
+        return Delivery(self.batches, self.metrics)
+
+    @cached_property
+    def settler(self) -> Settler:
+        desks = replace(self.desks, children=self.settle_children)
+        return Settler(self.pool, self.preflight, self.plugins, desks, self.tracing, self.metrics)
+
+    @cached_property
+    def desks(self) -> Desks:
+        read_pdf = partial(read_loose_pdf, self.store, self.children)
+        return Desks(self.pool, self.store, self.children, self.metrics, self.config.reading.dates, read_pdf)
+
+    @cached_property
+    def snapshots(self) -> Snapshots:
+        return Snapshots(self.pool, self.config.worker.stalled_after, self.plugins.names)
+
+    def _backend_for(self, run_id: UUID) -> DatabaseBackend:
+        return DatabaseBackend(self.chain, self.config.models, self.limiter, self.batches, self.metrics, run_id)
 
 
 def set_up(file: Path | None, extra: Mapping[str, object] | None = None, reading: ReadingConfig | None = None) -> Setup:
@@ -42,8 +130,9 @@ def set_up(file: Path | None, extra: Mapping[str, object] | None = None, reading
     config = configuration.load(file)
     config = config.model_copy(update={"reading": reading or config.reading})
     started = loading.start(config.plugins, file)
-    plugins = Plugins({**started, **(extra or {})})
-    kinds = plugins.readers({"offline": OfflineReader, "openai": OpenAIReader})
+    children = Children(config.worker.pdf_processes, PRELOAD)
+    plugins = Plugins({**started, **(extra or {})}, built_in=BundledReaders(children))
+    kinds = plugins.readers()
     for leg in config.models.legs:
         if leg.kind not in kinds:
             raise ConfigError(
@@ -51,7 +140,7 @@ def set_up(file: Path | None, extra: Mapping[str, object] | None = None, reading
             )
     chain = tuple(Link(leg, kinds[leg.kind](leg, config)) for leg in config.models.legs)
     modules = tuple(type(started[name]).__module__ for name in plugins.settle_hooks() if name in started)
-    return Setup(config, plugins, chain, modules)
+    return Setup(config, plugins, chain, children, Children(2, modules))
 
 
 @contextmanager
@@ -90,19 +179,15 @@ def store_in(home: Path, config: StoreConfig | None = None) -> Store:
 @asynccontextmanager
 async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncIterator[Services]:
     async with AsyncExitStack() as stack:
-        pdf = Children(setup.config.worker.pdf_processes, PRELOAD)
-        settle_children = Children(2, setup.plugin_modules)
-        stack.push_async_callback(pdf.close)
-        stack.push_async_callback(settle_children.close)
+        stack.push_async_callback(setup.children.close)
+        stack.push_async_callback(setup.settle_children.close)
         pool = await stack.enter_async_context(open_pool(conninfo))
         async with pool.connection() as conn:
             await migrate_plugins(conn, setup.plugins.tables())
-        slots = SharedLimiter(conninfo, pool, lease=setup.config.worker.stalled_after)
-        stack.push_async_callback(slots.close)
+        limiter = SharedLimiter(conninfo, pool, lease=setup.config.worker.stalled_after)
+        stack.push_async_callback(limiter.close)
         for link in setup.chain:
             stack.push_async_callback(link.reader.close)
-            if isinstance(link.reader, OfflineReader):
-                link.reader.children = pdf
         yield Services(
             config=setup.config,
             conninfo=conninfo,
@@ -116,8 +201,8 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
             ),
             tracing=stack.enter_context(closing(Tracing(setup.config.monitoring.traces_url))),
             chain=setup.chain,
-            slots=slots,
-            proof=Preflight(store, setup.chain, pool if setup.config.clerks.isolated else None),
-            pdf=pdf,
-            settle_children=settle_children,
+            limiter=limiter,
+            preflight=Preflight(store, setup.chain, pool if setup.config.clerks.isolated else None),
+            children=setup.children,
+            settle_children=setup.settle_children,
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 import pikepdf
 from pikepdf import Dictionary, Name
 
-from paperbook.pdf import calls
+from paperbook.pdf import in_child
 from paperbook.pdf.children import Children
 from paperbook.pdf.cut import cut
 from support import pdfs
@@ -35,12 +35,12 @@ async def test_images_are_streamed_through_the_cut_and_not_held(tmp_path):
             pdfs.add_image(pdf, pdf.add_blank_page(), random.Random(seed).randbytes(1_000_000), 1000)
         pdf.save(tmp_path / "scan.pdf")
     child = Children(1)
-    await child.call(calls.cut, tmp_path / "scan.pdf", [(1, 1)], tmp_path, deadline=60)
+    await child.call(in_child.cut, tmp_path / "scan.pdf", [(1, 1)], tmp_path, deadline=60)
     # With room for half of the images, holding them all would fail.
     status = await child.call(Path.read_text, Path("/proc/self/statm"), deadline=60)
     room = int(status.split()[0]) * resource.getpagesize() + 40_000_000
     await child.call(resource.setrlimit, resource.RLIMIT_AS, (room, room), deadline=60)
-    ((file, _),) = await child.call(calls.cut, tmp_path / "scan.pdf", [(1, 80)], tmp_path, deadline=60)
+    ((file, _),) = await child.call(in_child.cut, tmp_path / "scan.pdf", [(1, 80)], tmp_path, deadline=60)
     await child.close()
     assert file.stat().st_size > 80_000_000
 

@@ -10,10 +10,9 @@ import pytest
 from paperbook import api
 from paperbook.db.tables import bundles
 from paperbook.demo.scanner import scan
-from paperbook.extract import bundle_text
+from paperbook.extract import in_child
 from paperbook.extract.languages import hindi_data
 from paperbook.extract.page_text import extract
-from paperbook.pdf import calls
 from paperbook.pdf.children import Children
 from paperbook.pdf.cut import cut
 from paperbook_index_renderer import draw
@@ -122,16 +121,16 @@ async def test_a_page_that_crashes_the_library_costs_only_itself_and_a_resumed_j
     file = pdfs.filing(world.folder / "bundle.pdf")
     scan(file, {2: 0, 4: 0})
     await world.take(file)
-    asked, call = [], world.services.pdf.call
+    asked, call = [], world.services.children.call
 
     async def crashing(function, *args, deadline):
-        if function is calls.recognise:
+        if function is in_child.recognise:
             asked.append(args[1])
             if asked.count(4) == 1 and args[1] == 4:
                 return await call(os.abort, deadline=deadline)
         return await call(function, *args, deadline=deadline)
 
-    monkeypatch.setattr(world.services.pdf, "call", crashing)
+    monkeypatch.setattr(world.services.children, "call", crashing)
     await world.work()
     assert [(row.state, row.unreadable_pages, row.needs_review) for row in await world.rows()][1] == (
         "read",
@@ -141,7 +140,7 @@ async def test_a_page_that_crashes_the_library_costs_only_itself_and_a_resumed_j
 
     async with world.services.pool.connection() as conn:
         bundle = await bundles.require(conn, world.id)
-    await bundle_text.extract_bundle(world.services, bundle, file)
+    await world.services.carve_job.extractor.extract(bundle, file, list)
     assert sorted(asked) == [2, 4, 4]
 
 
@@ -157,7 +156,7 @@ async def test_hindi_asks_for_its_data_and_is_read_once_that_is_there(world, mon
     with monkeypatch.context() as without:
         without.setenv("TESSDATA_PREFIX", str(world.folder))
         fresh = Children(1)
-        without.setattr(world.services.pdf, "call", fresh.call)
+        without.setattr(world.services.children, "call", fresh.call)
         await world.take(file)
         await world.work()
         await fresh.close()

@@ -9,7 +9,12 @@ from paperbook.cli.report import report
 @pytest.fixture
 def write(world, tmp_path, capsys):
     async def write(exits=0):
-        assert await report(world.services, world.id, True, out=tmp_path / "out", stuck=None) == exits
+        assert (
+            await report(
+                world.services.snapshots, world.services.store, world.id, True, out=tmp_path / "out", stuck=None
+            )
+            == exits
+        )
         return json.loads(capsys.readouterr().out)
 
     return write
@@ -22,7 +27,7 @@ def names(folder):
 @pytest.mark.parametrize("title", ["../../escape", "/etc/passwd", "..\\..\\x", "a\nb\x1b[2J", "क" * 400, "..", 'c:*?"'])
 async def test_a_title_cannot_steer_a_path(world, write, tmp_path, title):
     await world.carved(1)
-    await corrections.rename(world.services, world.id, 0, title)
+    await corrections.rename(world.services.settler, world.id, 0, title)
     file = tmp_path / (await write())["members"][0]["file"]
     assert file.parent == tmp_path / "out"
     assert file.is_file()

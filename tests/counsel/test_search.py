@@ -2,7 +2,6 @@ import pytest
 
 from paperbook.db.tables import matters, pages
 from paperbook.domain.pages import Page, TextSource
-from paperbook.plugins.desk import open_desk
 from support import pdfs
 from support.world import until
 
@@ -77,7 +76,7 @@ async def test_a_search_reaches_only_the_callers_matters(web, paperbook, tmp_pat
     for scope in ({"matter": str(closed)}, {"bundle": str(theirs)}):
         found = await search(client, "writ", **scope)
         assert (found["total"], found["pages"]) == (0, 0)
-    async with open_desk(web.world.services, [await web.matter()]) as desk:
+    async with web.world.services.desks.open([await web.matter()]) as desk:
         with pytest.raises(Exception, match="no bundle"):
             await desk.open(theirs)
 

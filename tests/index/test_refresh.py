@@ -10,7 +10,6 @@ import paperbook_index_renderer
 from paperbook.bundles import corrections
 from paperbook.db.tables import derived
 from paperbook.domain.steps import Start
-from paperbook.intake import receive
 from support import pdfs
 from support.plugins import Gate, OnSettle
 from support.world import NO_CONTEXT, until
@@ -18,7 +17,7 @@ from support.world import NO_CONTEXT, until
 
 def recut(world, *pages):
     starts = [Start(first_page=page, title=f"Carved at {page}", why="a person") for page in pages]
-    return corrections.new_generation(world.services, world.id, starts)
+    return corrections.new_generation(world.services.settler, world.services.cutter, world.id, starts)
 
 
 async def test_the_index_can_be_rebuilt_from_the_rows_alone(world):
@@ -59,9 +58,9 @@ async def test_a_title_is_the_persons_then_the_cards_then_the_carves(world):
     assert await title() == "Carved at 1"
     await world.read(0, title="From the card")
     assert await title() == "From the card"
-    await corrections.rename(world.services, world.id, 0, "By counsel")
+    await corrections.rename(world.services.settler, world.id, 0, "By counsel")
     assert await title() == "By counsel"
-    await corrections.retry(world.services, world.id, 0)
+    await corrections.retry(world.services.settler, world.id, 0)
     await world.read(0, title="From a later card")
     assert await title() == "By counsel"
 
@@ -186,7 +185,7 @@ async def test_the_index_belongs_to_the_bundle_and_is_no_member(world):
 
 async def test_a_revert_retires_the_index_with_the_members(world):
     await world.carved()
-    await corrections.revert(world.services, world.id)
+    await corrections.revert(world.services.settler, world.id)
     assert await world.sql("SELECT retired_at IS NOT NULL FROM derived_documents") == [(True,)]
 
 
@@ -209,7 +208,7 @@ async def test_ingesting_again_puts_back_a_lost_upload_and_index(world):
 async def test_a_repair_stays_on_the_index(world):
     file = pdfs.filing(world.folder / "damaged.pdf")
     file.write_bytes(file.read_bytes().replace(b"startxref\n", b"startxref\n1"))
-    world.id = await receive.submit(world.services, file)
+    world.id = await world.services.intake.submit(file)
     await world.work()
     assert "has been repaired" in await world.index()
 

@@ -71,7 +71,7 @@ async def test_a_retry_gets_a_fresh_seat(start):
     await world.work()
     assert (reader.asked, (await world.rows())[0].read_by) == ([(0, "classify")], "rules")
     reader.before = None
-    await corrections.retry(world.services, world.id, 0)
+    await corrections.retry(world.services.settler, world.id, 0)
     await world.work()
     assert (await world.rows())[0].read_by == "watched"
 
@@ -98,7 +98,7 @@ async def test_a_superseded_run_is_not_paid_for(start):
     reader = Watched()
     world = await start(WATCHED, watched=reader)
     await world.carved(1)
-    await corrections.revert(world.services, world.id)
+    await corrections.revert(world.services.settler, world.id)
     await world.work()
     assert reader.asked == []
 

@@ -147,9 +147,13 @@ async def test_a_runner_stops_though_a_cancellation_is_lost(world, monkeypatch, 
             await asyncio.Event().wait()
         return 1
 
-    target = {"start": "jobs.workers.register", "duty": "worker.Sweeper.sweep", "job": "carve.job._carve"}[where]
+    target = {
+        "start": "jobs.workers.register",
+        "duty": "worker.sweeper.Sweeper.sweep",
+        "job": "carve.job.CarveJob._carve",
+    }[where]
     monkeypatch.setattr(f"paperbook.{target}", lose_one)
-    monkeypatch.setattr("paperbook.jobs.tasks.CANCEL_AGAIN", 0.1, raising=False)
+    monkeypatch.setattr("paperbook.jobs.tasks.CANCEL_AGAIN", 0.1)
     await world.submit()
     running = asyncio.create_task((await wiring.runner(world.services, stand_in=False)).run())
     await reached.wait()

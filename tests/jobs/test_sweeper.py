@@ -12,7 +12,6 @@ from paperbook.db.tables.files import BACKUP_LOCK
 from paperbook.jobs.attempts import MOST_DEATHS
 from paperbook.upkeep import job_admin
 from paperbook.worker import wiring
-from paperbook.worker.sweeper import Sweeper
 from support import pdfs
 from support.plugins import WATCHED, Gate, Watched
 from support.world import NO_CONTEXT, until
@@ -27,7 +26,7 @@ async def tidy_later(world):
     for path in (world.folder / "files").rglob("*"):
         os.utime(path, (0, 0))
     await world.sql("UPDATE derived_documents SET filed_at = '2001-01-01', retired_at = retired_at - interval '1 day'")
-    await asyncio.gather(*(Sweeper(world.services, {}).tidy() for _ in range(3)))
+    await asyncio.gather(*(world.sweeper.tidy() for _ in range(3)))
 
 
 async def test_only_a_run_with_no_job_is_ended_however_many_sweep_at_once(start):
@@ -77,12 +76,12 @@ async def test_a_job_that_was_fetched_but_never_heard_of_is_queued_again(start):
 
 async def test_superseded_renders_are_collected_only_after_their_grace(world):
     await world.carved()
-    await corrections.recut(world.services, world.id, [1, 3])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 3])
     await world.work()
     renders, cuts = stored(world, "derived"), stored(world, "members")
     for path in (world.folder / "files").rglob("*"):
         os.utime(path, (0, 0))
-    await Sweeper(world.services, {}).tidy()
+    await world.sweeper.tidy()
     assert stored(world, "derived") == renders  # Old files, but only just superseded.
     await tidy_later(world)
     assert (stored(world, "derived"), stored(world, "members")) == ({(await world.filed()).key}, cuts)
@@ -102,7 +101,7 @@ async def test_nothing_is_collected_during_a_backup(world):
 async def test_a_render_whose_bytes_come_back_is_kept(world):
     await world.carved(1)
     for name in ("First", "Second", "First"):
-        await corrections.rename(world.services, world.id, 0, name)
+        await corrections.rename(world.services.settler, world.id, 0, name)
     await tidy_later(world)
     assert "First" in await world.index()
 
@@ -113,7 +112,7 @@ async def test_orphans_are_collected_but_not_another_databases_files(world):
     (ours,) = (world.folder / "files/originals").iterdir()
     theirs = shutil.copytree(ours, ours.with_name(str(uuid4())))
     (world.folder / "files/scratch/left").mkdir()
-    await Sweeper(world.services, {}).tidy()
+    await world.sweeper.tidy()
     assert len(stored(world, "originals")) == 2
     await tidy_later(world)
     assert [key.split("/")[1] for key in stored(world, "originals")] == [theirs.name]
@@ -130,7 +129,7 @@ async def test_old_finished_jobs_are_pruned_in_batches(world, monkeypatch):
     await world.sql("UPDATE procrastinate_events SET at = now() - interval '1 year'")
     await world.sql("INSERT INTO procrastinate_jobs (queue_name, task_name) VALUES ('q', 'recent')")
     await world.sql("UPDATE procrastinate_jobs SET status = 'cancelled' WHERE task_name = 'recent'")
-    await Sweeper(world.services, {}).tidy()
+    await world.sweeper.tidy()
     assert await world.sql("SELECT task_name FROM procrastinate_jobs ORDER BY id") == [("carve",), ("recent",)]
 
 
@@ -183,14 +182,14 @@ async def test_a_running_job_can_be_cancelled_and_then_retried(start):
     await world.carved(1)
     async with world.running():
         await gate.until_reached()
-        (job,) = await job_admin.listing(world.services)
+        (job,) = await job_admin.listing(world.services.pool, world.services.config.worker.stalled_after)
         assert (job.kind, job.state, job.bundle) == ("clerk", "running", str(world.id))
-        await job_admin.cancel(world.services, wiring.handlers(world.services), job.id)
+        await job_admin.cancel(world.services.pool, wiring.handlers(world.services), job.id)
         await asyncio.wait_for(stopped.wait(), 30)
         await world.finished()
         assert (await world.rows())[0].unread_reason == "its clerk stopped, because a person cancelled it"
         gate.opened.set()
-        await job_admin.retry(world.services, job.id)
+        await job_admin.retry(world.services.settler, job.id)
         await world.finished()
     assert await world.states() == ["read"]
 
@@ -215,7 +214,11 @@ async def test_a_disabled_plugins_job_waits_visibly_and_a_worker_warns_of_a_diff
     await enabled.carved(1)
     async with disabled.running():
         await enabled.finished()
-        (job,) = [job for job in await job_admin.listing(disabled.services) if job.kind == "notifier.tell"]
+        (job,) = [
+            job
+            for job in await job_admin.listing(disabled.services.pool, disabled.services.config.worker.stalled_after)
+            if job.kind == "notifier.tell"
+        ]
         assert (job.state, job.reason) == ("waiting", "plugin notifier is not enabled in any live worker")
         async with enabled.running():
             await asyncio.wait_for(done.wait(), 30)

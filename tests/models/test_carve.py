@@ -1,6 +1,5 @@
 import pytest
 
-from paperbook.carve import job
 from paperbook.demo import write_demo
 from paperbook.errors import StoreError
 from paperbook.testing import Status
@@ -96,7 +95,7 @@ async def test_a_carve_is_not_asked_for_again_when_only_the_cut_failed(start, mo
     (ids,) = (await world.sql("SELECT args FROM procrastinate_jobs"))[0]
     (world.folder / "files/members").touch()
     with pytest.raises(StoreError):
-        await job.work(world.services, ids)
+        await world.services.carve_job.work(ids)
     (world.folder / "files/members").unlink()
     await world.work("carve", "settle")
     assert (len(server.requests), (await world.status()).carved_by) == (1, "scripted")

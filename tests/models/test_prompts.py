@@ -60,7 +60,7 @@ async def test_an_empty_style_guide_adds_no_byte_and_its_absence_is_logged(start
     world = await start(RULES_CARVE + '[plugins.style_guide]\ntext = " "\n' + empty.leg())
     await world.carved()
     await world.work()
-    await corrections.revert(world.services, world.id)
+    await corrections.revert(world.services.settler, world.id)
     world = await start(RULES_CARVE + '[plugins]\ndisabled = ["style_guide"]\n' + disabled.leg())
     await world.carved()
     await world.work()

@@ -32,7 +32,7 @@ async def test_work_at_every_stage_is_restored_and_finishes(web, target):
     await web.person()
     await world.submit(name="Done")
     await world.work()
-    await corrections.rename(world.services, world.id, 1, "Kept\tname \\N किराया")
+    await corrections.rename(world.services.settler, world.id, 1, "Kept\tname \\N किराया")
     await world.carved(name="Half read")
     await world.drop(0, "classify")
     await world.submit(name="Cut but not settled")
@@ -107,9 +107,9 @@ async def test_no_file_is_removed_while_a_backup_runs(world, target, monkeypatch
     running = asyncio.create_task(taken(world))
     await gate.until_reached()
     await world.work()  # The index that the backup's rows name is superseded.
-    await files.collect(world.services)
+    await files.collect(world.services.pool, world.services.store)
     with pytest.raises(ConflictError, match="backup is running"):
-        await erasure.delete_bundle(world.services, world.id)
+        await erasure.delete_bundle(world.services.pool, world.services.store, world.id)
     gate.opened.set()
     target("restore", await running)
     target("verify")

@@ -31,8 +31,8 @@ async def secret(web):
     web.kept, web.admin = stored(world), await web.person(admin=True)
     await world.take(pdfs.filing(world.folder / f"{PHRASE}.pdf", name=PHRASE), note=PHRASE)
     await world.work()
-    await corrections.recut(world.services, world.id, [1, 3])
-    await corrections.rename(world.services, world.id, 1, PHRASE)
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 3])
+    await corrections.rename(world.services.settler, world.id, 1, PHRASE)
     assert (await web.admin.get("/api/v1/search", params={"q": PHRASE})).json()["total"] == 1
     await world.sql("UPDATE procrastinate_jobs SET status = 'failed'")
     await world.sql(
@@ -83,13 +83,13 @@ async def test_the_sweeper_finishes_a_delete_that_was_cut_short_but_spares_a_new
 
     async def sweep():
         await world.sql("UPDATE erasures SET due_at = now()")
-        await erasure.finish_erasures(world.services)
+        await erasure.finish_erasures(world.services.pool, world.services.store)
 
     await world.carved()
     with monkeypatch.context() as patch:
         patch.setattr(world.services.store, "erase", fails)
         with pytest.raises(StoreError, match="A worker erases"):
-            await erasure.delete_bundle(world.services, world.id)
+            await erasure.delete_bundle(world.services.pool, world.services.store, world.id)
     await sweep()
     assert stored(world) == []
 

@@ -8,7 +8,6 @@ import pytest
 from paperbook import app
 from paperbook.accounts import credentials
 from paperbook.accounts.signed_urls import Signer
-from paperbook.bundles import snapshot
 from paperbook.db.tables import matters
 from paperbook.telemetry.tracing import Tracing
 from paperbook.worker.isolated.client import ServerClient
@@ -44,7 +43,7 @@ async def clerk(web, config="", client=ServerClient):
     (file := web.world.folder / "clerk.toml").write_text(config)
     client, setup = client(web.url, web.token), app.set_up(file)
     welcome = Welcome.model_validate(await client.ask("hello", Hello(version=version("paperbook"))))
-    task = asyncio.create_task(IsolatedClerk(client, welcome, setup, Tracing(None)).run())
+    task = asyncio.create_task(IsolatedClerk(client, welcome, setup.config, setup.chain, Tracing(None)).run())
     try:
         yield task
     finally:
@@ -59,7 +58,7 @@ async def body(web, step, **answer):
 
 async def test_a_bundle_waits_in_plain_sight_for_a_clerk_that_then_reads_it_as_a_worker_would(web, model):
     async def lacks_a_clerk():
-        return "no isolated clerk" in ((await snapshot.take(web.world.services, web.world.id)).status.waiting_on or "")
+        return "no isolated clerk" in ((await web.world.services.snapshots.take(web.world.id)).status.waiting_on or "")
 
     scripted = model()
     await web.world.submit()

@@ -80,7 +80,9 @@ async def test_a_fan_out_that_is_held_or_cut_short_says_so_and_a_single_document
 
 async def test_the_gauges_give_the_queues_and_the_age_of_what_is_unfinished(world):
     async def read(name, **labels):
-        await gauges.read(world.services, ["pdf"])
+        await gauges.read(
+            world.services.pool, world.services.metrics, world.services.config.worker.stalled_after, ["pdf"]
+        )
         return world.services.metrics.registry.get_sample_value(f"paperbook_{name}", labels)
 
     await world.submit()

@@ -31,8 +31,7 @@ async def read(pages, label=None, kinds=None, children=None):
         last_page=len(pages),
         fence_key="",
     )
-    reader = OfflineReader(config.models.legs[0], config)
-    reader.children = children
+    reader = OfflineReader(config.models.legs[0], config, children)
     return [await reader.read(api.Request(step, envelope, pages, catalogue(kinds or {}), [])) for step in CLERK_STEPS]
 
 

@@ -49,13 +49,13 @@ async def test_after_every_commit_the_filed_index_is_the_projection(world, seed)
         elif action == "recut" or not rows:
             # One split or one merge, so that most members keep their pages.
             firsts = {1, *(row.first_page for row in rows)} ^ {chance.choice([2, 3, 5, 7])}
-            await corrections.recut(services, world.id, sorted(firsts))
+            await corrections.recut(services.settler, services.cutter, world.id, sorted(firsts))
         elif action == "revert":
-            await corrections.revert(services, world.id)
+            await corrections.revert(services.settler, world.id)
         elif action == "retry":
-            await corrections.retry(services, world.id, chance.choice(rows).ordinal)
+            await corrections.retry(services.settler, world.id, chance.choice(rows).ordinal)
         else:
-            await corrections.rename(services, world.id, chance.choice(rows).ordinal, f"Name {turn}")
+            await corrections.rename(services.settler, world.id, chance.choice(rows).ordinal, f"Name {turn}")
         await assert_true(world, titles)
 
     await world.work()

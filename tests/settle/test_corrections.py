@@ -14,8 +14,8 @@ def starts(*pages):
 
 async def test_a_generations_number_is_never_used_twice(world):
     await world.carved()
-    await corrections.new_generation(world.services, world.id, starts(1, 4))
-    await corrections.revert(world.services, world.id)
+    await corrections.new_generation(world.services.settler, world.services.cutter, world.id, starts(1, 4))
+    await corrections.revert(world.services.settler, world.id)
     bundle = (await world.status()).bundle
     assert (bundle.state, bundle.generation, bundle.members) == ("reverted", None, ())
     await world.carved()
@@ -27,7 +27,7 @@ async def test_a_generations_number_is_never_used_twice(world):
 async def test_a_carve_that_was_under_way_does_not_undo_a_revert(world):
     await world.submit()
     await world.work("carve")
-    await corrections.revert(world.services, world.id)
+    await corrections.revert(world.services.settler, world.id)
     await world.work()
     assert (await world.status()).bundle.state == "reverted"
     assert world.count("drops", step="carve", outcome="recorded_only") == 1
@@ -35,7 +35,10 @@ async def test_a_carve_that_was_under_way_does_not_undo_a_revert(world):
 
 async def test_of_two_carves_from_one_generation_the_second_is_told_so(world):
     await world.carved()
-    both = [corrections.new_generation(world.services, world.id, starts(1, page)) for page in (2, 4)]
+    both = [
+        corrections.new_generation(world.services.settler, world.services.cutter, world.id, starts(1, page))
+        for page in (2, 4)
+    ]
     results = await asyncio.gather(*both, return_exceptions=True)
     assert sorted(map(str, results)) == ["None", "The bundle was recut or reverted meanwhile. Look at it again first."]
     assert (await world.status()).bundle.generation == 2
@@ -45,16 +48,16 @@ async def test_of_two_carves_from_one_generation_the_second_is_told_so(world):
 async def test_starts_that_do_not_tile_the_pages_change_nothing(world, pages):
     await world.carved()
     with pytest.raises(InputError, match="start at page 1"):
-        await corrections.new_generation(world.services, world.id, starts(*pages))
+        await corrections.new_generation(world.services.settler, world.services.cutter, world.id, starts(*pages))
     assert (await world.status()).bundle.generation == 1
 
 
 async def test_a_name_needs_words_and_a_member(world):
     await world.carved()
     with pytest.raises(InputError, match="empty"):
-        await corrections.rename(world.services, world.id, 0, " \0")
+        await corrections.rename(world.services.settler, world.id, 0, " \0")
     with pytest.raises(InputError, match="no member 9"):
-        await corrections.rename(world.services, world.id, 9, "Deed")
+        await corrections.rename(world.services.settler, world.id, 9, "Deed")
 
 
 async def read_bundle(start, members=4):
@@ -69,7 +72,9 @@ async def read_bundle(start, members=4):
 async def test_unchanged_members_keep_their_readings_as_drops_of_new_runs(start):
     world, reader = await read_bundle(start)
     old = await world.run_of(3)
-    await corrections.recut(world.services, world.id, [1, 3, 7], {7: "Annexure Z"})  # P-1 and P-2 merge.
+    await corrections.recut(
+        world.services.settler, world.services.cutter, world.id, [1, 3, 7], {7: "Annexure Z"}
+    )  # P-1 and P-2 merge.
     assert [(row.label, row.state) for row in await world.rows()] == [
         (None, "read"),
         ("Annexure P-1", "pending"),
@@ -84,7 +89,7 @@ async def test_unchanged_members_keep_their_readings_as_drops_of_new_runs(start)
 
 async def test_a_changed_main_document_has_every_member_read_again(start):
     world, reader = await read_bundle(start)
-    await corrections.recut(world.services, world.id, [1, 2, 3, 5, 7])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 2, 3, 5, 7])
     await world.work()
     assert {ordinal for ordinal, _ in reader.asked} == set(range(5))
 
@@ -93,7 +98,7 @@ async def test_a_reading_on_partial_context_is_not_kept(world):
     await world.carved()
     await world.read(0, refusal="no answer")
     await world.work()
-    await corrections.recut(world.services, world.id, [1, 3, 5])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 3, 5])
     assert await world.states() == ["pending"] * 3
 
 
@@ -104,17 +109,17 @@ async def test_a_kept_reading_has_only_its_missing_step_done(start):
     await world.drop(0, "classify")
     await world.drop(0, "card", title="Kept")
     await world.work("settle")
-    await corrections.recut(world.services, world.id, [1])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1])
     await world.work()
     assert (reader.asked, (await world.rows())[0].title) == ([(0, "segment")], "Kept")
 
 
 async def test_what_a_person_said_survives_clerks_recuts_and_reverts_on_unchanged_members(world):
     await world.carved()
-    await corrections.rename(world.services, world.id, 1, "Ours", "2020")
-    await corrections.rename(world.services, world.id, 2, "Theirs", "none")
-    await corrections.recut(world.services, world.id, [1, 3, 5, 6])
-    await corrections.revert(world.services, world.id)
+    await corrections.rename(world.services.settler, world.id, 1, "Ours", "2020")
+    await corrections.rename(world.services.settler, world.id, 2, "Theirs", "none")
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 3, 5, 6])
+    await corrections.revert(world.services.settler, world.id)
     await world.carved()
     await world.work()
     assert [(row.title, row.date) for row in (await world.rows())[1:]] == [("Ours", "2020"), ("Notice Number 2", None)]
@@ -122,15 +127,15 @@ async def test_what_a_person_said_survives_clerks_recuts_and_reverts_on_unchange
 
 async def test_a_split_takes_the_label_that_its_page_bears(world):
     await world.carved()
-    await corrections.recut(world.services, world.id, [1, 3])
-    await corrections.recut(world.services, world.id, [1, 3, 5])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 3])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 3, 5])
     assert (await world.rows())[2].label == "Annexure P-2"
 
 
 async def test_a_recut_keeps_the_doubts_of_untouched_members_and_the_label_of_a_moved_one(world):
     await world.carved(4)
     await world.sql("UPDATE members SET review_reason = 'a gap' WHERE ordinal IN (1, 3)")
-    await corrections.recut(world.services, world.id, [1, 3, 6, 7])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 3, 6, 7])
     assert [(row.label, row.review_reason) for row in (await world.rows())[1:]] == [
         ("Annexure P-1", None),
         ("Annexure P-2", None),
@@ -141,29 +146,29 @@ async def test_a_recut_keeps_the_doubts_of_untouched_members_and_the_label_of_a_
 async def test_an_approved_member_with_no_date_gets_none_from_a_later_clerk(world):
     await world.carved(1)
     await world.read(0, title="Petition")
-    await corrections.approve(world.services, world.id)
-    await corrections.retry(world.services, world.id, 0)
+    await corrections.approve(world.services.settler, world.id)
+    await corrections.retry(world.services.settler, world.id, 0)
     await world.read(0, result={"date": {"value": "2020", "page": 1, "quote": "2020"}})
     assert [(row.title, row.date) for row in await world.rows()] == [("Petition", None)]
 
 
 async def test_a_name_meant_for_an_earlier_generation_is_refused(world):
     await world.carved()
-    await corrections.recut(world.services, world.id, [1, 5])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 5])
     with pytest.raises(InputError, match="meanwhile"):
-        await corrections.rename(world.services, world.id, 1, "Deed", seen=1)
+        await corrections.rename(world.services.settler, world.id, 1, "Deed", seen=1)
 
 
 async def test_a_recut_that_cannot_be_applied_says_so(world):
     await world.carved()
     async with world.database_refuses("INSERT ON members"):
         with pytest.raises(PaperbookError, match="was not made"):
-            await corrections.recut(world.services, world.id, [1, 5])
+            await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 5])
     assert (await world.status()).bundle.generation == 1
 
 
 async def test_a_clerk_whose_run_is_superseded_asks_no_more(start):
-    reader = Watched(lambda _: corrections.revert(world.services, world.id))
+    reader = Watched(lambda _: corrections.revert(world.services.settler, world.id))
     reader.checked = True
     world = await start(WATCHED, watched=reader)
     await world.carved(1)
@@ -173,5 +178,5 @@ async def test_a_clerk_whose_run_is_superseded_asks_no_more(start):
 
 async def test_a_member_that_takes_in_several_does_not_get_the_last_ones_label(world):
     await world.carved(4)
-    await corrections.recut(world.services, world.id, [1, 4])
+    await corrections.recut(world.services.settler, world.services.cutter, world.id, [1, 4])
     assert await world.sql("SELECT label FROM members WHERE generation = 2 ORDER BY ordinal") == [(None,), (None,)]

@@ -6,10 +6,9 @@ import psycopg
 import pytest
 
 from paperbook.bundles import corrections
-from paperbook.db.tables import drops
 from paperbook.domain.drops import DropKey, Outcome
 from paperbook.domain.steps import CLERK_STEPS, Step
-from paperbook.settle.deliver import deliver
+from paperbook.settle.deliver import Sent, insert_and_wake
 from support.plugins import OnSettle
 from support.world import NO_CONTEXT, until
 
@@ -30,7 +29,7 @@ def test_a_malformed_key_is_rejected(tail):
 async def test_a_drop_whose_key_disagrees_with_its_body_is_refused(world, change):
     await world.carved()
     drop = await world.make_drop(0, "classify")
-    await deliver(world.services, drop.key, drop.model_dump(mode="json") | change)
+    await world.services.delivery.deliver(drop.key, drop.model_dump(mode="json") | change)
     await world.work("settle")
     assert await world.sql("SELECT outcome, reason FROM drops WHERE step = 'classify'") == [
         ("refused", "the drop's key disagrees with its body")
@@ -95,7 +94,7 @@ async def test_outcomes_are_a_closed_set(world):
 async def test_a_superseded_runs_card_is_only_recorded(world):
     await world.carved(1)
     old = await world.run_of(0)
-    await corrections.retry(world.services, world.id, 0)
+    await corrections.retry(world.services.settler, world.id, 0)
     await world.drop(0, "classify", run=old)
     await world.drop(0, "card", run=old, title="Stale")
     await world.work("settle")
@@ -229,7 +228,7 @@ async def test_a_drop_that_commits_late_is_seen_by_the_job_that_it_relied_on(wor
     card = await world.make_drop(0, "card")
     queued = await world.value(todo := "SELECT count(*) FROM procrastinate_jobs WHERE status = 'todo'")
     async with world.services.pool.connection() as conn, conn.transaction():
-        await drops.deliver(conn, [drops.Delivery(card.key, card.model_dump(mode="json"))])
+        await insert_and_wake(conn, [Sent(card.key, card.model_dump(mode="json"))])
         assert await (await conn.execute(todo)).fetchone() == (queued,)
         job = asyncio.create_task(world.work("settle"))
         await until(world.blocked, within=5)

@@ -92,7 +92,7 @@ async def test_a_retry_replaces_the_run_and_the_bundle_is_a_draft_again(world):
     await world.read(0, refusal="no answer")
     old = await world.run_of(0)
     assert (await world.status()).bundle.state == "final"
-    await corrections.retry(world.services, world.id, 0)
+    await corrections.retry(world.services.settler, world.id, 0)
     status = await world.status()
     assert (status.bundle.state, status.finished) == ("draft", False)
     assert await world.run_of(0) != old
@@ -151,9 +151,9 @@ async def test_nothing_is_claimed_until_the_store_takes_a_write(start):
 
 
 async def test_the_proof_is_cached(world):
-    assert (await world.services.proof.check()).hold(local_only=False) is None
+    assert (await world.services.preflight.check()).hold(local_only=False) is None
     (world.folder / "files/probes").rmdir()
-    assert (await world.services.proof.check()).hold(local_only=False) is None
+    assert (await world.services.preflight.check()).hold(local_only=False) is None
     assert not (world.folder / "files/probes").exists()
 
 
@@ -235,7 +235,7 @@ async def test_annexures_are_read_on_partial_context_and_again_once_the_main_doc
     assert "Annexure P-2" in (await world.envelope(1))["family_context"]
     assert "partial context" in await world.index()
 
-    await corrections.retry(world.services, world.id, 0)
+    await corrections.retry(world.services.settler, world.id, 0)
     assert await world.clerks_started() == [0, 1, 2, 0]
     await world.work()
     assert await world.clerks_started() == [0, 1, 2, 0, 1, 2]
@@ -245,7 +245,7 @@ async def test_annexures_are_read_on_partial_context_and_again_once_the_main_doc
 async def test_a_retry_that_fails_again_does_not_pay_for_the_annexures_twice(world):
     await world.carved()
     await world.read(0, refusal="no answer")
-    await corrections.retry(world.services, world.id, 0)
+    await corrections.retry(world.services.settler, world.id, 0)
     await world.read(0, refusal="still none")
     assert await world.clerks_started() == [0, 1, 2, 0]
 

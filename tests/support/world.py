@@ -10,9 +10,6 @@ import psycopg
 from paperbook.db.tables import derived, projection
 from paperbook.domain.drops import Drop
 from paperbook.domain.steps import CLERK_STEPS, Step
-from paperbook.intake import receive
-from paperbook.settle.bundle import settle
-from paperbook.settle.deliver import deliver_drop
 from paperbook.worker import wiring
 from paperbook.worker.sweeper import Sweeper
 from support import pdfs
@@ -48,7 +45,7 @@ class World:
         return await self.take(pdfs.filing(self.folder / f"{name}.pdf", members, name))
 
     async def take(self, file, **submission):
-        self.id = await receive.submit(self.services, file, **submission)
+        self.id = await self.services.intake.submit(file, **submission)
         return self.id
 
     async def carved(self, members=3, name="Asha Rao"):
@@ -82,11 +79,16 @@ class World:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
 
+    @property
+    def sweeper(self):
+        services = self.services
+        return Sweeper(services.pool, services.store, wiring.handlers(services), services.config.worker.stalled_after)
+
     async def sweep(self):
-        await Sweeper(self.services, wiring.handlers(self.services)).sweep()
+        await self.sweeper.sweep()
 
     async def settle(self):
-        await settle(self.services, self.id)
+        await self.services.settler.settle(self.id)
 
     async def run_of(self, ordinal):
         return await self.value(
@@ -104,7 +106,7 @@ class World:
         return Drop(run_id=run or await self.run_of(ordinal), step=Step(step), ordinal=ordinal, **answer)
 
     async def drop(self, ordinal, step, **answer):
-        return await deliver_drop(self.services, await self.make_drop(ordinal, step, **answer))
+        return await self.services.delivery.deliver_drop(await self.make_drop(ordinal, step, **answer))
 
     async def read(self, ordinal, **card):
         """Deliver and settle all three steps."""

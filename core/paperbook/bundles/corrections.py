@@ -16,8 +16,7 @@ from paperbook.domain.steps import BY_A_PERSON, PartialDate, Record, Start, Step
 from paperbook.domain.text import one_line, page_list, plural
 from paperbook.errors import ConflictError, InputError, NotFoundError, PaperbookError
 from paperbook.layout import label_sightings
-from paperbook.services import Services
-from paperbook.settle.bundle import settling
+from paperbook.settle.bundle import Settler
 
 STALE = "The bundle was recut or reverted meanwhile. Look at it again first."
 NO_DATE = "none"
@@ -32,7 +31,8 @@ class Saw(Record):
 
 
 async def recut(
-    services: Services,
+    settler: Settler,
+    cutter: Cutter,
     bundle_id: UUID,
     firsts: Sequence[int],
     labels: Mapping[int, str] | None = None,
@@ -50,7 +50,7 @@ async def recut(
     if any(len(label) > LONGEST_LABEL for label in labels.values()):
         raise InputError(f"A label is at most {LONGEST_LABEL} characters.")
     starts = []
-    async with services.pool.connection() as conn:
+    async with settler.pool.connection() as conn:
         bundle = await bundles.require(conn, bundle_id)
         await _check(conn, bundle, firsts)
         before = await members.starts(conn, bundle_id, bundle.last_generation)
@@ -65,7 +65,7 @@ async def recut(
             starts.append(start.model_copy(update={"label": labels[first] or None}) if first in labels else start)
     if seen is not None and seen != bundle.generation:
         raise ConflictError(STALE)
-    await new_generation(services, bundle_id, starts, seen=bundle.last_generation)
+    await new_generation(settler, cutter, bundle_id, starts, seen=bundle.last_generation)
 
 
 def _moved_label(before: Mapping[int, tuple[Start, int]], firsts: Sequence[int], first: int, last: int) -> str | None:
@@ -85,14 +85,14 @@ async def _new_start(conn: Connection, bundle_id: UUID, first: int) -> Start:
 
 
 async def new_generation(
-    services: Services, bundle_id: UUID, starts: Sequence[Start], *, seen: int | None = None
+    settler: Settler, cutter: Cutter, bundle_id: UUID, starts: Sequence[Start], *, seen: int | None = None
 ) -> None:
     """Make a person's carve the next generation. It arrives as a drop, as the rules' carve does."""
-    async with services.pool.connection() as conn:
+    async with settler.pool.connection() as conn:
         before = await bundles.require(conn, bundle_id)
         await _check(conn, before, [start.first_page for start in starts])
-    carve = await Cutter(services, before).cut(starts, BY_A_PERSON)
-    async with settling(services, bundle_id) as conn:
+    carve = await cutter.cut(before, starts, BY_A_PERSON)
+    async with settler.settling(bundle_id) as conn:
         now = await bundles.require(conn, bundle_id)
         expected = before.last_generation if seen is None else seen
         if (now.generation, now.last_generation) != (before.generation, expected):
@@ -102,7 +102,7 @@ async def new_generation(
         await bundles.await_carve(conn, bundle_id, run_id)
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"))
         await drops.insert(conn, drop)
-    async with services.pool.connection() as conn:
+    async with settler.pool.connection() as conn:
         if reason := await drops.refusal(conn, run_id, Step.CARVE):
             raise PaperbookError(f"The recut was not made: {reason}.")
 
@@ -116,9 +116,9 @@ async def _check(conn: Connection, bundle: BundleRow, firsts: Sequence[int]) -> 
         raise InputError("The bundle's text has not been extracted yet. Ingest it first.")
 
 
-async def revert(services: Services, bundle_id: UUID, *, seen: int | None = None) -> None:
+async def revert(settler: Settler, bundle_id: UUID, *, seen: int | None = None) -> None:
     """Retire the members and all that was derived from them. The upload and its text are kept."""
-    async with settling(services, bundle_id) as conn:
+    async with settler.settling(bundle_id) as conn:
         if seen not in (None, (await bundles.require(conn, bundle_id)).generation):
             raise ConflictError(STALE)
         await bundles.revert(conn, bundle_id)
@@ -127,7 +127,7 @@ async def revert(services: Services, bundle_id: UUID, *, seen: int | None = None
 
 
 async def rename(
-    services: Services,
+    settler: Settler,
     bundle_id: UUID,
     ordinal: int,
     name: str | None,
@@ -145,7 +145,7 @@ async def rename(
         date = "" if date == NO_DATE else TypeAdapter[str | None](PartialDate | None).validate_python(date)
     except ValidationError:
         raise InputError(f"{date!r} is not a date. Write YYYY-MM-DD, YYYY-MM, YYYY or {NO_DATE}.") from None
-    async with settling(services, bundle_id) as conn:
+    async with settler.settling(bundle_id) as conn:
         generation, (row,) = await _chosen(conn, bundle_id, [ordinal], seen)
         if row.approved:  # A person's words may replace a clerk's that they did not see, but not a colleague's.
             _unchanged(row, saw)
@@ -154,7 +154,7 @@ async def rename(
 
 
 async def approve(
-    services: Services,
+    settler: Settler,
     bundle_id: UUID,
     ordinals: Sequence[int] = (),
     *,
@@ -165,7 +165,7 @@ async def approve(
 
     A card may have landed since the person looked, and they did not approve that.
     """
-    async with settling(services, bundle_id) as conn:
+    async with settler.settling(bundle_id) as conn:
         generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
         rows = [row for row in rows if ordinals or (row.state is MemberState.READ and row.title != UNTITLED)]
         for row in rows:
@@ -177,9 +177,9 @@ async def approve(
         await audit.record(conn, "approve", _which(generation, [row.ordinal for row in rows]), bundle_id=bundle_id)
 
 
-async def retry(services: Services, bundle_id: UUID, *ordinals: int, seen: int | None = None) -> list[int]:
+async def retry(settler: Settler, bundle_id: UUID, *ordinals: int, seen: int | None = None) -> list[int]:
     """Have these members read again as new runs, or else those that are unread. Gives their numbers."""
-    async with settling(services, bundle_id) as conn:
+    async with settler.settling(bundle_id) as conn:
         generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
         again = [row.ordinal for row in rows if ordinals or row.state is MemberState.UNREAD]
         await runs.release(conn, bundle_id, generation, again)

@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from uuid import UUID
 
-from paperbook.db.connection import Connection, fetch_all, fetch_one
+from paperbook.db.connection import Connection, Pool, fetch_all, fetch_one
 from paperbook.db.tables import audit, bundles, files, matters
 from paperbook.errors import ConflictError, StoreError
-from paperbook.services import Services
+from paperbook.jobs.sql import DELETE_JOBS_OF_BUNDLE
+from paperbook.storage.store import Store
 
 _JOBS_STOP = 4.0
 """Seconds within which a worker's heartbeat shows it that its job is gone."""
@@ -26,16 +27,16 @@ async def holds(conn: Connection) -> list[tuple[str, UUID, str]]:
     return [tuple(row) for row in await fetch_all(conn, query)]
 
 
-async def delete_bundle(services: Services, bundle_id: UUID) -> None:
-    async with services.pool.connection() as conn, conn.transaction():
+async def delete_bundle(pool: Pool, store: Store, bundle_id: UUID) -> None:
+    async with pool.connection() as conn, conn.transaction():
         await bundles.require(conn, bundle_id)
         busy = await _delete_rows(conn, [bundle_id])
-    await _erase(services, [bundle_id], busy)
+    await _erase(pool, store, [bundle_id], busy)
 
 
-async def delete_matter(services: Services, matter_id: UUID) -> int:
+async def delete_matter(pool: Pool, store: Store, matter_id: UUID) -> int:
     """All of it or none. The first matter is only emptied: an `ingest` that names none must not land in another."""
-    async with services.pool.connection() as conn, conn.transaction():
+    async with pool.connection() as conn, conn.transaction():
         # This lock keeps a new upload out, since its row would refer to the matter's.
         matter = await fetch_one(conn, "SELECT legal_hold FROM matters WHERE id = %s FOR UPDATE", [matter_id])
         if matter and matter.legal_hold:
@@ -45,7 +46,7 @@ async def delete_matter(services: Services, matter_id: UUID) -> int:
         await audit.record(conn, "delete matter", matter_id=matter_id)
         if matter_id != await matters.find(conn, None):
             await conn.execute("DELETE FROM matters WHERE id = %s", [matter_id])
-    await _erase(services, inside, busy)
+    await _erase(pool, store, inside, busy)
     return len(inside)
 
 
@@ -70,8 +71,7 @@ async def _delete_rows(conn: Connection, bundle_ids: Sequence[UUID]) -> bool:
             )
         await audit.record(conn, "delete", bundle_id=bundle_id)
         # A job's note may quote the document.
-        jobs = "DELETE FROM procrastinate_jobs WHERE args ->> 'bundle_id' = %s RETURNING status"
-        busy |= any(job.status == "doing" for job in await fetch_all(conn, jobs, [str(bundle_id)]))
+        busy |= any(job.running for job in await fetch_all(conn, DELETE_JOBS_OF_BUNDLE, [str(bundle_id)]))
         await conn.execute(
             """WITH gone AS (DELETE FROM bundles WHERE id = %s RETURNING firm_id, id)
                INSERT INTO erasures SELECT * FROM gone ON CONFLICT DO NOTHING""",
@@ -81,33 +81,34 @@ async def _delete_rows(conn: Connection, bundle_ids: Sequence[UUID]) -> bool:
     return busy
 
 
-async def _erase(services: Services, bundle_ids: Sequence[UUID], busy: bool) -> None:
-    await asyncio.sleep(_JOBS_STOP * busy)
+async def _erase(pool: Pool, store: Store, bundle_ids: Sequence[UUID], busy: bool) -> None:
+    if busy:
+        await asyncio.sleep(_JOBS_STOP)
     try:
         for bundle_id in bundle_ids:
-            await _erase_files(services, bundle_id)
-        await services.store.clear_scratch()
+            await _erase_files(pool, store, bundle_id)
+        await store.clear_scratch()
     except StoreError as error:
         raise StoreError(
             f"The rows are deleted, but {error}. A worker erases the files once that is mended."
         ) from error
 
 
-async def finish_erasures(services: Services) -> None:
+async def finish_erasures(pool: Pool, store: Store) -> None:
     """The sweeper's part: after a delete that was cut short, and after whatever a frozen worker writes on waking."""
-    async with services.pool.connection() as conn:
+    async with pool.connection() as conn:
         due = await fetch_all(conn, "SELECT bundle_id FROM erasures WHERE due_at < now()")
     for row in due:
-        await _erase_files(services, row.bundle_id)
+        await _erase_files(pool, store, row.bundle_id)
 
 
-async def _erase_files(services: Services, bundle_id: UUID) -> None:
-    async with services.pool.connection() as conn, conn.transaction():
+async def _erase_files(pool: Pool, store: Store, bundle_id: UUID) -> None:
+    async with pool.connection() as conn, conn.transaction():
         await conn.execute("SET LOCAL idle_in_transaction_session_timeout = '10min'")
         # An upload of the same bytes has the same id. It deletes this row before it stores a file, so it waits here.
         again = "UPDATE erasures SET due_at = greatest(due_at, now() + (now() - deleted_at)) WHERE bundle_id = %s"
         if (await conn.execute(again, [bundle_id])).rowcount and await bundles.get(conn, bundle_id) is None:
-            await services.store.erase(bundle_id)
+            await store.erase(bundle_id)
         await conn.execute(
             "DELETE FROM erasures WHERE bundle_id = %s AND deleted_at < now() - interval '1 day'", [bundle_id]
         )

@@ -1,18 +1,18 @@
 """A bundle at one moment, with the files that belong to those rows, and its JSON: the same for commands and API."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
 from pydantic import Field
 
+from paperbook.db.connection import Pool
 from paperbook.db.tables import calls, derived, drops, members, pages, projection
 from paperbook.db.tables.projection import Status
 from paperbook.domain.bundle import BundleState, MemberState, Row
 from paperbook.domain.pages import Printed
 from paperbook.domain.steps import Readings, Record
 from paperbook.jobs import workers
-from paperbook.services import Services
 from paperbook.storage.store import Stored
 
 
@@ -63,7 +63,7 @@ class BundleJson(Record):
 @dataclass(frozen=True)
 class Snapshot:
     status: Status
-    account: list[calls.Total]
+    model_calls: list[calls.Total]
     progress: pages.Progress
     files: Mapping[int, Stored]
     index: Stored | None
@@ -84,30 +84,43 @@ class Snapshot:
             waiting_on=status.waiting_on,
             failure=status.failure,
             carved_by=status.carved_by,
-            model_calls=self.account,
+            model_calls=self.model_calls,
             warnings=list(bundle.warnings),
             index=index,
             members=[_member(row, files.get(row.ordinal)) for row in bundle.members],
         )
 
 
-async def take(services: Services, bundle_id: UUID, *, readings: bool = False) -> Snapshot:
-    async with services.pool.connection() as conn, conn.transaction():
-        await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # The index must be these rows'.
-        status = await projection.status(conn, bundle_id)
-        if not status.finished and not status.waiting_on:
-            status = replace(
-                status, waiting_on=await workers.missing_process(conn, services.config.worker.stalled_after, bundle_id)
+@dataclass(frozen=True)
+class Snapshots:
+    """Takes snapshots of bundles."""
+
+    pool: Pool
+    stalled_after: float
+    enabled_plugins: Sequence[str]
+
+    async def take(self, bundle_id: UUID, *, readings: bool = False) -> Snapshot:
+        """With `readings`, it also holds what was read in each member."""
+        async with self.pool.connection() as conn, conn.transaction():
+            await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # The index must match the rows.
+            status = await projection.status(conn, bundle_id)
+            if not status.finished and not status.waiting_on:
+                status = replace(status, waiting_on=await workers.missing_process(conn, self.stalled_after, bundle_id))
+            bundle, generation = status.bundle, status.bundle.generation or 0
+            if bundle.members:
+                progress = pages.Progress(bundle.pages)
+            else:
+                progress = await pages.progress(
+                    conn, bundle_id, job_running=await workers.is_working_on(conn, bundle_id)
+                )
+            return Snapshot(
+                status=status,
+                model_calls=await calls.totals(conn, bundle_id),
+                progress=progress,
+                files=await members.files(conn, bundle_id, generation),
+                index=await derived.live(conn, bundle_id, "index", self.enabled_plugins),
+                readings=await drops.readings(conn, bundle_id, generation) if readings else {},
             )
-        bundle, generation = status.bundle, status.bundle.generation or 0
-        return Snapshot(
-            status=status,
-            account=await calls.totals(conn, bundle_id),
-            progress=pages.Progress(bundle.pages) if bundle.members else await pages.progress(conn, bundle_id),
-            files=await members.files(conn, bundle_id, generation),
-            index=await derived.live(conn, bundle_id, "index", services.plugins.names),
-            readings=await drops.readings(conn, bundle_id, generation) if readings else {},
-        )
 
 
 def _member(row: Row, file: str | None) -> MemberJson:

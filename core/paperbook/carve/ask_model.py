@@ -1,14 +1,15 @@
 """Asking the chain for a carve, and setting its answer beside the rules'."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
 from paperbook.carve.evidence import Evidence
 from paperbook.carve.excerpts import with_rules
+from paperbook.chain.backend import Backend
 from paperbook.chain.seat import Answer, Seat
-from paperbook.clerk.job import DatabaseBackend
-from paperbook.db.connection import retry_through_outages
+from paperbook.db.connection import Pool, retry_through_outages
 from paperbook.db.tables import pages, runs
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.envelope import Envelope
@@ -16,9 +17,10 @@ from paperbook.domain.pages import Page
 from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Proposal, Proposed, Start, Step
 from paperbook.domain.text import page_range
+from paperbook.layout.dates import Dates
 from paperbook.layout.labels import opening
 from paperbook.layout.quotes import MemberText
-from paperbook.services import Services
+from paperbook.plugins.manager import Plugins
 
 RULES = "rules"
 
@@ -29,74 +31,79 @@ class Decided(NamedTuple):
     warning: str | None = None
 
 
-def model_will_be_asked(services: Services, bundle: BundleRow) -> bool:
-    can = services.config.models.carve and any(link.reader.carves for link in services.chain)
-    return can and bundle.pages > 1 and not bundle.parts
+@dataclass(frozen=True)
+class ModelCarver:
+    """Asks the chain where a bundle's members start."""
 
+    enabled: bool
+    """Whether the config allows it, and a leg's reader can carve."""
+    pool: Pool
+    plugins: Plugins
+    backend_for: Callable[[UUID], Backend]
+    dates: Dates
 
-async def ask_model(
-    services: Services, bundle: BundleRow, run_id: UUID, evidence: Evidence, rules: Sequence[Start]
-) -> Decided:
-    if not model_will_be_asked(services, bundle):
-        return Decided(rules, RULES)
-    async with services.pool.connection() as conn:
-        if kept := await runs.decision(conn, run_id):
-            return Decided([Start.model_validate(start) for start in kept["starts"]], kept["carved_by"])
-    decided = await _ask(services, bundle, run_id, evidence, rules)
+    def will_ask(self, bundle: BundleRow) -> bool:
+        """Whether a model is asked to carve this bundle. A portfolio's members are already known."""
+        return self.enabled and bundle.pages > 1 and not bundle.parts
 
-    async def keep() -> None:
-        async with services.pool.connection() as conn:
-            starts = [start.model_dump() for start in decided.starts]
-            await runs.keep_decision(conn, run_id, {"starts": starts, "carved_by": decided.carved_by})
+    async def decide(self, bundle: BundleRow, run_id: UUID, evidence: Evidence, rules: Sequence[Start]) -> Decided:
+        """The model's carve, or the rules' if no model answers. An answer is stored, so a retry does not pay again."""
+        if not self.will_ask(bundle):
+            return Decided(rules, RULES)
+        async with self.pool.connection() as conn:
+            if kept := await runs.decision(conn, run_id):
+                return Decided([Start.model_validate(start) for start in kept["starts"]], kept["carved_by"])
+        decided = await self._ask(bundle, run_id, evidence, rules)
 
-    if decided.warning is None:
-        await retry_through_outages(keep)
-    return decided
+        async def keep() -> None:
+            async with self.pool.connection() as conn:
+                starts = [start.model_dump() for start in decided.starts]
+                await runs.keep_decision(conn, run_id, {"starts": starts, "carved_by": decided.carved_by})
 
+        if decided.warning is None:
+            await retry_through_outages(keep)
+        return decided
 
-async def _ask(
-    services: Services, bundle: BundleRow, run_id: UUID, evidence: Evidence, rules: Sequence[Start]
-) -> Decided:
-    envelope = Envelope(
-        run_id=run_id,
-        bundle_id=bundle.id,
-        generation=None,
-        ordinal=None,
-        label=None,
-        first_page=1,
-        last_page=bundle.pages,
-        fence_key=bundle.sha256,
-        urgent=bundle.urgent,
-        note=bundle.note,
-    )
-    by_page = {start.first_page: start for start in rules}
-    strips = [Page(p.number, p.source, with_rules(p.strip, by_page.get(p.number))) for p in evidence.pages]
-    request = Request(Step.CARVE, envelope, strips, {}, services.plugins.prompt_blocks(Step.CARVE))
-    seat = Seat(DatabaseBackend(services, run_id), [request])
-    try:
-        proposed = _starts_of(await seat.read(request))
-    except ReaderError as error:
-        return Decided(rules, RULES, f"No model answered the carve, so the rules' carve stands ({error}).")
+    async def _ask(self, bundle: BundleRow, run_id: UUID, evidence: Evidence, rules: Sequence[Start]) -> Decided:
+        envelope = Envelope(
+            run_id=run_id,
+            bundle_id=bundle.id,
+            generation=None,
+            ordinal=None,
+            label=None,
+            first_page=1,
+            last_page=bundle.pages,
+            fence_key=bundle.sha256,
+            urgent=bundle.urgent,
+            note=bundle.note,
+        )
+        by_page = {start.first_page: start for start in rules}
+        excerpts = [Page(p.number, p.source, with_rules(p.excerpt, by_page.get(p.number))) for p in evidence.pages]
+        request = Request(Step.CARVE, envelope, excerpts, {}, self.plugins.prompt_blocks(Step.CARVE))
+        seat = Seat(self.backend_for(run_id), [request])
+        try:
+            proposed = _starts_of(await seat.read(request))
+        except ReaderError as error:
+            return Decided(rules, RULES, f"No model answered the carve, so the rules' carve stands ({error}).")
 
-    ruled_ends = dict(zip(by_page, _ends(list(by_page), bundle.pages), strict=True))
-    starts = []
-    for member, last in zip(proposed, _ends([member.first_page for member in proposed], bundle.pages), strict=True):
-        first = member.first_page
-        ruled = by_page.get(first)
-        # Its pages are needed only to bear out what the model says and the rules do not.
-        news = member.title or (member.label and member.label != (ruled and ruled.label))
-        opening_pages = await _pages(services, bundle, first, min(first + 1, last)) if news else []
-        own = MemberText(opening_pages, services.config.reading.dates)
-        starts.append(_compare(member, last, ruled, ruled_ends.get(first), own))
-    return Decided(starts, seat.alias)
+        ruled_ends = dict(zip(by_page, _ends(list(by_page), bundle.pages), strict=True))
+        starts = []
+        for member, last in zip(proposed, _ends([member.first_page for member in proposed], bundle.pages), strict=True):
+            first = member.first_page
+            ruled = by_page.get(first)
+            # Its pages are needed only to bear out what the model says and the rules do not.
+            news = member.title or (member.label and member.label != (ruled and ruled.label))
+            opening_pages = await self._pages(bundle, first, min(first + 1, last)) if news else []
+            own = MemberText(opening_pages, self.dates)
+            starts.append(_compare(member, last, ruled, ruled_ends.get(first), own))
+        return Decided(starts, seat.alias)
 
+    async def _pages(self, bundle: BundleRow, first: int, last: int) -> list[Page]:
+        async def load() -> list[Page]:
+            async with self.pool.connection() as conn:
+                return await pages.between(conn, bundle.id, first, last)
 
-async def _pages(services: Services, bundle: BundleRow, first: int, last: int) -> list[Page]:
-    async def load() -> list[Page]:
-        async with services.pool.connection() as conn:
-            return await pages.between(conn, bundle.id, first, last)
-
-    return await retry_through_outages(load)  # An answer that was paid for may be in hand.
+        return await retry_through_outages(load)  # An answer that was paid for may be in hand.
 
 
 def _ends(firsts: list[int], pages: int) -> list[int]:

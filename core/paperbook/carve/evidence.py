@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from paperbook.carve.excerpts import strip
+from paperbook.carve.excerpts import excerpt
 from paperbook.domain.pages import Bookmark, Page, Printed, TextSource
 from paperbook.layout import captions, citations, contents, label_sightings, page_counts, page_numbers
 
@@ -25,11 +25,11 @@ class PageFeatures:
     true_copy: bool
     heads_index: bool
     entries: list[contents.Entry]
-    strip: str
+    excerpt: str
     """What a model is shown of it."""
 
 
-def features_of(pages: Iterable[Page], strips: bool = False) -> list[PageFeatures]:
+def features_of(pages: Iterable[Page], excerpts: bool = False) -> list[PageFeatures]:
     return [
         PageFeatures(
             number=page.number,
@@ -44,7 +44,7 @@ def features_of(pages: Iterable[Page], strips: bool = False) -> list[PageFeature
             true_copy=captions.closes_as_true_copy(page),
             heads_index=page.number <= contents.FRONT_PAGES and contents.has_heading(page),
             entries=contents.entries(page) if page.number <= contents.FRONT_PAGES else [],
-            strip=strip(page) if strips else "",
+            excerpt=excerpt(page) if excerpts else "",
         )
         for page in pages
     ]

@@ -12,7 +12,7 @@ _FOOT = 850
 _NO_DIGITS = dict.fromkeys(range(48, 58))
 
 
-def strip(page: Page) -> str:
+def excerpt(page: Page) -> str:
     head = list(
         islice((line.text for line in page.lines if line.top < _FOOT and not _is_figures(line.text)), _HEAD_LINES)
     )

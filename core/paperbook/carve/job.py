@@ -3,28 +3,29 @@
 import asyncio
 import time
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
-from paperbook.carve.ask_model import ask_model, model_will_be_asked
-from paperbook.carve.cutting import Cutter
-from paperbook.carve.evidence import Evidence
+from paperbook.carve.ask_model import ModelCarver
+from paperbook.carve.cutting import CutFiles, Cutter
+from paperbook.carve.evidence import Evidence, features_of
 from paperbook.carve.scoring import choose_starts
-from paperbook.db.connection import Connection
+from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import bundles, drops, pages
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.drops import Drop
 from paperbook.domain.limits import MOST_MEMBERS
-from paperbook.domain.pages import Bookmark, TextSource
+from paperbook.domain.pages import TextSource
 from paperbook.domain.steps import Carve, Step
 from paperbook.errors import ChildError, InputError, PaperbookError
-from paperbook.extract.bundle_text import TEXT_DEADLINE, extract_bundle
+from paperbook.extract.bundle_text import Extractor
 from paperbook.jobs.kinds import Ids
 from paperbook.jobs.tasks import cancel_and_wait, gather_pair
-from paperbook.pdf import calls
-from paperbook.services import Services
-from paperbook.settle.deliver import deliver_drop, refuse_undelivered
-from paperbook.telemetry.metrics import STEP_SECONDS, STEP_SPAN
+from paperbook.settle.deliver import Delivery, refuse_undelivered
+from paperbook.storage.store import Store
+from paperbook.telemetry.metrics import STEP_SECONDS, STEP_SPAN, Metrics
+from paperbook.telemetry.tracing import Tracing
 
 NO_HINDI = (
     "Some pages are in Hindi, and could not be read. Install Tesseract's Hindi data on the worker (on Debian: "
@@ -32,67 +33,77 @@ NO_HINDI = (
 )
 
 
-async def work(services: Services, ids: Ids) -> None:
-    bundle_id, run_id = UUID(ids["bundle_id"]), UUID(ids["run_id"])
-    async with services.pool.connection() as conn:
-        bundle = await bundles.get(conn, bundle_id)
-        if bundle is None or bundle.carve_run_id != run_id or await drops.has_any(conn, run_id):
-            return
-    began = time.monotonic()
-    try:
-        with services.tracing.span(STEP_SPAN, bundle_id, step=Step.CARVE, run_id=run_id):
-            result = (await _carve(services, bundle, run_id)).model_dump(mode="json")
-        drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=result)
-    except ChildError:  # A library may report a full disk as anything at all.
-        await services.store.check_writable()
-        raise
-    except InputError as error:
-        drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, refusal=str(error))
-    await deliver_drop(services, drop)
-    services.metrics.observe(STEP_SECONDS, time.monotonic() - began, step=Step.CARVE)
+@dataclass(frozen=True)
+class CarveJob:
+    """Takes a stored bundle to its carve's drop."""
+
+    pool: Pool
+    store: Store
+    extractor: Extractor
+    model: ModelCarver
+    cutter: Cutter
+    delivery: Delivery
+    tracing: Tracing
+    metrics: Metrics
+
+    async def work(self, ids: Ids) -> None:
+        bundle_id, run_id = UUID(ids["bundle_id"]), UUID(ids["run_id"])
+        async with self.pool.connection() as conn:
+            bundle = await bundles.get(conn, bundle_id)
+            if bundle is None or bundle.carve_run_id != run_id or await drops.has_any(conn, run_id):
+                return
+        began = time.monotonic()
+        try:
+            with self.tracing.span(STEP_SPAN, bundle_id, step=Step.CARVE, run_id=run_id):
+                result = (await self._carve(bundle, run_id)).model_dump(mode="json")
+            drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=result)
+        except ChildError:  # A library may report a full disk as anything at all.
+            await self.store.check_writable()
+            raise
+        except InputError as error:
+            drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, refusal=str(error))
+        await self.delivery.deliver_drop(drop)
+        self.metrics.observe(STEP_SECONDS, time.monotonic() - began, step=Step.CARVE)
+
+    async def _evidence(self, bundle: BundleRow) -> Evidence:
+        analyse = partial(features_of, excerpts=self.model.will_ask(bundle))
+        async with self.store.local(bundle.working_key) as working:
+            features, bookmarks = await gather_pair(
+                self.extractor.extract(bundle, working, analyse), self.extractor.bookmarks(working)
+            )
+        return Evidence(features, bookmarks, dict(sorted((int(page), name) for page, name in bundle.parts.items())))
+
+    async def _carve(self, bundle: BundleRow, run_id: UUID) -> Carve:
+        evidence = await self._evidence(bundle)
+        by_rules = await asyncio.to_thread(choose_starts, evidence)
+        files: CutFiles = {}
+
+        async def cut_early() -> None:
+            """A model mostly agrees with the rules, so their cut is made while it is being asked."""
+            if self.model.will_ask(bundle) and len(by_rules) <= MOST_MEMBERS:
+                with suppress(PaperbookError):  # The final cut meets the same fault, and reports it.
+                    await self.cutter.prepare(bundle, by_rules, files)
+
+        async def store_page_numbers() -> None:
+            async with self.pool.connection() as conn:
+                await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
+
+        early = asyncio.create_task(cut_early())
+        try:
+            deciding = self.model.decide(bundle, run_id, evidence, by_rules)
+            (starts, carved_by, warning), _ = await gather_pair(deciding, store_page_numbers())
+            if len(starts) > MOST_MEMBERS:
+                raise InputError(f"it has {len(starts):,} members, and the limit is {MOST_MEMBERS:,}")
+            if [start.first_page for start in starts] == [start.first_page for start in by_rules]:
+                await early
+        finally:
+            await cancel_and_wait(early)
+        if any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages):
+            warning = f"{warning} {NO_HINDI}" if warning else NO_HINDI
+        return await self.cutter.cut(bundle, starts, carved_by, warning, files)
 
 
 async def on_failure(conn: Connection, ids: Ids, reason: str) -> None:
+    """Refuse the carve, so that the bundle ends as failed and does not stay queued."""
     why = f"it could not be cut, because {reason}"
     await refuse_undelivered(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], why)
-
-
-async def _bookmarks(services: Services, working: Path) -> list[Bookmark]:
-    try:
-        return await services.pdf.call(calls.bookmarks, working, deadline=TEXT_DEADLINE)
-    except ChildError:  # They are the least of the evidence.
-        return []
-
-
-async def _carve(services: Services, bundle: BundleRow, run_id: UUID) -> Carve:
-    async with services.store.local(bundle.working_key) as working:
-        signs, bookmarks = await gather_pair(
-            extract_bundle(services, bundle, working, strips=model_will_be_asked(services, bundle)),
-            _bookmarks(services, working),
-        )
-    evidence = Evidence(signs, bookmarks, dict(sorted((int(page), name) for page, name in bundle.parts.items())))
-    rules = await asyncio.to_thread(choose_starts, evidence)
-    cutter = Cutter(services, bundle)
-
-    async def meanwhile() -> None:
-        """A model mostly agrees with the rules, so their cut is made while it thinks. A fault here will come again."""
-        if model_will_be_asked(services, bundle) and len(rules) <= MOST_MEMBERS:
-            with suppress(PaperbookError):
-                await cutter.prepare(rules)
-
-    async def number_pages() -> None:
-        async with services.pool.connection() as conn:
-            await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
-
-    early = asyncio.create_task(meanwhile())
-    try:
-        opinion = ask_model(services, bundle, run_id, evidence, rules)
-        (starts, carved_by, warning), _ = await gather_pair(opinion, number_pages())
-        if len(starts) > MOST_MEMBERS:
-            raise InputError(f"it has {len(starts):,} members, and the limit is {MOST_MEMBERS:,}")
-        if [start.first_page for start in starts] == [start.first_page for start in rules]:
-            await early
-    finally:
-        await cancel_and_wait(early)
-    no_hindi = any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages)
-    return await cutter.cut(starts, carved_by, " ".join(filter(None, [warning, NO_HINDI * no_hindi])) or None)

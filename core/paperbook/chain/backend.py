@@ -1,37 +1,36 @@
-"""All that a clerk needs from outside itself. In a worker that is the database; for an isolated clerk, the server."""
+"""What the chain needs from outside its process: the database in a worker, or the server in an isolated clerk."""
 
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol
 
-from paperbook.config import Config, Leg
-from paperbook.domain.drops import Drop
+from paperbook.chain.link import Link
+from paperbook.config import Leg, ModelsConfig
 from paperbook.domain.reader import ModelCall
-from paperbook.domain.steps import Step
-from paperbook.settle.preflight import Link
-from paperbook.telemetry.tracing import Tracing
 
 
 class RunState(NamedTuple):
+    """What may change about a run while it is being worked on."""
+
     wanted: bool
     """False once a recut, a retry or a revert has superseded the run."""
     local_only: bool
 
 
 class Backend(Protocol):
-    """One run's. Each call waits out an outage, since an answer that was paid for may be in hand."""
+    """Serves one run. Each call waits out an outage, since the caller may hold an answer that was paid for."""
 
-    config: Config
-    chain: Sequence[Link]
-    tracing: Tracing
+    @property
+    def chain(self) -> Sequence[Link]: ...
 
-    def slot(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]: ...
+    @property
+    def models(self) -> ModelsConfig: ...
+
+    def slot(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]:
+        """Hold one of a leg's `max_concurrency` slots. Among those waiting, the lowest `rank` goes first."""
 
     async def run_state(self) -> RunState:
-        """As it is now. Raises `ReplacedError` where this attempt no longer holds its job."""
+        """The run's current state. Raises `ReplacedError` if this attempt no longer holds its job."""
 
-    async def record_call(self, called: ModelCall) -> None: ...
-
-    async def deliver(self, drop: Drop) -> None: ...
-
-    async def step_ended(self, step: Step, seconds: float, dropped: int) -> None: ...
+    async def record_call(self, call: ModelCall) -> None:
+        """Count a request to a leg, and store its token usage."""

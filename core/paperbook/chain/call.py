@@ -9,10 +9,10 @@ import time
 from dataclasses import replace
 
 from paperbook.chain.backend import Backend
+from paperbook.chain.link import Link
 from paperbook.domain.reader import ModelCall, ReaderError, Request, TransientError, Usage
 from paperbook.domain.steps import RESULT_OF, Proposal, Reading, covers_pages_once
 from paperbook.errors import for_log, for_status
-from paperbook.settle.preflight import Link
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Call:
 
     async def _try(self, request: Request, time_left: float) -> tuple[Reading | Proposal | ReaderError, float]:
         leg = self.link.leg
-        deadline = min(self._backend.config.models.timeout_for(request.step), time_left)
+        deadline = min(self._backend.models.timeout_for(request.step), time_left)
         if deadline <= 0 and leg.kind != "offline":
             return ReaderError("the step had no time left for it"), 0
         began = time.monotonic()

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from paperbook.chain.backend import Backend
 from paperbook.chain.call import Call
+from paperbook.chain.link import Link
 from paperbook.chain.windows import Window, windows
 from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Proposal, Reading, Step
 from paperbook.jobs.tasks import gather_or_cancel
-from paperbook.settle.preflight import Link
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Seat:
         answers: list[Answer] = []
         # The offline reader is no reason to give up on a model that asks for a moment.
         last = [place for place in usable if self._links[place].leg.kind != "offline"][-1:]
-        time_left = self._backend.config.models.step_timeout
+        time_left = self._backend.models.step_timeout
         for place in usable:
             self.place = place
             call = Call(self._backend, self._links[place], self._rank, last=place in last)

@@ -7,31 +7,31 @@ from typing import Any
 
 from paperbook.accounts import credentials, passwords, people
 from paperbook.cli import session, table
-from paperbook.db.connection import Connection
+from paperbook.config import WebConfig
+from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import matters
 from paperbook.errors import Exit
-from paperbook.services import Services
 
 
 def run(action: str, arguments: dict[str, Any]) -> Exit:
     if "password_stdin" in arguments:
         arguments["password"] = sys.stdin.readline().rstrip("\r\n") if arguments.pop("password_stdin") else None
 
-    async def act(services: Services) -> Exit:
-        async with services.pool.connection() as conn, conn.transaction():
-            secret = await getattr(_Actions(services, conn), action)(**arguments)
+    async def act(pool: Pool, web: WebConfig) -> Exit:
+        async with pool.connection() as conn, conn.transaction():
+            secret = await getattr(_Actions(web, conn), action)(**arguments)
         if secret:
             print(secret)
         return Exit.OK
 
-    return session.run(act)
+    return session.run(lambda services: act(services.pool, services.config.web))
 
 
 class _Actions:
     """What one returns is printed once it has committed."""
 
-    def __init__(self, services: Services, conn: Connection) -> None:
-        self._web = services.config.web
+    def __init__(self, web: WebConfig, conn: Connection) -> None:
+        self._web = web
         self._conn = conn
 
     async def add(
@@ -92,7 +92,7 @@ class _Actions:
             if as_json:
                 print(json.dumps(facts | {"disabled": person.disabled, "matters": theirs}))
             state = "disabled" if person.disabled else "active" if person.has_password else "invited"
-            role = "administrator" * person.admin
+            role = "administrator" if person.admin else ""
             rows.append((person.email, person.name, firms[person.firm_id], role, state, ", ".join(theirs)))
         if rows and not as_json:
             table.print_rows(("Email", "Name", "Firm", "Role", "State", "Matters"), rows)

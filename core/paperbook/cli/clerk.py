@@ -10,10 +10,10 @@ from paperbook import app, config
 from paperbook.accounts import credentials
 from paperbook.cli import session
 from paperbook.cli.worker import until_stopped
+from paperbook.db.connection import Pool
 from paperbook.db.tables import audit, matters
 from paperbook.domain.text import one_line
 from paperbook.errors import ConfigError, Exit, NotFoundError
-from paperbook.services import Services
 from paperbook.telemetry.tracing import Tracing
 from paperbook.worker.isolated.client import ServerClient
 from paperbook.worker.isolated.leasing import IsolatedClerk
@@ -45,19 +45,20 @@ def clerk(server: str) -> Exit:
                 await client.ask("hello", Hello(version=version("paperbook")), patient=False)
             )
             setup = app.set_up(file, reading=welcome.reading)
+            stack.push_async_callback(setup.children.close)
             for link in setup.chain:
                 stack.push_async_callback(link.reader.close)
             tracing = stack.enter_context(closing(Tracing(setup.config.monitoring.traces_url)))
             await setup.chain[0].reader.open()
-            await until_stopped(IsolatedClerk(client, welcome, setup, tracing))
+            await until_stopped(IsolatedClerk(client, welcome, setup.config, setup.chain, tracing))
         return Exit.OK
 
     return session.run_bare(run, own.config)
 
 
 def clerk_token(name: str | None, revoke: bool, firm: str | None) -> Exit:
-    async def run(services: Services) -> Exit:
-        async with services.pool.connection() as conn, conn.transaction():
+    async def run(pool: Pool) -> Exit:
+        async with pool.connection() as conn, conn.transaction():
             firm_id = await matters.firm(conn, firm)
             known = await credentials.of_clerks(conn, firm_id)
             said = "\n".join(
@@ -76,4 +77,4 @@ def clerk_token(name: str | None, revoke: bool, firm: str | None) -> Exit:
         print(said or "There are none.")
         return Exit.OK
 
-    return session.run(run)
+    return session.run(lambda services: run(services.pool))

@@ -4,13 +4,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from uuid import UUID
 
+from paperbook.app import Services
 from paperbook.bundles import corrections
 from paperbook.cli import out as out_folder
-from paperbook.cli import report, session, table
+from paperbook.cli import report, session
 from paperbook.cli.follow import follow
 from paperbook.db.tables import bundles
 from paperbook.errors import Exit, InputError
-from paperbook.services import Services
 
 
 def recut(typed: str, starts: str, labels: Sequence[str], seen: int | None, out: Path | None, as_json: bool) -> Exit:
@@ -19,27 +19,33 @@ def recut(typed: str, starts: str, labels: Sequence[str], seen: int | None, out:
         named = {int(page): label for page, label in (entry.split("=", 1) for entry in labels)}
     except ValueError:
         raise InputError('Write PDF pages, as in --starts 1,12,17 --label "12=Annexure P-1".') from None
-    return _correct(typed, lambda s, id_: corrections.recut(s, id_, firsts, named, seen=seen), out, as_json, wait=True)
+
+    def change(services: Services, bundle_id: UUID) -> Awaitable[None]:
+        return corrections.recut(services.settler, services.cutter, bundle_id, firsts, named, seen=seen)
+
+    return _correct(typed, change, out, as_json, wait=True)
 
 
 def revert(typed: str, as_json: bool) -> Exit:
-    return _correct(typed, corrections.revert, None, as_json, wait=False)
+    return _correct(typed, lambda s, id_: corrections.revert(s.settler, id_), None, as_json, wait=False)
 
 
 def retry(typed: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:
     async def again(services: Services, bundle_id: UUID) -> None:
-        if not await corrections.retry(services, bundle_id, *ordinals):
+        if not await corrections.retry(services.settler, bundle_id, *ordinals):
             session.say("no member is unread. Give a member's number to have it read again.")
 
     return _correct(typed, again, out, as_json, wait=True)
 
 
 def rename(typed: str, ordinal: int, name: str | None, date: str | None, out: Path | None, as_json: bool) -> Exit:
-    return _correct(typed, lambda s, id_: corrections.rename(s, id_, ordinal, name, date), out, as_json, wait=False)
+    return _correct(
+        typed, lambda s, id_: corrections.rename(s.settler, id_, ordinal, name, date), out, as_json, wait=False
+    )
 
 
 def approve(typed: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:
-    return _correct(typed, lambda s, id_: corrections.approve(s, id_, ordinals), out, as_json, wait=False)
+    return _correct(typed, lambda s, id_: corrections.approve(s.settler, id_, ordinals), out, as_json, wait=False)
 
 
 def _correct(
@@ -51,9 +57,10 @@ def _correct(
         await change(services, bundle_id)
         stuck: dict[UUID, str] = {}
         if wait:
-            with table.live() as show:
-                stuck = await follow(services, [bundle_id], show, work=True)
-        ended = await report.report(services, bundle_id, as_json, out=out, stuck=stuck.get(bundle_id))
+            stuck = await follow(services, [bundle_id], work=True)
+        ended = await report.report(
+            services.snapshots, services.store, bundle_id, as_json, out=out, stuck=stuck.get(bundle_id)
+        )
         return Exit.OK if ended is Exit.UNREAD and not wait else ended
 
     if out:

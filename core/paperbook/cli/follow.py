@@ -2,11 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from uuid import UUID
 
 import psycopg
 
+from paperbook.app import Services
+from paperbook.cli import table
 from paperbook.db.connection import is_outage
 from paperbook.db.listen import listen
 from paperbook.db.tables import projection
@@ -16,7 +19,6 @@ from paperbook.errors import PaperbookError
 from paperbook.jobs import workers
 from paperbook.jobs.runner import Runner
 from paperbook.jobs.tasks import cancel_and_wait, wait_for_event
-from paperbook.services import Services
 from paperbook.worker import wiring
 
 WATCH = 1.0
@@ -26,8 +28,8 @@ WATCH = 1.0
 class _StandIn:
     """Works jobs in this process, for as long as no worker is alive."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, new_runner: Callable[[], Awaitable[Runner]]) -> None:
+        self._new_runner = new_runner
         self._runner: Runner | None = None
         self._tasks: list[asyncio.Task[None]] = []
 
@@ -39,7 +41,7 @@ class _StandIn:
             self._runner.drain()  # A job in hand may be half paid for, so it is finished here.
             self._runner = None
         elif not self._runner and not alive.workers:
-            self._runner = await wiring.runner(self._services, stand_in=True)
+            self._runner = await self._new_runner()
             self._tasks.append(asyncio.create_task(self._runner.run()))
 
     async def leave(self) -> None:
@@ -48,10 +50,18 @@ class _StandIn:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
 
-async def follow(
-    services: Services, bundle_ids: Sequence[UUID], show: Callable[[Sequence[Status]], None], *, work: bool
+async def follow(services: Services, bundle_ids: Sequence[UUID], *, work: bool) -> dict[UUID, str]:
+    """Show progress until each bundle has finished, or has been stuck for `stalled_after`.
+
+    With `work`, this process works the jobs while no worker is alive. Returns the reason for each stuck bundle.
+    """
+    with table.live() as show:
+        return await _follow(services, bundle_ids, show, work)
+
+
+async def _follow(
+    services: Services, bundle_ids: Sequence[UUID], show: Callable[[Sequence[Status]], None], work: bool
 ) -> dict[UUID, str]:
-    """Return when each bundle has finished, or has been stuck for `stalled_after`. Gives the stuck ones' reasons."""
     limit = services.config.worker.stalled_after
     woken = asyncio.Event()
     ours = {"", *map(str, bundle_ids)}
@@ -59,7 +69,7 @@ async def follow(
     listener = asyncio.create_task(
         listen(services.conninfo, channels, lambda n: woken.set() if n.payload in ours else None, woken.set)
     )
-    stand_in = _StandIn(services)
+    stand_in = _StandIn(partial(wiring.runner, services, stand_in=True))
     following, reached = list(bundle_ids), time.monotonic()
     stuck_since: dict[UUID, float] = {}
     stuck: dict[UUID, str] = {}

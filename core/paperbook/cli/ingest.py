@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
+from paperbook.app import Services
 from paperbook.cli import out as out_folder
-from paperbook.cli import report, session, table
+from paperbook.cli import report, session
 from paperbook.cli.follow import follow
 from paperbook.cli.session import say
+from paperbook.db.connection import Pool
 from paperbook.db.tables import matters, runs
 from paperbook.errors import Exit, LockedError, PaperbookError
-from paperbook.intake import receive
 from paperbook.jobs import workers
-from paperbook.services import Services
 
 
 def ingest(
@@ -50,37 +50,43 @@ async def _ingest(
         await matters.find(conn, submission.get("matter"))
     for files in uploads:
         try:
-            bundle_ids[await receive.submit(services, files[0], files[1:], **submission)] = None
+            bundle_ids[await services.intake.submit(files[0], files[1:], **submission)] = None
         except PaperbookError as error:
-            say(f"{files[0]}: {error}{' with --password' * isinstance(error, LockedError)}.")
+            hint = " with --password" if isinstance(error, LockedError) else ""
+            say(f"{files[0]}: {error}{hint}.")
             exits.append(error.exit)
 
     if submission.get("note"):
-        await _warn_of_late_note(services, bundle_ids)
+        await _warn_of_late_note(services.pool, bundle_ids)
     stuck: dict[UUID, str] = {}
     if wait:
-        with table.live() as show:
-            stuck = await follow(services, list(bundle_ids), show, work=True)
+        stuck = await follow(services, list(bundle_ids), work=True)
     elif bundle_ids:
-        await _warn_if_unattended(services)
+        await _warn_if_unattended(services.pool, services.config.worker.stalled_after)
     for bundle_id in bundle_ids:
         exits.append(
             await report.report(
-                services, bundle_id, as_json, out=out, own_folder=len(uploads) > 1, stuck=stuck.get(bundle_id)
+                services.snapshots,
+                services.store,
+                bundle_id,
+                as_json,
+                out=out,
+                own_folder=len(uploads) > 1,
+                stuck=stuck.get(bundle_id),
             )
         )
     return report.worst(exits)
 
 
-async def _warn_if_unattended(services: Services) -> None:
-    async with services.pool.connection() as conn:
-        alive = await workers.alive(conn, services.config.worker.stalled_after)
+async def _warn_if_unattended(pool: Pool, stalled_after: float) -> None:
+    async with pool.connection() as conn:
+        alive = await workers.alive(conn, stalled_after)
     if not alive.workers:
         say(f"the work is queued, but {workers.NO_WORKER}.")
 
 
-async def _warn_of_late_note(services: Services, bundle_ids: Iterable[UUID]) -> None:
-    async with services.pool.connection() as conn:
+async def _warn_of_late_note(pool: Pool, bundle_ids: Iterable[UUID]) -> None:
+    async with pool.connection() as conn:
         for bundle_id in bundle_ids:
             if await runs.has_other_note(conn, bundle_id):
                 say(f"bundle {str(bundle_id)[:8]} already has clerks, and they do not get this note.")

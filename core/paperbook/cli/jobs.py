@@ -1,21 +1,23 @@
 """`paperbook jobs`."""
 
 import json
+from collections.abc import Mapping
 
 from paperbook.cli import session, table
 from paperbook.errors import Exit
-from paperbook.services import Services
+from paperbook.jobs.kinds import Handler
+from paperbook.settle.bundle import Settler
 from paperbook.upkeep import job_admin
 from paperbook.worker.wiring import handlers
 
 
 def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
-    async def run(services: Services) -> Exit:
+    async def run(settler: Settler, known: Mapping[str, Handler], stalled_after: float) -> Exit:
         if cancel is not None:
-            await job_admin.cancel(services, handlers(services), cancel)
+            await job_admin.cancel(settler.pool, known, cancel)
         if retry is not None:
-            await job_admin.retry(services, retry)
-        listed = await job_admin.listing(services)
+            await job_admin.retry(settler, retry)
+        listed = await job_admin.listing(settler.pool, stalled_after)
         if as_json:
             for job in listed:
                 print(json.dumps(job._asdict()))
@@ -26,4 +28,4 @@ def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
             session.say("no job is waiting, running or failed.")
         return Exit.OK
 
-    return session.run(run)
+    return session.run(lambda services: run(services.settler, handlers(services), services.config.worker.stalled_after))

@@ -3,14 +3,14 @@
 import json
 
 from paperbook.cli import session, table
+from paperbook.db.connection import Pool
 from paperbook.db.tables import matters
 from paperbook.errors import Exit
-from paperbook.services import Services
 
 
 def matter(name: str | None, local_only: bool | None, as_json: bool, *, new: bool) -> Exit:
-    async def run(services: Services) -> Exit:
-        async with services.pool.connection() as conn:
+    async def run(pool: Pool) -> Exit:
+        async with pool.connection() as conn:
             if name is not None and new:
                 await matters.create(conn, name, bool(local_only))
             chosen = await matters.find(conn, name)
@@ -25,4 +25,4 @@ def matter(name: str | None, local_only: bool | None, as_json: bool, *, new: boo
             table.print_rows(("Matter", "May be read by"), rows)
         return Exit.OK
 
-    return session.run(run)
+    return session.run(lambda services: run(services.pool))

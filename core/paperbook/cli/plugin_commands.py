@@ -9,7 +9,7 @@ import click
 from paperbook.errors import ConfigError, Exit
 
 if TYPE_CHECKING:
-    from paperbook.services import Services
+    from paperbook.plugins.desk import Desks
 
 
 class WithPlugins(click.Group):
@@ -37,14 +37,13 @@ def _added() -> dict[str, click.Command]:
 def _with_desk(command: click.Command) -> click.Command:
     def callback(**options: Any) -> Exit:
         from paperbook.cli import session
-        from paperbook.plugins.desk import open_desk
 
-        async def run(services: "Services") -> Exit:
-            async with open_desk(services) as desk:
+        async def run(desks: "Desks") -> Exit:
+            async with desks.open() as desk:
                 assert command.callback
                 return Exit(await command.callback(desk, **options) or 0)
 
-        return session.run(run)
+        return session.run(lambda services: run(services.desks))
 
     runnable = copy.copy(command)
     runnable.callback = callback

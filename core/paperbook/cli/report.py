@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from uuid import UUID
 
-from paperbook.bundles import snapshot
+from paperbook.bundles.snapshot import Snapshots
 from paperbook.cli import out as out_folder
 from paperbook.cli import table
 from paperbook.cli.cards import print_cards
@@ -15,7 +15,7 @@ from paperbook.db.tables import audit, pages
 from paperbook.db.tables.projection import Status
 from paperbook.domain.bundle import BundleState, MemberState
 from paperbook.errors import Exit, PaperbookError
-from paperbook.services import Services
+from paperbook.storage.store import Store
 
 
 def worst(exits: Iterable[Exit]) -> Exit:
@@ -23,7 +23,8 @@ def worst(exits: Iterable[Exit]) -> Exit:
 
 
 async def report(
-    services: Services,
+    snapshots: Snapshots,
+    store: Store,
     bundle_id: UUID,
     as_json: bool,
     *,
@@ -32,9 +33,9 @@ async def report(
     own_folder: bool = False,
     cards: bool = False,
 ) -> Exit:
-    now = await snapshot.take(services, bundle_id, readings=cards)
+    now = await snapshots.take(bundle_id, readings=cards)
     status, bundle = now.status, now.status.bundle
-    async with services.pool.connection() as conn:
+    async with snapshots.pool.connection() as conn:
         printed = await pages.printed(conn, bundle_id) if cards else {}
         if out and bundle.members:
             await audit.record(conn, "download", "--out", bundle_id=bundle_id)
@@ -42,7 +43,7 @@ async def report(
     exits, written = [], Written()
     if out and bundle.members:
         try:
-            written = await out_folder.write(services.store, out, status, now.files, now.index, own_folder=own_folder)
+            written = await out_folder.write(store, out, status, now.files, now.index, own_folder=own_folder)
         except PaperbookError as error:
             say(str(error))
             exits.append(error.exit)
@@ -58,7 +59,7 @@ async def report(
             shown["members"][ordinal] |= readings.model_dump(mode="json")
         print(json.dumps(shown), flush=True)
     else:
-        table.print_bundle(status, written, now.account)
+        table.print_bundle(status, written, now.model_calls)
         for ordinal, readings in now.readings.items():
             print_cards(bundle.members[ordinal], readings, printed)
 
@@ -78,10 +79,10 @@ def _exit_of(status: Status) -> Exit:
     return Exit.FAILED if status.failure else Exit.OK
 
 
-async def report_all(services: Services, bundle_ids: Sequence[UUID], as_json: bool) -> Exit:
+async def report_all(snapshots: Snapshots, bundle_ids: Sequence[UUID], as_json: bool) -> Exit:
     statuses = []
     for bundle_id in bundle_ids:
-        now = await snapshot.take(services, bundle_id)
+        now = await snapshots.take(bundle_id)
         statuses.append(now.status)
         if as_json:
             print(json.dumps(now.as_json(None, {}).model_dump(mode="json")))

@@ -3,11 +3,11 @@
 import logging
 
 from paperbook.accounts import credentials, people
+from paperbook.app import Services
 from paperbook.cli import session
 from paperbook.cli.worker import until_stopped
 from paperbook.db.tables import matters
 from paperbook.errors import Exit
-from paperbook.services import Services
 from paperbook.web.server import bind, serving
 from paperbook.worker.wiring import runner
 

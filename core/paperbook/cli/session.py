@@ -11,11 +11,11 @@ from contextlib import closing
 import psycopg
 
 from paperbook import app, config
+from paperbook.app import Services
 from paperbook.cli import logs
 from paperbook.config import Config
 from paperbook.domain.text import one_line
 from paperbook.errors import Exit, PaperbookError, for_status
-from paperbook.services import Services
 
 
 def say(message: str) -> None:

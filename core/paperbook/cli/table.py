@@ -64,12 +64,12 @@ def _progress(status: Status, room: int) -> RenderableType:
     return Group(_heading(status), *([_members(rows[first : first + room], brief=True)] if rows else []))
 
 
-def print_bundle(status: Status, written: Written, account: Sequence[Total]) -> None:
+def print_bundle(status: Status, written: Written, model_calls: Sequence[Total]) -> None:
     screen = console()
     screen.print(_heading(status), soft_wrap=True)
     if status.bundle.members:
         screen.print(_members(status.bundle.members, brief=False))
-    for total in account:
+    for total in model_calls:
         tokens = f"{total.input_tokens:,} tokens in ({total.cached_tokens:,} cached), {total.output_tokens:,} out"
         calls = f"{plural(total.calls, 'call')} ({total.failed} failed), {total.seconds:.1f} s"
         screen.print(Text(f"{total.leg}: {calls}, {tokens}"), soft_wrap=True)

@@ -12,10 +12,11 @@ from paperbook import app, config
 from paperbook.bundles import erasure
 from paperbook.cli import session, table
 from paperbook.db import migrate as migrations
+from paperbook.db.connection import Pool
 from paperbook.db.tables import bundles, matters, projection
 from paperbook.domain.text import plural
 from paperbook.errors import Exit, InputError
-from paperbook.services import Services
+from paperbook.storage.store import Store
 from paperbook.upkeep import archive
 from paperbook.upkeep.backup import backup as take_backup
 from paperbook.upkeep.doctor import examine
@@ -24,13 +25,13 @@ from paperbook.upkeep.verify import verify as verify_files
 
 
 def migrate() -> Exit:
-    async def done(_: Services) -> Exit:  # Opening them has made the plugins' tables.
+    async def done() -> Exit:  # Opening them has made the plugins' tables.
         print(f"The database has schema {paperbook_migrations.HEAD}, which is this version's.")
         return Exit.OK
 
     with app.server(config.home()) as (conninfo, _):
         migrations.migrate(conninfo)
-        return session.run(done)
+        return session.run(lambda _: done())
 
 
 def doctor(as_json: bool, clerk_only: bool) -> Exit:
@@ -47,8 +48,8 @@ def doctor(as_json: bool, clerk_only: bool) -> Exit:
 
 
 def verify(as_json: bool) -> Exit:
-    async def run(services: Services) -> Exit:
-        count, faults = await verify_files(services)
+    async def run(pool: Pool, store: Store) -> Exit:
+        count, faults = await verify_files(pool, store)
         if as_json:
             print(json.dumps({"files": count, "faults": [fault._asdict() for fault in faults]}))
         else:
@@ -56,18 +57,18 @@ def verify(as_json: bool) -> Exit:
             print(f"Checked {plural(count, 'file')}: {len(faults) or 'none'} missing or damaged.")
         return Exit.FAILED if faults else Exit.OK
 
-    return session.run(run)
+    return session.run(lambda services: run(services.pool, services.store))
 
 
 def backup(file: Path) -> Exit:
-    async def run(services: Services) -> Exit:
-        manifest = await take_backup(services.conninfo, services.store, file)
+    async def run(conninfo: str, store: Store) -> Exit:
+        manifest = await take_backup(conninfo, store, file)
         print(
             f"Wrote {file}: the database and {plural(len(manifest.files), 'file')}, {file.stat().st_size / 1e6:.1f} MB."
         )
         return _lacking(manifest)
 
-    return session.run(run)
+    return session.run(lambda services: run(services.conninfo, services.store))
 
 
 def restore(file: Path) -> Exit:
@@ -96,9 +97,9 @@ def _lacking(manifest: archive.Manifest) -> Exit:
 
 
 def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
-    async def run(services: Services) -> Exit:
-        bundle_id, matter_id = await _named(services, bundle, matter)
-        async with services.pool.connection() as conn:
+    async def run(pool: Pool, store: Store) -> Exit:
+        bundle_id, matter_id = await _named(pool, bundle, matter)
+        async with pool.connection() as conn:
             if bundle_id:
                 what = f"bundle {bundle_id} ({(await projection.status(conn, bundle_id)).bundle.name})"
             elif matter_id:
@@ -108,13 +109,13 @@ def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
         if not sure and not await _agrees(f"Erase {what} for good?"):
             return Exit.BAD_INPUT
         if bundle_id:
-            await erasure.delete_bundle(services, bundle_id)
+            await erasure.delete_bundle(pool, store, bundle_id)
         elif matter_id:
-            await erasure.delete_matter(services, matter_id)
+            await erasure.delete_matter(pool, store, matter_id)
         print(f"Erased {what}. Backups taken before now still hold it.")
         return Exit.OK
 
-    return session.run(run)
+    return session.run(lambda services: run(services.pool, services.store))
 
 
 async def _agrees(question: str) -> bool:
@@ -130,9 +131,9 @@ async def _agrees(question: str) -> bool:
 
 
 def legal_hold(bundle: str | None, matter: str | None, release: bool) -> Exit:
-    async def run(services: Services) -> Exit:
-        bundle_id, matter_id = await _named(services, bundle, matter)
-        async with services.pool.connection() as conn:
+    async def run(pool: Pool) -> Exit:
+        bundle_id, matter_id = await _named(pool, bundle, matter)
+        async with pool.connection() as conn:
             if bundle_id or matter_id:
                 await erasure.set_hold(conn, not release, bundle_id=bundle_id, matter_id=matter_id)
             held = [(kind, str(id_), name) for kind, id_, name in await erasure.holds(conn)]
@@ -142,10 +143,10 @@ def legal_hold(bundle: str | None, matter: str | None, release: bool) -> Exit:
             print("Nothing is under a legal hold.")
         return Exit.OK
 
-    return session.run(run)
+    return session.run(lambda services: run(services.pool))
 
 
-async def _named(services: Services, bundle: str | None, matter: str | None) -> tuple[UUID | None, UUID | None]:
-    async with services.pool.connection() as conn:
+async def _named(pool: Pool, bundle: str | None, matter: str | None) -> tuple[UUID | None, UUID | None]:
+    async with pool.connection() as conn:
         bundle_id = await bundles.find(conn, bundle) if bundle else None
         return bundle_id, await matters.find(conn, matter) if matter else None

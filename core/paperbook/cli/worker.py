@@ -6,9 +6,9 @@ import signal
 from collections.abc import Callable
 from typing import Protocol
 
+from paperbook.app import Services
 from paperbook.cli import session
 from paperbook.errors import Exit, InputError
-from paperbook.services import Services
 from paperbook.worker.wiring import runner
 
 log = logging.getLogger(__name__)

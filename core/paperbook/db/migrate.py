@@ -7,6 +7,7 @@ import psycopg
 from paperbook.db.binaries import OLDEST
 from paperbook.db.connection import CONNECT_TIMEOUT, Connection, fetch_all
 from paperbook.errors import ConfigError, PaperbookError, for_status
+from paperbook.jobs.sql import ANY_LIVE_WORKER
 from paperbook_migrations import HEAD
 
 _MIGRATION_LOCK = 0x7061_7065_7262_6B01
@@ -44,8 +45,7 @@ def migrate(conninfo: str, to: str = HEAD) -> None:
         conn.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
         if (revision := _revision(conn)) == to:
             return
-        beating = "SELECT FROM procrastinate_workers WHERE last_heartbeat > now() - interval '10 seconds'"
-        if revision and revision < to and conn.execute(beating).rowcount:
+        if revision and revision < to and conn.execute(ANY_LIVE_WORKER, {"stalled_after": 10}).rowcount:
             raise PaperbookError("A worker of the older version is still running. Stop every worker first.")
         _upgrade(conninfo, revision, to)
 
@@ -133,5 +133,5 @@ def _upgrade(conninfo: str, revision: str | None, to: str) -> None:
             alembic.command.upgrade(config, to)
     except sqlalchemy.exc.DBAPIError as error:
         unowned = isinstance(error.orig, psycopg.errors.InsufficientPrivilege | psycopg.errors.InvalidSchemaName)
-        remedy = " Make the role the owner of the database." * unowned
+        remedy = " Make the role the owner of the database." if unowned else ""
         raise PaperbookError(f"Cannot set up the database: {str(error.orig).splitlines()[0]}.{remedy}") from error

@@ -18,14 +18,14 @@ REPAIRED = "The file was damaged, and has been repaired. Check that no page is m
 _TAIL = 1 << 20
 
 
-def admit(upload: Path, working: Path, password: str | None) -> CheckedPdf:
+def check_pdf(upload: Path, working: Path, password: str | None) -> CheckedPdf:
     """Writes `working` only where the upload will not serve."""
     _check_ends(upload)
     try:
         try:
-            return _admit(upload, working, password, repair=False)
+            return _open_and_check(upload, working, password, repair=False)
         except (pikepdf.PdfError, pypdfium2.PdfiumError):
-            return _admit(upload, working, password, repair=True)
+            return _open_and_check(upload, working, password, repair=True)
     except pikepdf.PasswordError:
         error = InputError("the password is wrong") if password else LockedError("it is locked. Give its password")
         raise error from None
@@ -48,7 +48,7 @@ def _check_ends(upload: Path) -> None:
         raise InputError("it is truncated: the end of the PDF is missing. Get the file again")
 
 
-def _admit(upload: Path, working: Path, password: str | None, *, repair: bool) -> CheckedPdf:
+def _open_and_check(upload: Path, working: Path, password: str | None, *, repair: bool) -> CheckedPdf:
     try:
         opened = pikepdf.open(upload, attempt_recovery=repair)
     except pikepdf.PasswordError:
@@ -82,13 +82,13 @@ def _unpack(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> Chec
         inner, mended = (working.with_name(f"{working.stem}-{number}.{kind}") for kind in ("inner", "mended"))
         inner.write_bytes(attached.get_file().read_bytes())
         try:
-            admitted = admit(inner, mended, password)
+            checked = check_pdf(inner, mended, password)
         except InputError as error:
             warnings.append(f"The portfolio's file {name} is left out: {error}.")
             continue
-        parts |= {pages + first: title for first, title in (admitted.parts or {1: _title(name)}).items()}
-        pages += admitted.pages
-        warnings += admitted.warnings
+        parts |= {pages + first: title for first, title in (checked.parts or {1: _title(name)}).items()}
+        pages += checked.pages
+        warnings += checked.warnings
         sources.append(mended if mended.exists() else inner)
     if not sources:
         raise InputError("it is a portfolio with no PDF in it that can be opened")

@@ -3,38 +3,35 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-import procrastinate
+from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection
+from paperbook.jobs import sql
 from paperbook.jobs.kinds import Ids, JobKind
 from paperbook.telemetry.tracing import traced
 
 URGENT = 1_000_000
 
-# It is never opened: every job is queued on its caller's connection.
-_APP = procrastinate.App(connector=procrastinate.PsycopgConnector())
+_ENQUEUE = sql.queue_jobs(
+    "SELECT * FROM jsonb_to_recordset(%s) AS given(queue text, kind text, priority integer, args jsonb)"
+)
 
 
 async def enqueue(conn: Connection, kind: JobKind, jobs: Sequence[Ids], priorities: Sequence[int] = ()) -> None:
     """Queue jobs in the caller's transaction, so that they commit with its rows or not at all."""
-    deferrer = _APP.configure_task(kind.name, queue=kind.queue)
-    made = [
-        deferrer.make_new_job(**ids, **traced()).evolve(priority=priority)
+    rows = [
+        {"queue": kind.queue, "kind": kind.name, "priority": priority, "args": ids | traced()}
         for ids, priority in zip(jobs, priorities or [0] * len(jobs), strict=True)
     ]
-    if made:
-        await _APP.job_manager.batch_defer_jobs_async(made, connection=conn)
+    if rows:
+        await conn.execute(_ENQUEUE, [Jsonb(rows)])
 
 
 def priority(place: int, *, urgent: bool) -> int:
-    """`place` is a member's ordinal, or a carve's pages. So every bundle's first members go before any's hundredth."""
-    return URGENT * urgent - place
+    """A job's priority. `place` is a member's ordinal, or a carve's number of pages: the lower it is, the sooner."""
+    return (URGENT if urgent else 0) - place
 
 
 async def raise_priority(conn: Connection, bundle_id: UUID) -> None:
-    """Make urgent those of a bundle's jobs that are queued already."""
-    await conn.execute(
-        """UPDATE procrastinate_jobs SET priority = priority + %s
-           WHERE status = 'todo' AND priority <= 0 AND args ->> 'bundle_id' = %s""",
-        [URGENT, str(bundle_id)],
-    )
+    """Make a bundle's waiting jobs urgent."""
+    await conn.execute(sql.RAISE_PRIORITY, {"by": URGENT, "bundle": str(bundle_id)})

@@ -8,12 +8,11 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
 import psycopg
-from procrastinate.manager import get_channel_for_queues
 
 from paperbook.db.connection import Connection, Pool, connect, is_outage, retry_through_outages
 from paperbook.db.listen import listen
 from paperbook.errors import for_log
-from paperbook.jobs import attempts, workers
+from paperbook.jobs import attempts, sql, workers
 from paperbook.jobs.fetching import QueueWorker
 from paperbook.jobs.kinds import Handler
 from paperbook.jobs.tasks import cancel, cancel_and_wait, wait_for_event
@@ -50,10 +49,7 @@ class Runner:
         self._interval = min(stalled_after / 5, 3)
         self._stalled_after = stalled_after
         queues = sorted({handler.kind.queue for handler in handlers.values() if handler.slots})
-        self._queues = {
-            channel: QueueWorker(pool, queue, handlers)
-            for channel, queue in zip(get_channel_for_queues(queues), queues, strict=True)
-        }
+        self._queues = {sql.channel_of(queue): QueueWorker(pool, queue, handlers) for queue in queues}
         self._identity = workers.Identity(stand_in, queues, setup)
         self._strays: set[tuple[int, int]] = set()
         self._draining = asyncio.Event()

@@ -22,7 +22,7 @@ PRELOAD = (
     "paperbook.intake.pdf_format",
     "paperbook.extract.page_text",
     "paperbook.pdf.cut",
-    "paperbook.extract.in_child",
+    "paperbook.carve.evidence",
 )
 """What a child that takes in bundles will need."""
 

@@ -1,46 +1,74 @@
-"""Implements `hooks.views`, where each method is described."""
+"""The implementations of `Desk` and `BundleView`. `interfaces.py` describes their methods."""
 
 import asyncio
+import re
 import shutil
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 from uuid import UUID
 
+from psycopg import sql
+
+from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import audit, bundles, drops, matters, pages, projection
 from paperbook.db.tables.projection import Status
 from paperbook.domain.pages import Page, Printed
 from paperbook.domain.steps import Readings
 from paperbook.errors import InputError
-from paperbook.extract.bundle_text import Extraction
-from paperbook.intake import receive
-from paperbook.pdf import calls
+from paperbook.layout.dates import Dates
+from paperbook.pdf.children import Children
 from paperbook.plugins.interfaces import File, Source
-from paperbook.services import Services
 from paperbook.storage.scratch import replacing
-from paperbook.telemetry.metrics import Counter
+from paperbook.storage.store import Store
+from paperbook.telemetry.metrics import Counter, Metrics
 
 T = TypeVar("T")
 
+_VISIBLE = """visible AS NOT MATERIALIZED (
+    SELECT id, firm_id, pages, finished,
+           CASE WHEN carve_run_id IS NULL AND state <> 'failed' THEN last_generation END AS edition
+    FROM bundles WHERE {})"""
+_OPENING_WITH = re.compile(r"\s*WITH(\s+RECURSIVE)?\s", re.IGNORECASE)
 
-@asynccontextmanager
-async def open_desk(services: Services, matter_ids: list[UUID] | None = None) -> AsyncIterator["Desk"]:
-    """`matter_ids` is all that it may reach. None, for a command or a job, is everything."""
-    async with AsyncExitStack() as stack:
-        yield Desk(services, matter_ids, stack)
+
+@dataclass(frozen=True)
+class Desks:
+    """Opens desks, and holds what they all use."""
+
+    pool: Pool
+    store: Store
+    children: Children
+    metrics: Metrics
+    dates: Dates
+    read_pdf: Callable[[Path, Path, str | None], Awaitable[Source]]
+    """Takes a scratch folder, a file and its password."""
+
+    @asynccontextmanager
+    async def open(self, matter_ids: list[UUID] | None = None) -> AsyncIterator["PluginDesk"]:
+        """A desk that reaches only these matters. With None, as for a command or a job, it reaches all of them."""
+        async with AsyncExitStack() as stack:
+            yield PluginDesk(self, matter_ids, stack)
 
 
-class Desk:
-    def __init__(self, services: Services, matter_ids: list[UUID] | None, stack: AsyncExitStack) -> None:
-        self.services = services
-        self.stack = stack
-        self.dates = services.config.reading.dates
+class PluginDesk:
+    """Implements `Desk`. Closing `stack` releases the folders and files that it has handed out."""
+
+    def __init__(self, desks: Desks, matter_ids: list[UUID] | None, stack: AsyncExitStack) -> None:
+        self.dates = desks.dates
+        self._desks = desks
         self._matter_ids = matter_ids
+        self._stack = stack
         self._opened: list[UUID] = []
 
+    def connection(self) -> AbstractAsyncContextManager[Connection]:
+        """The connection for one statement of this desk or of its views."""
+        return self._desks.pool.connection()
+
     async def open(self, bundle: UUID | str) -> "View":
-        async with self.services.pool.connection() as conn:
+        async with self.connection() as conn:
             bundle_id = await bundles.find(conn, str(bundle), self._matter_ids)
             self._opened.append(bundle_id)
             return View(self, await projection.status(conn, bundle_id), await pages.printed(conn, bundle_id))
@@ -48,47 +76,37 @@ class Desk:
     async def sql(
         self, query: str, params: Mapping[str, Any] | None = None, *, within: UUID | str | None = None
     ) -> list[Any]:
-        async with self.services.pool.connection() as conn:
+        return await self._execute(query, params or {}, within)
+
+    async def _execute(self, query: str, params: Mapping[str, Any] | None, within: UUID | str | None) -> list[Any]:
+        async with self.connection() as conn:
             if isinstance(within, str):
                 within = await matters.find(conn, within)
-            scope = ["true"]
-            scope += ["matter_id = ANY(%(_matters)s)"] * (self._matter_ids is not None)
-            scope += ["(id = %(_within)s OR matter_id = %(_within)s)"] * (within is not None)
-            visible = f"""WITH visible AS NOT MATERIALIZED (
-                SELECT id, firm_id, pages, finished,
-                       CASE WHEN carve_run_id IS NULL AND state <> 'failed' THEN last_generation END AS edition
-                FROM bundles WHERE {" AND ".join(scope)})"""
-            joined = f", {query.lstrip()[4:]}" if query.lstrip()[:4].upper() == "WITH" else f" {query}"
-            known = {**(params or {}), "_matters": self._matter_ids, "_within": within}
+            if re.search(r"\bvisible\b", query, re.IGNORECASE):
+                query = _with_visible(query, self._matter_ids, within)
             # Not prepared: a plan that suits one search or one matter may be a scan of everything for another.
-            cursor = await conn.execute(visible + joined, known, prepare=False)
+            cursor = await conn.execute(query, params, prepare=False)
             return await cursor.fetchall() if cursor.description else []
 
     async def read_pdf(self, file: Path, password: str | None = None) -> Source:
-        copy, found = self.scratch() / "file.pdf", []
-        mended = copy.with_suffix(".mended")
-
-        async def keep(some: list[Page]) -> None:
-            found.extend(some)
-
-        await asyncio.to_thread(receive.copy_in, file, copy)
-        admitted = await self.in_child(calls.admit, copy, mended, password, deadline=receive.ADMIT_DEADLINE)
-        path = mended if mended.exists() else copy
-        await Extraction(self.services, path, keep).run(range(1, admitted.pages + 1))
-        return Source(path, sorted(found, key=lambda page: page.number), admitted.warnings)
+        return await self._desks.read_pdf(self.scratch(), file, password)
 
     async def in_child(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
-        return await self.services.pdf.call(function, *args, deadline=deadline)
+        return await self._desks.children.call(function, *args, deadline=deadline)
 
     def count(self, counter: Counter, **labels: str) -> None:
-        self.services.metrics.check(counter, labels)
-        self.services.metrics.count(counter, **labels)
+        self._desks.metrics.check(counter, labels)
+        self._desks.metrics.count(counter, **labels)
 
     def scratch(self) -> Path:
-        return self.stack.enter_context(self.services.store.scratch())
+        return self._stack.enter_context(self._desks.store.scratch())
+
+    async def local_file(self, key: str) -> Path:
+        """The path of a stored file, which stays valid until this desk is closed."""
+        return await self._stack.enter_async_context(self._desks.store.local(key))
 
     async def save(self, file: File, to: Path) -> None:
-        await self.record("download", f"a {file.path.suffix[1:]} file")
+        await self.audit("download", f"a {file.path.suffix[1:]} file")
         try:
             to.parent.mkdir(parents=True, exist_ok=True)
             with replacing(to) as partial:
@@ -96,16 +114,30 @@ class Desk:
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot write {to}: {getattr(error, 'strerror', 'it is a folder')}.") from error
 
-    async def record(self, action: str, detail: str) -> None:
-        """For each bundle that was opened here."""
-        async with self.services.pool.connection() as conn:
+    async def audit(self, action: str, detail: str) -> None:
+        """Add an entry to the audit log for each bundle that this desk has opened."""
+        async with self.connection() as conn:
             for bundle_id in dict.fromkeys(self._opened):
                 await audit.record(conn, action, detail, bundle_id=bundle_id, repeats=action != "view")
 
 
+def _with_visible(query: str, matter_ids: list[UUID] | None, within: UUID | None) -> str:
+    """Define `visible` in front of a plugin's query. The ids are literals, so its own parameters are untouched."""
+    conditions = ["true"]
+    if matter_ids is not None:  # An empty list is a person who is in no matter, and sees nothing.
+        conditions.append(f"matter_id = ANY({sql.quote(matter_ids)}::uuid[])")
+    if within is not None:
+        conditions.append(f"{sql.quote(within)} IN (id, matter_id)")
+    visible = _VISIBLE.format(" AND ".join(conditions))
+    if opening := _OPENING_WITH.match(query):
+        return f"{opening[0]}{visible}, {query[opening.end() :]}"
+    return f"WITH {visible} {query}"
+
+
 class View:
-    def __init__(self, desk: Desk, status: Status, printed: Mapping[int, Printed]) -> None:
-        self._services = desk.services
+    """Implements `BundleView`."""
+
+    def __init__(self, desk: PluginDesk, status: Status, printed: Mapping[int, Printed]) -> None:
         self.desk = desk
         self.status = status
         self.bundle = status.bundle
@@ -113,15 +145,15 @@ class View:
         self.printed = printed
 
     async def readings(self, ordinal: int | None = None) -> Mapping[int, Readings]:
-        async with self._services.pool.connection() as conn:
+        async with self.desk.connection() as conn:
             return await drops.readings(conn, self.bundle.id, self.bundle.generation or 0, ordinal)
 
     async def pages(self, first: int, last: int) -> list[Page]:
-        async with self._services.pool.connection() as conn:
+        async with self.desk.connection() as conn:
             return await pages.between(conn, self.bundle.id, first, last)
 
     async def source(self) -> Source:
-        async with self._services.pool.connection() as conn:
+        async with self.desk.connection() as conn:
             key = (await bundles.require(conn, self.bundle.id)).working_key
-        path = await self.desk.stack.enter_async_context(self._services.store.local(key))
+        path = await self.desk.local_file(key)
         return Source(path, await self.pages(1, self.bundle.pages), list(self.bundle.warnings))

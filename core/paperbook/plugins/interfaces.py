@@ -1,4 +1,4 @@
-"""What a plugin is handed outside a settle. A desk reaches only what its caller may see."""
+"""What a plugin's code is given: a `Desk`, which inside a settle pass is a `Settle`, and the views that it opens."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -9,6 +9,7 @@ from paperbook.domain.bundle import Bundle
 from paperbook.domain.pages import Page, Printed
 from paperbook.domain.steps import Readings
 from paperbook.layout.dates import Dates
+from paperbook.storage.store import Stored
 from paperbook.telemetry.metrics import Counter
 
 T = TypeVar("T")
@@ -30,7 +31,10 @@ class Source(NamedTuple):
 
 
 class Desk(Protocol):
-    """It lasts for one request, command or job, and so do the paths that it gives."""
+    """The context of a plugin's route, command, job or settle hook, through which it opens bundles and runs queries.
+
+    In a web request it reaches only the caller's matters. The paths that it returns are valid until that work ends.
+    """
 
     @property
     def dates(self) -> Dates:
@@ -64,7 +68,38 @@ class Desk(Protocol):
         """For a command: put a file in a person's folder, whole or not at all."""
 
 
+class Settle(Desk, Protocol):
+    """The `Desk` that `on_settle` gets. Its queries run in the pass's transaction, and it can also file documents.
+
+    What it writes and counts takes effect only if the pass commits.
+    """
+
+    @property
+    def bundle(self) -> Bundle:
+        """The bundle that is being settled, with its rows as this pass leaves them."""
+
+    async def fingerprint(self, kind: str) -> str | None:
+        """The fingerprint of this plugin's document of a kind, in the live generation. None if there is none."""
+
+    async def store(self, content: bytes) -> Stored:
+        """Put bytes in the store, to be passed to `file`. Changes no row. Raises `StoreError`."""
+
+    async def file(self, kind: str, stored: Stored, *, fingerprint: str, rebuildable: bool) -> None:
+        """Make stored bytes this plugin's document of a kind, and retire the one that it filed before."""
+
+    async def retire(self, kind: str) -> None:
+        """Withdraw this plugin's document of a kind."""
+
+    async def queue(self, job: str, **ids: str) -> None:
+        """Queue one of this plugin's jobs. Pass ids, never a document's text. `bundle_id` is added to them."""
+
+    def try_again(self, reason: str) -> None:
+        """Ask for another pass in a few seconds. Until then, `status` gives this reason."""
+
+
 class BundleView(Protocol):
+    """One bundle, as opened by `Desk.open`."""
+
     @property
     def desk(self) -> Desk: ...
 

@@ -13,20 +13,25 @@ from paperbook.domain.reader import PromptBlock
 from paperbook.domain.steps import Step
 from paperbook.errors import ConfigError, suggest
 from paperbook.jobs.kinds import JobKind
-from paperbook.plugins.specs import Chore, Hooks, Job, Panel, ReaderFactory, Route, Settle
+from paperbook.plugins.interfaces import Settle
+from paperbook.plugins.specs import Chore, Hooks, Job, Panel, ReaderFactory, Route
 from paperbook.telemetry.metrics import Counter
 
 HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
+_BUILT_IN = "(core)"  # It sorts before any entry point's name.
 
 
 class Plugins:
     """The enabled plugins. They are always called one by one, in the order of their names."""
 
-    def __init__(self, plugins: Mapping[str, object]) -> None:
+    def __init__(self, plugins: Mapping[str, object], built_in: object | None = None) -> None:
+        """`built_in` implements hooks for the core. It is called first, is not in `names`, and cannot be disabled."""
         self.names = sorted(plugins)
         self.suspended_until: dict[str, float] = {}
         self._manager = pluggy.PluginManager("paperbook")
         self._manager.add_hookspecs(Hooks)
+        if built_in:
+            self._register(_BUILT_IN, built_in)
         for name, plugin in plugins.items():
             self._register(name, plugin)
         providers = list(self._implementations("family_context"))
@@ -86,8 +91,8 @@ class Plugins:
                 return kind
         raise LookupError(f"its `jobs` hook has no job named {job!r}")
 
-    def readers(self, built_in: Mapping[str, ReaderFactory]) -> dict[str, ReaderFactory]:
-        kinds = dict(built_in)
+    def readers(self) -> dict[str, ReaderFactory]:
+        kinds: dict[str, ReaderFactory] = {}
         for name, hook in self._implementations("readers").items():
             for kind, factory in hook().items():
                 if kind in kinds:

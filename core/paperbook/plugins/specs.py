@@ -2,25 +2,22 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 import click
 import pluggy
 from pydantic import BaseModel
 
 from paperbook import config
-from paperbook.domain.bundle import Bundle
 from paperbook.domain.envelope import Family
 from paperbook.domain.reader import PromptBlock, Reader
 from paperbook.domain.steps import Step
-from paperbook.plugins.interfaces import BundleView, Desk
-from paperbook.storage.store import Stored
+from paperbook.plugins.interfaces import BundleView, Desk, Settle
 from paperbook.telemetry.metrics import Counter
 
 hookspec = pluggy.HookspecMarker("paperbook")
 hookimpl = pluggy.HookimplMarker("paperbook")
 
-T = TypeVar("T")
 ReaderFactory = Callable[[config.Leg, config.Config], Reader]
 
 
@@ -75,41 +72,6 @@ class Panel:
     """Gives the template's values, from the bundle and the fields of the panel's own form."""
     of_member: bool = False
     """Then the field `member` is the member's ordinal."""
-
-
-class Settle(Protocol):
-    """One plugin's part in a settle transaction. All that it writes and counts commits with the pass."""
-
-    @property
-    def bundle(self) -> Bundle:
-        """The rows as this pass leaves them."""
-
-    async def fingerprint(self, kind: str) -> str | None:
-        """That of this plugin's document of the live generation. None if it is absent or retired."""
-
-    async def in_child(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
-        """Call a module-level function in a child process, as PDF work must be. Raises `ChildError`."""
-
-    async def store(self, content: bytes) -> Stored:
-        """Put bytes in the store, for `file`. Touches no row. Raises `StoreError`."""
-
-    async def file(self, kind: str, stored: Stored, *, fingerprint: str, rebuildable: bool) -> None:
-        """Make stored bytes this plugin's document of a kind, and retire the one that it filed before."""
-
-    async def retire(self, kind: str) -> None:
-        """Withdraw this plugin's document of a kind."""
-
-    async def sql(self, query: str, params: Mapping[str, Any] | None = None) -> list[Any]:
-        """Run one statement on this plugin's own tables, in the pass's transaction."""
-
-    async def queue(self, job: str, **ids: str) -> None:
-        """Queue one of this plugin's jobs. Pass ids, never a document's text. `bundle_id` is added to them."""
-
-    def count(self, counter: Counter, **labels: str) -> None:
-        """Add one, if the pass commits."""
-
-    def try_again(self, reason: str) -> None:
-        """Ask for another pass in a few seconds. Until then, `status` gives this reason."""
 
 
 class Hooks(Protocol):

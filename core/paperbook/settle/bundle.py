@@ -3,39 +3,52 @@
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from uuid import UUID
 
-from paperbook.db.connection import Connection
+from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import bundles, projection
-from paperbook.services import Services
+from paperbook.plugins.desk import Desks
+from paperbook.plugins.manager import Plugins
 from paperbook.settle.apply import apply_drops
 from paperbook.settle.fanout import fan_out
 from paperbook.settle.plugin_hooks import run_settle_hooks
-from paperbook.telemetry.metrics import SETTLE_SECONDS, SETTLE_SPAN, Tally
+from paperbook.settle.preflight import Preflight
+from paperbook.telemetry.metrics import SETTLE_SECONDS, SETTLE_SPAN, Metrics, Tally
+from paperbook.telemetry.tracing import Tracing
 
 
-@asynccontextmanager
-async def settling(services: Services, bundle_id: UUID) -> AsyncIterator[Connection]:
-    """Take the bundle's lock, let the block make its change, and run the pass in the same transaction."""
-    preflight = await services.proof.check()  # It may be slow, so it comes before the transaction.
-    tally: Tally = []
-    began = time.monotonic()
-    with services.tracing.span(SETTLE_SPAN, bundle_id):
-        async with services.pool.connection() as conn, conn.transaction():
-            await bundles.lock(conn, bundle_id)
-            yield conn
+@dataclass(frozen=True)
+class Settler:
+    """Runs settle passes."""
 
-            await apply_drops(conn, bundle_id, tally)
-            held = await fan_out(conn, services, bundle_id, preflight, tally)
-            status = await projection.status(conn, bundle_id)
-            owed = await run_settle_hooks(conn, services, status.bundle, tally)
+    pool: Pool
+    preflight: Preflight
+    plugins: Plugins
+    desks: Desks
+    tracing: Tracing
+    metrics: Metrics
 
-            waiting_on = "; ".join([held, *owed] if held else owed) or None
-            await bundles.end_pass(conn, bundle_id, status.bundle.state, waiting_on, status.all_settled)
-    services.metrics.add(tally)
-    services.metrics.observe(SETTLE_SECONDS, time.monotonic() - began)
+    @asynccontextmanager
+    async def settling(self, bundle_id: UUID) -> AsyncIterator[Connection]:
+        """Take the bundle's lock, let the block make its change, and run the pass in the same transaction."""
+        preflight = await self.preflight.check()  # It may be slow, so it comes before the transaction.
+        tally: Tally = []
+        began = time.monotonic()
+        with self.tracing.span(SETTLE_SPAN, bundle_id):
+            async with self.pool.connection() as conn, conn.transaction():
+                await bundles.lock(conn, bundle_id)
+                yield conn
+                await apply_drops(conn, bundle_id, tally)
+                held = await fan_out(conn, self.plugins, self.tracing, bundle_id, preflight, tally)
+                status = await projection.status(conn, bundle_id)
+                retries = await run_settle_hooks(conn, self.plugins, self.desks, status.bundle, tally)
+                waiting_on = "; ".join([held, *retries] if held else retries) or None
+                await bundles.end_pass(conn, bundle_id, status.bundle.state, waiting_on, status.all_settled)
+        self.metrics.add(tally)
+        self.metrics.observe(SETTLE_SECONDS, time.monotonic() - began)
 
-
-async def settle(services: Services, bundle_id: UUID) -> None:
-    async with settling(services, bundle_id):
-        pass
+    async def settle(self, bundle_id: UUID) -> None:
+        """Run a pass with no change of its own."""
+        async with self.settling(bundle_id):
+            pass

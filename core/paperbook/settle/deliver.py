@@ -1,45 +1,107 @@
-"""The one way that a drop comes in, and how it gets its bundle a pass."""
+"""Delivering a drop, and making sure that a settle pass follows. It is all that the carve and a clerk import here."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection
-from paperbook.db.tables import drops
+from psycopg.types.json import Jsonb
+
+from paperbook.db.batches import Batches
+from paperbook.db.connection import Connection, fetch_all
+from paperbook.db.tables import bundles, drops, runs
 from paperbook.domain.drops import Drop, DropKey, Outcome
 from paperbook.domain.steps import Step
 from paperbook.jobs.kinds import SETTLE
 from paperbook.jobs.queue import enqueue
-from paperbook.services import Services
-from paperbook.telemetry.metrics import DROPS
+from paperbook.jobs.sql import queue_jobs
+from paperbook.telemetry.metrics import DROPS, Metrics
 from paperbook.telemetry.tracing import traced
 
+_SETTLE_JOBS = f"""SELECT DISTINCT ON (bundle_id) '{SETTLE.queue}' AS queue, '{SETTLE.name}' AS kind, 0 AS priority,
+                          job_args || jsonb_build_object('bundle_id', bundle_id) AS args
+                   FROM woken JOIN sent USING (bundle_id)"""
 
-async def deliver(services: Services, key: DropKey, body: Mapping[str, Any]) -> bool:
-    """Commit a drop, and a settle job unless one is sure to see it. False for a duplicate.
+# One statement, so that a worker which freezes while delivering holds no lock. `queued` is joined at the end
+# because Postgres runs a plain SELECT in a WITH only if something reads it.
+_DELIVER = f"""
+WITH sent AS (
+    SELECT s.*, r.firm_id, r.bundle_id, min(place) OVER (PARTITION BY run, step) = place AS earliest
+    FROM jsonb_to_recordset(%s) AS s(place integer, run uuid, step text, key text, body jsonb, job_args jsonb)
+    LEFT JOIN runs r ON r.id = s.run
+), dropped AS (
+    INSERT INTO drops (firm_id, bundle_id, run_id, step, key, body)
+    SELECT firm_id, bundle_id, run, step, key, body FROM sent WHERE earliest AND bundle_id IS NOT NULL
+    ORDER BY run, step ON CONFLICT ON CONSTRAINT first_drop_stands DO NOTHING RETURNING run_id, step
+), woken AS (  -- Sorted, so that two processes cannot deadlock.
+    INSERT INTO wakes SELECT DISTINCT firm_id, bundle_id FROM sent WHERE bundle_id IS NOT NULL
+    ORDER BY bundle_id {drops.ON_WAKE_CONFLICT}
+), queued AS MATERIALIZED ({queue_jobs(_SETTLE_JOBS)})
+SELECT CASE WHEN bundle_id IS NOT NULL THEN earliest AND (run, step) IN (TABLE dropped) END AS first
+FROM sent, queued ORDER BY place
+"""
 
-    The answer may have been paid for, so this waits out a database outage. The body is judged by the pass.
+
+class Sent(NamedTuple):
+    """A drop on its way in. `job_args` is added to the settle job's arguments, if this drop queues one."""
+
+    key: DropKey
+    body: Mapping[str, Any]
+    job_args: Mapping[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The one way in for the drops of carves and clerks."""
+
+    batches: Batches
+    metrics: Metrics
+
+    async def deliver(self, key: DropKey, body: Mapping[str, Any]) -> bool:
+        """Commit a drop, and a settle job unless a queued one is sure to see it. Returns False for a duplicate.
+
+        The answer may have been paid for, so this waits out a database outage. The pass validates the body.
+        """
+        first = await self.batches.send(insert_and_wake, Sent(key, body, traced()))
+        if first is None:
+            raise LookupError(f"there is no run {key.run_id}")
+        if not first:
+            self.metrics.count(DROPS, step=key.step, outcome=Outcome.DUPLICATE_CLAIMED)
+        return first
+
+    async def deliver_drop(self, drop: Drop) -> bool:
+        """`deliver`, for a drop that was built in this process."""
+        return await self.deliver(drop.key, drop.model_dump(mode="json"))
+
+
+async def insert_and_wake(conn: Connection, batch: Sequence[Sent]) -> list[bool | None]:
+    """Insert drops, and queue a settle job for each bundle that needs one.
+
+    Returns, for each drop, whether it is the first for its run and step; or None if the run does not exist.
     """
-    first = await services.batches.send(drops.deliver, drops.Delivery(key, body, traced()))
-    if first is None:
-        raise LookupError(f"there is no run {key.run_id}")
-    if not first:
-        services.metrics.count(DROPS, step=key.step, outcome=Outcome.DUPLICATE_CLAIMED)
-    return first
-
-
-async def deliver_drop(services: Services, drop: Drop) -> bool:
-    return await deliver(services, drop.key, drop.model_dump(mode="json"))
+    sent = [
+        {"place": place, "run": str(key.run_id), "step": key.step, "key": str(key), "body": body, "job_args": job_args}
+        for place, (key, body, job_args) in enumerate(batch)
+    ]
+    return [row.first for row in await fetch_all(conn, _DELIVER, [Jsonb(sent)])]
 
 
 async def refuse_undelivered(
     conn: Connection, bundle_id: UUID, run_id: UUID, ordinal: int | None, steps: Iterable[Step], reason: str
 ) -> None:
-    """For a run whose job has ended for good: refuse, in the caller's transaction, what it never delivered."""
+    """Deliver a refusal, in the caller's transaction, for each step that a failed run did not deliver."""
     for step in steps:
         drop = Drop(run_id=run_id, step=step, ordinal=ordinal, refusal=reason)
         await drops.insert(conn, drop)
     await wake(conn, bundle_id)
+
+
+async def hand_back(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
+    """Give up a run's claim without a result. The next pass offers its member again."""
+    async with conn.transaction():
+        await bundles.lock(conn, bundle_id)
+        await runs.release_run(conn, run_id)
+        await wake(conn, bundle_id)
 
 
 async def wake(conn: Connection, bundle_id: UUID) -> None:
@@ -49,4 +111,5 @@ async def wake(conn: Connection, bundle_id: UUID) -> None:
 
 
 async def queue_settles(conn: Connection, bundle_ids: Iterable[UUID]) -> None:
+    """Queue a settle job for each bundle, whether or not it has one."""
     await enqueue(conn, SETTLE, [{"bundle_id": str(bundle_id)} for bundle_id in bundle_ids])

@@ -20,9 +20,9 @@ from paperbook.errors import for_log, for_status
 from paperbook.jobs.kinds import CLERK
 from paperbook.jobs.queue import enqueue, priority
 from paperbook.plugins.manager import Plugins
-from paperbook.services import Services
 from paperbook.settle.preflight import Hold, PreflightResult
 from paperbook.telemetry.metrics import FANOUT, FANOUT_SKIPPED, FANOUT_SPAN, Tally
+from paperbook.telemetry.tracing import Tracing
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class _HeldError(Exception):
 
 
 async def fan_out(
-    conn: Connection, services: Services, bundle_id: UUID, preflight: PreflightResult, tally: Tally
+    conn: Connection, plugins: Plugins, tracing: Tracing, bundle_id: UUID, preflight: PreflightResult, tally: Tally
 ) -> str | None:
     """Offer the live members. Returns the reason where some that are due could not be claimed."""
     bundle = await bundles.require(conn, bundle_id)
@@ -43,8 +43,8 @@ async def fan_out(
         return None
     async with catch_in_savepoint(conn) as savepoint:
         member_claims = await runs.member_claims(conn, bundle_id, bundle.generation)
-        with _traced(services, bundle, member_claims) as note:
-            outcome = await _Offer(conn, services.plugins, bundle, bundle.generation, preflight).make(*member_claims)
+        with _traced(tracing, bundle, member_claims) as note:
+            outcome = await _Offer(conn, plugins, bundle, bundle.generation, preflight).make(*member_claims)
             note(outcome=outcome)
     reason = None
     if isinstance(savepoint.error, _HeldError):
@@ -59,15 +59,13 @@ async def fan_out(
 
 
 @contextmanager
-def _traced(
-    services: Services, bundle: BundleRow, member_claims: Sequence[MemberClaim]
-) -> Iterator[Callable[..., None]]:
+def _traced(tracing: Tracing, bundle: BundleRow, member_claims: Sequence[MemberClaim]) -> Iterator[Callable[..., None]]:
     """It opens as incomplete, so one that is cut short looks like no other. A single document has none."""
     if len(member_claims) == 1:
         yield lambda **_: None
         return
     about = {"firm_id": bundle.firm_id, "run_id": member_claims[0].run_id, "outcome": "fanout_incomplete"}
-    with services.tracing.span(FANOUT_SPAN, bundle.id, **about) as note:
+    with tracing.span(FANOUT_SPAN, bundle.id, **about) as note:
         try:
             yield note
         except _HeldError:

@@ -8,29 +8,14 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from paperbook.accounts.signed_urls import Signer
-from paperbook.config import Leg
+from paperbook.chain.link import Link
 from paperbook.db.connection import Pool
 from paperbook.domain.envelope import Skip
-from paperbook.domain.reader import Reader
 from paperbook.errors import PaperbookError, StoreError
 from paperbook.storage.store import Store
 
 GOOD_FOR = 10.0
 STORE_DEADLINE = 10.0
-
-
-class Link(NamedTuple):
-    """A leg of the chain, with its reader."""
-
-    leg: Leg
-    reader: Reader
-
-    def lacks(self, local_only: bool) -> str | None:
-        return (
-            "it is external, and the matter is local-only"
-            if local_only and self.leg.is_external
-            else self.reader.lacks()
-        )
 
 
 class Hold(NamedTuple):

@@ -15,25 +15,15 @@ from psycopg import sql
 from paperbook.db.connection import Connection, connect, fetch_all, fetch_one
 from paperbook.db.tables import audit, files, matters
 from paperbook.errors import InputError, StoreError
+from paperbook.jobs.sql import BACKED_UP_AS, NOT_BACKED_UP
 from paperbook.storage.store import Store
 from paperbook.upkeep import archive
 from paperbook.upkeep.archive import Manifest
 from paperbook.upkeep.verify import damage_of
 
 # What belongs to running processes, and what the manifest holds.
-LEFT_OUT = frozenset(
-    {
-        "workers",
-        "procrastinate_workers",
-        "procrastinate_events",
-        "leg_tickets",
-        "password_tries",
-        "alembic_version",
-        "plugin_steps",
-    }
-)
-# A job that was running is restored as waiting, with no attempt spent.
-_JOBS = {"worker_id": "NULL", "status": "CASE status WHEN 'doing' THEN 'todo' ELSE status END"}
+LEFT_OUT = NOT_BACKED_UP | {"workers", "leg_tickets", "password_tries", "alembic_version", "plugin_steps"}
+
 _TABLES = """
 SELECT c.relname AS name,
        ARRAY(SELECT attname::text FROM pg_attribute
@@ -89,7 +79,7 @@ async def _copy_rows(conn: Connection, whole: zipfile.ZipFile) -> tuple[Manifest
             tables={name: found[name].columns for name in order if name not in LEFT_OUT},
         )
         for name, columns in manifest.tables.items():
-            changed = _JOBS if name == "procrastinate_jobs" else {}
+            changed = BACKED_UP_AS.get(name, {})
             values = [sql.SQL(changed[column]) if column in changed else sql.Identifier(column) for column in columns]
             query = sql.SQL("COPY (SELECT {} FROM {}) TO STDOUT").format(
                 sql.SQL(", ").join(values), sql.Identifier(name)

@@ -12,6 +12,7 @@ from uuid import uuid4
 import psycopg
 
 from paperbook import app, config
+from paperbook.chain.link import Link
 from paperbook.config import Config
 from paperbook.db import binaries, migrate
 from paperbook.db.connection import connect, fetch_all, fetch_one
@@ -21,11 +22,10 @@ from paperbook.domain.pages import Page, TextSource
 from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Step
 from paperbook.errors import PaperbookError, for_status
+from paperbook.extract import in_child
 from paperbook.extract.languages import hindi_data
 from paperbook.jobs import workers
-from paperbook.pdf import calls
 from paperbook.pdf.children import Children
-from paperbook.settle.preflight import Link
 
 LOW_DISK, NO_DISK = 5 * 10**9, 5 * 10**8
 _SAMPLE = "NOTICE TO QUIT\nDated 4 March 2025\nThe tenant is required to leave Plot 14 within thirty days."
@@ -96,7 +96,7 @@ async def _database(home: Path, settings: Config, newest: list[str]) -> AsyncIte
         except psycopg.Error as error:
             yield Finding("database", "failed", for_status(error), "Connect as the role that owns the database.")
             return
-    said = f"{'the private ' * private}Postgres {major}, with this version's schema"
+    said = f"{'the private ' if private else ''}Postgres {major}, with this version's schema"
     if private and max(binaries.installed()) > major:
         remedy = f"Keep Postgres {major} installed, or move to the newer one by a backup and a restore."
         yield Finding("database", "warning", f"{said}; a newer Postgres is installed", remedy)
@@ -142,7 +142,7 @@ def _disk(home: Path) -> Finding:
 async def _ocr() -> Finding:
     children = Children(1)
     try:
-        await children.call(calls.check_ocr, bool(hindi_data()), deadline=60)
+        await children.call(in_child.check_ocr, bool(hindi_data()), deadline=60)
     except PaperbookError as error:
         return Finding("ocr", "failed", str(error), "Install Paperbook's packages and the OCR data again.")
     finally:

@@ -4,18 +4,15 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from paperbook.db.connection import Connection, fetch_all, fetch_one
+from paperbook.db.connection import Connection, Pool, fetch_all, fetch_one
 from paperbook.db.tables import audit, bundles, runs
 from paperbook.errors import ConflictError, NotFoundError
 from paperbook.intake import receive
-from paperbook.jobs import attempts, workers
+from paperbook.jobs import attempts, sql, workers
 from paperbook.jobs.kinds import CARVE, CLERK, Handler
-from paperbook.services import Services
-from paperbook.settle.bundle import settling
+from paperbook.settle.bundle import Settler
 
-_STATES = {"todo": "waiting", "doing": "running"}
-_JOBS = """SELECT j.id, j.task_name, j.queue_name, j.status::text, j.attempts, j.args, n.reason
-           FROM procrastinate_jobs j LEFT JOIN job_notes n ON n.job_id = j.id"""
+_JOBS = f"SELECT jobs.*, n.reason FROM {sql.ALL_JOBS} LEFT JOIN job_notes n ON n.job_id = jobs.id"
 
 
 class Listed(NamedTuple):
@@ -27,18 +24,19 @@ class Listed(NamedTuple):
     reason: str | None
 
 
-async def listing(services: Services) -> list[Listed]:
-    async with services.pool.connection() as conn:
-        served = await workers.served_queues(conn, services.config.worker.stalled_after)
-        rows = await fetch_all(conn, f"{_JOBS} WHERE status <> 'succeeded' ORDER BY j.id")
+async def listing(pool: Pool, stalled_after: float) -> list[Listed]:
+    """Every job that has not succeeded, with the reason why it is waiting or has failed."""
+    async with pool.connection() as conn:
+        served = await workers.served_queues(conn, stalled_after)
+        rows = await fetch_all(conn, f"{_JOBS} WHERE state <> 'succeeded' ORDER BY id")
     return [
         Listed(
             row.id,
-            row.task_name,
-            _STATES.get(row.status, row.status),
-            row.args.get("bundle_id"),
+            row.kind,
+            row.state,
+            row.bundle_id,
             row.attempts,
-            _unserved(row.queue_name, served) if row.status == "todo" and row.queue_name not in served else row.reason,
+            _unserved(row.queue, served) if row.state == "waiting" and row.queue not in served else row.reason,
         )
         for row in rows
     ]
@@ -50,55 +48,54 @@ def _unserved(queue: str, served: set[str]) -> str:
     return "no isolated clerk is alive" if served and queue == CLERK.queue else "no worker is alive"
 
 
-async def cancel(services: Services, handlers: Mapping[str, Handler], job_id: int) -> None:
+async def cancel(pool: Pool, handlers: Mapping[str, Handler], job_id: int) -> None:
     """What it had yet to deliver is refused. If it is running, its worker stops it at its next heartbeat."""
-    async with services.pool.connection() as conn, conn.transaction():
-        job = await _job(conn, job_id, "FOR UPDATE OF j")
-        if job.status not in _STATES:
+    async with pool.connection() as conn, conn.transaction():
+        await conn.execute(sql.LOCK_JOB, [job_id])
+        job = await _job(conn, job_id)
+        if job.state not in ("waiting", "running"):
             raise ConflictError(f"Job {job_id} has ended already.")
         await _audit(conn, "cancel job", job)
-        await conn.execute("UPDATE procrastinate_jobs SET status = 'cancelled' WHERE id = %s", [job_id])
+        await conn.execute(sql.CANCEL_JOB, [job_id])
         await conn.execute(
             """INSERT INTO job_notes (job_id, reason, held, deaths) VALUES (%s, 'a person cancelled it', false, 0)
                ON CONFLICT (job_id) DO UPDATE SET reason = excluded.reason, held = false""",
             [job_id],
         )
-        if (handler := handlers.get(job.task_name)) and handler.on_failure:
+        if (handler := handlers.get(job.kind)) and handler.on_failure:
             await handler.on_failure(conn, job.args, "a person cancelled it")
 
 
-async def retry(services: Services, job_id: int) -> None:
-    async with services.pool.connection() as conn:
+async def retry(settler: Settler, job_id: int) -> None:
+    async with settler.pool.connection() as conn:
         job = await _job(conn, job_id)
-    if job.status == "doing":
+    if job.state == "running":
         raise ConflictError(f"Job {job_id} is running.")
-    if job.status == "todo" or job.task_name not in (CARVE.name, CLERK.name):
-        async with services.pool.connection() as conn, conn.transaction():
+    if job.state == "waiting" or job.kind not in (CARVE.name, CLERK.name):
+        async with settler.pool.connection() as conn, conn.transaction():
             await _audit(conn, "retry job", job)
             await attempts.start_over(conn, job_id)
         return
     # Its refusals stand, as every first outcome does. So the work is done again as a new run, with a new job.
     bundle_id = UUID(job.args["bundle_id"])
-    async with settling(services, bundle_id) as conn:
+    async with settler.settling(bundle_id) as conn:
         bundle = await bundles.require(conn, bundle_id)
-        if job.task_name == CLERK.name and await runs.current_envelope(conn, UUID(job.args["run_id"])):
+        if job.kind == CLERK.name and await runs.current_envelope(conn, UUID(job.args["run_id"])):
             await runs.release_run(conn, UUID(job.args["run_id"]))
-        elif job.task_name == CARVE.name and (
-            bundle.state == "failed" or str(bundle.carve_run_id) == job.args["run_id"]
-        ):
+        elif job.kind == CARVE.name and (bundle.state == "failed" or str(bundle.carve_run_id) == job.args["run_id"]):
             await receive.queue_carve(conn, bundle)
         else:
             raise ConflictError(f"The work of job {job_id} has been superseded, so there is nothing to retry.")
         await _audit(conn, "retry job", job)
-        await conn.execute("DELETE FROM procrastinate_jobs WHERE id = %s", [job_id])
+        await conn.execute(sql.DELETE_JOB, [job_id])
 
 
 async def _audit(conn: Connection, action: str, job: Any) -> None:
     if bundle_id := job.args.get("bundle_id"):
-        await audit.record(conn, action, f"{job.task_name} {job.id}", bundle_id=UUID(bundle_id))
+        await audit.record(conn, action, f"{job.kind} {job.id}", bundle_id=UUID(bundle_id))
 
 
-async def _job(conn: Connection, job_id: int, lock: str = "") -> Any:
-    if job := await fetch_one(conn, f"{_JOBS} WHERE j.id = %s {lock}", [job_id]):
+async def _job(conn: Connection, job_id: int) -> Any:
+    if job := await fetch_one(conn, f"{_JOBS} WHERE id = %s", [job_id]):
         return job
     raise NotFoundError(f"There is no job {job_id}. `paperbook jobs` lists them.")

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import UUID
 
+from paperbook.db.connection import Pool
 from paperbook.db.tables import files
 from paperbook.errors import StoreError
-from paperbook.services import Services
 from paperbook.storage.store import Area, Store, sha256_of
 
 _REMEDIES = {
@@ -24,15 +24,15 @@ class Fault(NamedTuple):
     remedy: str
 
 
-async def verify(services: Services) -> tuple[int, list[Fault]]:
+async def verify(pool: Pool, store: Store) -> tuple[int, list[Fault]]:
     """How many files there should be, and those that are missing or damaged."""
-    async with services.pool.connection() as conn:
+    async with pool.connection() as conn:
         keys = await files.named(conn)
     faults = []
     for key in sorted(keys):
-        if fault := await _fault_of(services.store, key):
+        if fault := await _fault_of(store, key):
             area, bundle_id, _ = key.split("/")
-            async with services.pool.connection() as conn:
+            async with pool.connection() as conn:
                 if key in await files.named(conn, UUID(bundle_id)):  # Or it was deleted or superseded meanwhile.
                     faults.append(Fault(key, fault, _REMEDIES[Area(area)]))
     return len(keys), faults

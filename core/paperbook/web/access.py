@@ -21,8 +21,9 @@ from paperbook.accounts.people import Person
 from paperbook.accounts.signed_urls import ROOT as CLERKS
 from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.db.tables import audit
-from paperbook.plugins.desk import Desk, open_desk
-from paperbook.web.state import state_of
+from paperbook.jobs.sql import ALL_JOBS
+from paperbook.plugins.desk import PluginDesk
+from paperbook.web.state import DesksDep, state_of
 
 OPEN = frozenset(
     {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", f"{CLERKS}/drops/{{rest:path}}"}
@@ -38,8 +39,8 @@ _REACH = {
     "bundle_id": "SELECT FROM bundles WHERE id = %(id)s AND matter_id = ANY(%(matters)s)",
     "person_id": f"SELECT FROM people WHERE id = %(id)s AND {_OF_FIRM}",
     "credential_id": "SELECT FROM credentials WHERE id = %(id)s AND person_id = %(person)s",
-    "job_id": f"""SELECT FROM procrastinate_jobs j JOIN bundles b ON b.id::text = j.args ->> 'bundle_id'
-                  WHERE j.id = %(id)s AND {_OF_FIRM}""",
+    "job_id": f"""SELECT FROM {ALL_JOBS} JOIN bundles b ON b.id::text = jobs.bundle_id
+                  WHERE jobs.id = %(id)s AND {_OF_FIRM}""",
 }
 _WITHIN_A_BUNDLE = frozenset({"ordinal", "number", "plugin"})
 
@@ -69,13 +70,13 @@ async def _clerk_token(request: Request) -> Credential:
 ClerkToken = Annotated[Credential, Depends(_clerk_token)]
 
 
-async def _desk(request: Request, who: CurrentCaller) -> AsyncIterator[Desk]:
-    async with open_desk(state_of(request).services, who.matter_ids) as desk:
+async def _desk(request: Request, desks: DesksDep, who: CurrentCaller) -> AsyncIterator[PluginDesk]:
+    async with desks.open(who.matter_ids) as desk:
         request.state.desk = desk
         yield desk
 
 
-CallerDesk = Annotated[Desk, Depends(_desk)]
+CallerDesk = Annotated[PluginDesk, Depends(_desk)]
 """It reaches only the caller's matters, and lasts until the response has been sent."""
 
 
@@ -114,7 +115,7 @@ class GuardedRoute(APIRoute):
                 await audit.record(conn, "download" if download else "view", detail, **_ids(request), repeats=download)
             # A search shows other bundles than the path names.
             if not download and (desk := getattr(request.state, "desk", None)):
-                await desk.record("view", detail)
+                await desk.audit("view", detail)
 
 
 def router(prefix: str = "", **options: Any) -> APIRouter:

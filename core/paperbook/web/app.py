@@ -10,10 +10,10 @@ from fastapi import FastAPI, Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from paperbook.app import Services
 from paperbook.db.connection import open_pool
 from paperbook.jobs.tasks import cancel_and_wait
 from paperbook.pdf.children import Children
-from paperbook.services import Services
 from paperbook.web import access, failures, open_routes
 from paperbook.web.api import account, admin, bundles, clerks, matters, pages, plugin_routes
 from paperbook.web.live_updates import LiveUpdates
@@ -39,15 +39,20 @@ async def open_app(services: Services) -> AsyncIterator[FastAPI]:
     # A pool of its own, so that a crowd of requests never keeps a settle waiting for a connection.
     async with open_pool(services.conninfo) as pool:
         services = replace(services, pool=pool)
-        site = AppState(services, LiveUpdates(services), renderer, Children(2, ["paperbook.pdf.pictures"]))
-        listening = asyncio.create_task(site.live_updates.listen())
+        state = AppState(
+            services,
+            LiveUpdates(services.conninfo, services.snapshots),
+            renderer,
+            Children(2, ["paperbook.pdf.pictures"]),
+        )
+        listening = asyncio.create_task(state.live_updates.listen())
         try:
-            yield _build(site)
+            yield _build(state)
         finally:
-            await asyncio.gather(cancel_and_wait(listening), site.viewers.close())
+            await asyncio.gather(cancel_and_wait(listening), state.children.close())
 
 
-def _build(site: AppState) -> FastAPI:
+def _build(state: AppState) -> FastAPI:
     app = FastAPI(
         title="Paperbook",
         version="1",
@@ -56,7 +61,7 @@ def _build(site: AppState) -> FastAPI:
         # Its spans would hold whole URLs and errors' messages.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.site = site
+    app.state.paperbook = state
     described = access.router("/api/v1")
 
     @described.get("/openapi.json", include_in_schema=False)
@@ -68,7 +73,7 @@ def _build(site: AppState) -> FastAPI:
     refusal: dict[int | str, Any] = {"4XX": {"model": failures.Failure, "description": "Refused, with the cause"}}
     for routes in (matters.routes, bundles.routes, pages.routes, account.routes, admin.routes, described):
         app.include_router(routes, responses=refusal)
-    app.include_router(plugin_routes.routes(site.services.plugins, app), responses=refusal)
+    app.include_router(plugin_routes.routes(state.services.plugins, app), responses=refusal)
     for routes in (sign_in.routes, lists.routes, bundle.routes, member.routes, clerks.routes, open_routes.routes):
         app.include_router(routes, include_in_schema=False)
     for kind in failures.HANDLED:

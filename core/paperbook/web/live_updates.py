@@ -9,16 +9,14 @@ from typing import NoReturn
 from uuid import UUID
 
 import psycopg
-from procrastinate.manager import get_channel_for_queues
 
-from paperbook.bundles import snapshot
-from paperbook.bundles.snapshot import Snapshot
+from paperbook.bundles.snapshot import Snapshot, Snapshots
 from paperbook.db.listen import listen
 from paperbook.db.tables.bundles import PROGRESS_CHANNEL
 from paperbook.errors import for_log
 from paperbook.jobs.kinds import CLERK
+from paperbook.jobs.sql import channel_of
 from paperbook.jobs.tasks import cancel, wait_for_event
-from paperbook.services import Services
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +48,9 @@ class _Watch:
 
 
 class LiveUpdates:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, conninfo: str, snapshots: Snapshots) -> None:
+        self._conninfo = conninfo
+        self._snapshots = snapshots
         self._watches: dict[str, _Watch] = {}
         self.closed = False
         self.clerk_queued = asyncio.Event()
@@ -59,8 +58,8 @@ class LiveUpdates:
 
     async def listen(self) -> NoReturn:
         await listen(
-            self._services.conninfo,
-            [PROGRESS_CHANNEL, *get_channel_for_queues([CLERK.queue])],
+            self._conninfo,
+            [PROGRESS_CHANNEL, channel_of(CLERK.queue)],
             self._heard,
             self._wake_all,
         )
@@ -106,7 +105,7 @@ class LiveUpdates:
             while True:
                 watch.woken.clear()
                 began = time.monotonic()
-                now = await snapshot.take(self._services, bundle_id)
+                now = await self._snapshots.take(bundle_id)
                 if watch.look is None or now != watch.look.snapshot:
                     watch.look = Update(now)
                 watch.began = began

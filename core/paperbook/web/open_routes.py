@@ -9,33 +9,33 @@ from fastapi.responses import JSONResponse
 
 from paperbook.jobs import workers
 from paperbook.web import access
-from paperbook.web.state import Here
+from paperbook.web.state import ConfigDep, MetricsDep, PoolDep, RendererDep
 
 routes = access.router()
 
 
 @routes.api_route("/healthz", methods=["GET", "HEAD"])
-async def health(site: Here) -> Response:
+async def health(pool: PoolDep, config: ConfigDep) -> Response:
     try:
-        async with site.services.pool.connection(timeout=2) as conn:
-            alive = await workers.alive(conn, site.services.config.worker.stalled_after)
+        async with pool.connection(timeout=2) as conn:
+            alive = await workers.alive(conn, config.worker.stalled_after)
     except psycopg.Error:
         return JSONResponse({"database": False, "workers": None}, 503)
     return JSONResponse({"database": True, "workers": alive.workers}, 200 if alive.workers else 503)
 
 
 @routes.get("/metrics")
-async def metrics(site: Here) -> Response:
-    text = prometheus_client.generate_latest(site.services.metrics.registry)
+async def metrics(counters: MetricsDep) -> Response:
+    text = prometheus_client.generate_latest(counters.registry)
     return Response(text, media_type=prometheus_client.CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @routes.get("/static/{asset}")
-async def asset(site: Here, asset: str, v: str = "") -> Response:
-    if asset not in site.renderer.assets:
+async def asset(renderer: RendererDep, asset: str, v: str = "") -> Response:
+    if asset not in renderer.assets:
         raise HTTPException(404)
     kind = "font/woff2" if asset.endswith(".woff2") else mimetypes.guess_type(asset)[0]
     # A script imports its neighbours with no version in the address, so those must not outlive an upgrade.
-    lasting = v == site.renderer.version or kind == "font/woff2"
+    lasting = v == renderer.version or kind == "font/woff2"
     headers = {"Cache-Control": "max-age=2592000" if lasting else "no-cache"}
-    return Response(site.renderer.assets[asset], media_type=kind, headers=headers)
+    return Response(renderer.assets[asset], media_type=kind, headers=headers)

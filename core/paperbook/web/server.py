@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from fastapi import FastAPI
 
+from paperbook.app import Services
 from paperbook.errors import InputError
-from paperbook.services import Services
 from paperbook.web.app import open_app
 
 FAREWELL = 5
@@ -51,6 +51,6 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
         try:
             yield app
         finally:
-            app.state.site.live_updates.close()
+            app.state.paperbook.live_updates.close()
             server.should_exit = True
             await running

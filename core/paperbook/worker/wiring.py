@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 from uuid import UUID
 
+from paperbook.app import Services
 from paperbook.bundles.erasure import finish_erasures
 from paperbook.carve import job as carve
 from paperbook.clerk import job as clerk
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler, Ids
 from paperbook.jobs.runner import Repeated, Runner
-from paperbook.plugins.desk import open_desk
-from paperbook.services import Services
+from paperbook.plugins.desk import Desks
 from paperbook.settle import job as settle
 from paperbook.telemetry.metrics import JOB_SPAN
-from paperbook.telemetry.tracing import PARENT
+from paperbook.telemetry.tracing import PARENT, Tracing
 from paperbook.worker.sweeper import Sweeper, gauges
 
 SETTLE_SLOTS = 4
@@ -28,57 +28,59 @@ def handlers(services: Services) -> dict[str, Handler]:
     worker = services.config.worker
     every = [
         # More than there are processes: a carve may be waiting on a model, and a small bundle should not.
-        Handler(CARVE, 4 * worker.pdf_processes, partial(carve.work, services), carve.on_failure),
+        Handler(CARVE, 4 * worker.pdf_processes, services.carve_job.work, carve.on_failure),
         Handler(
             CLERK,
             0 if services.config.clerks.isolated else worker.clerks,
-            partial(clerk.work, services),
+            services.clerk_job.work,
             clerk.on_failure,
         ),
-        Handler(SETTLE, SETTLE_SLOTS, partial(settle.work, services), settle.on_failure),
+        Handler(SETTLE, SETTLE_SLOTS, partial(settle.work, services.settler), settle.on_failure),
         *(
-            Handler(kind, PLUGIN_SLOTS, partial(_with_desk, services, job.work))
+            Handler(kind, PLUGIN_SLOTS, partial(_with_desk, services.desks, job.work))
             for kind, job in services.plugins.jobs.items()
         ),
     ]
-    return {handler.kind.name: replace(handler, work=partial(_traced, services, handler)) for handler in every}
+    return {handler.kind.name: replace(handler, work=partial(_traced, services.tracing, handler)) for handler in every}
 
 
-async def _traced(services: Services, handler: Handler, ids: Ids) -> None:
+async def _traced(tracing: Tracing, handler: Handler, ids: Ids) -> None:
     attempt = attempts.current.get()
     PARENT.set(ids.get("traceparent"))
     about = {"job_kind": handler.kind.name, "job_id": attempt and attempt.id, "attempt": attempt and attempt.spent + 1}
-    with services.tracing.span(JOB_SPAN, UUID(ids["bundle_id"]), **about):
+    with tracing.span(JOB_SPAN, UUID(ids["bundle_id"]), **about):
         await handler.work({name: value for name, value in ids.items() if name != "traceparent"})
 
 
-async def _with_desk(services: Services, work: Callable[..., Awaitable[None]], *arguments: object) -> None:
-    async with open_desk(services) as desk:
+async def _with_desk(desks: Desks, work: Callable[..., Awaitable[None]], *arguments: object) -> None:
+    async with desks.open() as desk:
         await work(desk, *arguments)
 
 
 async def runner(services: Services, *, stand_in: bool) -> Runner:
-    services.pdf.warm(2)
+    services.children.warm(2)
     if services.plugins.settle_hooks():
         services.settle_children.warm(1)
     if not stand_in:
         await services.chain[0].reader.open()
     known = handlers(services)
-    sweeper = Sweeper(services, known)
+    pool, stalled_after = services.pool, services.config.worker.stalled_after
+    sweeper = Sweeper(pool, services.store, known, stalled_after)
     chores = [
-        Repeated(f"chore of plugin {name}", partial(_with_desk, services, chore.work), chore.every, chore.every)
+        Repeated(f"chore of plugin {name}", partial(_with_desk, services.desks, chore.work), chore.every, chore.every)
         for name, chore in services.plugins.chores
     ]
     queues = {handler.kind.queue for handler in known.values()}
-    chores.append(Repeated("reading of the gauges", partial(gauges.read, services, queues), gauges.EVERY, 0.2))
-    chores.append(Repeated("erasing", partial(finish_erasures, services), ERASE_EVERY, 1))
+    read_gauges = partial(gauges.read, pool, services.metrics, stalled_after, queues)
+    chores.append(Repeated("reading of the gauges", read_gauges, gauges.EVERY, 0.2))
+    chores.append(Repeated("erasing", partial(finish_erasures, pool, services.store), ERASE_EVERY, 1))
     return Runner(
         services.conninfo,
-        services.pool,
+        pool,
         known,
         sweeper.sweep,
         [Repeated("tidying", sweeper.tidy, TIDY_EVERY, FIRST_TIDY), *([] if stand_in else chores)],
-        stalled_after=services.config.worker.stalled_after,
+        stalled_after=stalled_after,
         stand_in=stand_in,
         setup={
             "plugins": services.plugins.names,

@@ -1,19 +1,14 @@
-"""procrastinate's schema."""
+"""procrastinate's schema, as of version 3.10.0.
 
-from importlib.metadata import version
+It is a stored copy, so this revision does the same whichever version is installed. To move the pin, apply
+procrastinate's upgrade files in new revisions, one file in each.
+"""
 
-from alembic import op
-from procrastinate.schema import SchemaManager
+from paperbook_migrations import run_sql_beside
 
 revision = "0001"
 down_revision = None
 
-INSTALLS = "3.10.0"
-
 
 def upgrade() -> None:
-    # get_schema() is whatever the installed version holds. To move to a later procrastinate, keep a copy
-    # of this version's schema here, and apply its upgrade files in new revisions, one file in each.
-    if version("procrastinate") != INSTALLS:
-        raise RuntimeError(f"This revision needs procrastinate {INSTALLS}, not {version('procrastinate')}.")
-    op.get_bind().exec_driver_sql(SchemaManager.get_schema(), execution_options={"no_parameters": True})
+    run_sql_beside(__file__)

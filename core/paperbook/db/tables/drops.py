@@ -1,25 +1,18 @@
 """The `drops` table, and the `wakes` table that decides whether a drop needs a settle job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, fetch_all, fetch_one
-from paperbook.domain.drops import Drop, DropKey, Outcome
+from paperbook.domain.drops import Drop, Outcome
 from paperbook.domain.steps import Readings, Step
 
 # `DO UPDATE … WHERE false` changes nothing, but locks the row that it found until we commit. The settle
 # job's delete then waits for us, and so its read sees our drop. `DO NOTHING` takes no such lock.
-_WAKE = "ON CONFLICT (bundle_id) DO UPDATE SET firm_id = excluded.firm_id WHERE false RETURNING bundle_id"
-
-
-class Delivery(NamedTuple):
-    key: DropKey
-    body: Mapping[str, Any]
-    job: Mapping[str, str] = {}
-    """More arguments for the settle job, if this is the drop that queues one."""
+ON_WAKE_CONFLICT = "ON CONFLICT (bundle_id) DO UPDATE SET firm_id = excluded.firm_id WHERE false RETURNING bundle_id"
 
 
 class Waiting(NamedTuple):
@@ -47,40 +40,6 @@ class Verdict(NamedTuple):
     read_by: str | None = None
 
 
-async def deliver(conn: Connection, deliveries: Sequence[Delivery]) -> list[bool | None]:
-    """Insert drops, and queue a settle job for each bundle that is not sure to get one, in one statement.
-
-    For each: whether it was its run and step's first, or None where there is no such run.
-    """
-    sent = [
-        {"place": place, "run": str(key.run_id), "step": key.step, "key": str(key), "body": body, "job": job}
-        for place, (key, body, job) in enumerate(deliveries)
-    ]
-    rows = await fetch_all(
-        conn,
-        f"""WITH sent AS (
-                SELECT s.*, r.firm_id, r.bundle_id, min(place) OVER (PARTITION BY run, step) = place AS earliest
-                FROM jsonb_to_recordset(%s) AS s(place integer, run uuid, step text, key text, body jsonb, job jsonb)
-                LEFT JOIN runs r ON r.id = s.run
-            ), dropped AS (
-                INSERT INTO drops (firm_id, bundle_id, run_id, step, key, body)
-                SELECT firm_id, bundle_id, run, step, key, body FROM sent WHERE earliest AND bundle_id IS NOT NULL
-                ORDER BY run, step ON CONFLICT ON CONSTRAINT first_drop_stands DO NOTHING RETURNING run_id, step
-            ), woken AS (  -- In one order, so that two processes never wait for each other.
-                INSERT INTO wakes SELECT DISTINCT firm_id, bundle_id FROM sent WHERE bundle_id IS NOT NULL
-                ORDER BY bundle_id {_WAKE}
-            ), queued AS (
-                INSERT INTO procrastinate_jobs (queue_name, task_name, args)
-                SELECT DISTINCT ON (bundle_id) 'settle', 'settle', job || jsonb_build_object('bundle_id', bundle_id)
-                FROM woken JOIN sent USING (bundle_id)
-            )
-            SELECT CASE WHEN bundle_id IS NOT NULL THEN earliest AND (run, step) IN (TABLE dropped) END AS first
-            FROM sent ORDER BY place""",
-        [Jsonb(sent)],
-    )
-    return [row.first for row in rows]
-
-
 async def insert(conn: Connection, drop: Drop) -> None:
     """For a caller that runs the pass itself, or wakes one."""
     await conn.execute(
@@ -93,7 +52,7 @@ async def insert(conn: Connection, drop: Drop) -> None:
 
 async def wake(conn: Connection, bundle_id: UUID) -> bool:
     """Whether the caller must queue a settle job."""
-    query = f"INSERT INTO wakes SELECT firm_id, id FROM bundles WHERE id = %s {_WAKE}"
+    query = f"INSERT INTO wakes SELECT firm_id, id FROM bundles WHERE id = %s {ON_WAKE_CONFLICT}"
     return await fetch_one(conn, query, [bundle_id]) is not None
 
 

@@ -40,15 +40,12 @@ async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequen
         await conn.execute("SELECT pg_notify(%s, %s)", [PROGRESS_CHANNEL, str(bundle_id)])
 
 
-async def progress(conn: Connection, bundle_id: UUID) -> Progress:
-    row = await fetch_one(
-        conn,
-        """SELECT count(*) AS done, count(*) FILTER (WHERE source <> 'text_layer') AS ocr, count(*) > 0 OR EXISTS (
-               SELECT FROM procrastinate_jobs WHERE status = 'doing' AND args ->> 'bundle_id' = %(id)s::text) AS begun
-           FROM pages WHERE bundle_id = %(id)s""",
-        {"id": bundle_id},
-    )
-    return Progress(*row)
+async def progress(conn: Connection, bundle_id: UUID, *, job_running: bool) -> Progress:
+    """How far extraction has got. It has begun once a page is stored, or a job of the bundle is running."""
+    query = """SELECT count(*) AS done, count(*) FILTER (WHERE source <> 'text_layer') AS ocr
+               FROM pages WHERE bundle_id = %s"""
+    row = await fetch_one(conn, query, [bundle_id])
+    return Progress(row.done, row.ocr, begun=row.done > 0 or job_running)
 
 
 async def shapes(conn: Connection, bundle_id: UUID, first: int, last: int) -> dict[int, Shape]:

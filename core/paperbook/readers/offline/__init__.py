@@ -24,15 +24,15 @@ DEADLINE = 600
 
 class OfflineReader(Reader):
     checked = False
-    children: "Children | None" = None
-    """Where a process has them, long members are read there: on every core, and without slowing its own loop."""
 
-    def __init__(self, leg: "Leg", config: "Config") -> None:
+    def __init__(self, leg: "Leg", config: "Config", children: "Children | None" = None) -> None:
+        """With `children`, long members are read in them: that uses every core, and keeps the event loop free."""
+        self._children = children
         self._dates = config.reading.dates
         self._in_children = 0
 
     async def read(self, request: Request) -> Reading:
-        children = self.children
+        children = self._children
         # While the children have other work, each step would wait its turn behind pages of OCR.
         if children is None or children.callers > self._in_children or len(request.pages) <= FEW_PAGES:
             return await in_thread_if_long(len(request.pages), _read, request, self._dates)

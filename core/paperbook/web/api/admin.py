@@ -15,8 +15,7 @@ from paperbook.web import access
 from paperbook.web.access import CurrentCaller
 from paperbook.web.api import Json
 from paperbook.web.api.account import PersonJson
-from paperbook.web.state import Here
-from paperbook.worker.wiring import handlers
+from paperbook.web.state import ConfigDep, HandlersDep, PluginsDep, PoolDep, SettlerDep, StoreDep
 
 routes = access.router("/api/v1/admin", tags=["administration"])
 
@@ -64,52 +63,52 @@ class AuditEntry(Json):
 
 
 @routes.get("/people")
-async def list_people(site: Here, who: CurrentCaller) -> list[PersonJson]:
-    async with site.services.pool.connection() as conn:
+async def list_people(pool: PoolDep, who: CurrentCaller) -> list[PersonJson]:
+    async with pool.connection() as conn:
         found = await people.of_firm(conn, who.person.firm_id)
     return [PersonJson.model_validate(person, from_attributes=True) for person in found]
 
 
 @routes.post("/people", status_code=201)
-async def add_person(site: Here, who: CurrentCaller, request: Request, new: NewPerson) -> Link:
+async def add_person(pool: PoolDep, config: ConfigDep, who: CurrentCaller, request: Request, new: NewPerson) -> Link:
     """Gives a one-time link, on which they choose their password."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         person = await people.add(conn, who.person.firm_id, new.email, new.name, admin=new.admin)
-    return await reset_password(site, request, person.id)
+    return await reset_password(pool, config, request, person.id)
 
 
 @routes.patch("/people/{person_id}")
-async def change_person(site: Here, person_id: UUID, change: PersonChange) -> PersonJson:
-    async with site.services.pool.connection() as conn:
+async def change_person(pool: PoolDep, person_id: UUID, change: PersonChange) -> PersonJson:
+    async with pool.connection() as conn:
         await people.change(conn, await people.get(conn, person_id), admin=change.admin, disabled=change.disabled)
         return PersonJson.model_validate(await people.get(conn, person_id), from_attributes=True)
 
 
 @routes.post("/people/{person_id}/reset")
-async def reset_password(site: Here, request: Request, person_id: UUID) -> Link:
+async def reset_password(pool: PoolDep, config: ConfigDep, request: Request, person_id: UUID) -> Link:
     """Takes away their password, sessions and tokens, and gives a one-time link."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         secret = await people.reset(conn, await people.get(conn, person_id))
-    return Link(person_id=person_id, link=site.services.config.web.link(secret, str(request.base_url)))
+    return Link(person_id=person_id, link=config.web.link(secret, str(request.base_url)))
 
 
 @routes.post("/people/{person_id}/revoke", status_code=204)
-async def revoke_all(site: Here, person_id: UUID) -> None:
+async def revoke_all(pool: PoolDep, person_id: UUID) -> None:
     """Ends their sessions, and revokes their tokens and links."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         await people.sign_out(conn, await people.get(conn, person_id))
 
 
 @routes.get("/plugins")
-async def list_plugins(site: Here) -> list[loading.Described]:
-    return loading.described(site.services.plugins)
+async def list_plugins(plugins: PluginsDep) -> list[loading.Described]:
+    return loading.described(plugins)
 
 
 @routes.get("/jobs")
-async def list_jobs(site: Here, who: CurrentCaller) -> list[JobJson]:
+async def list_jobs(pool: PoolDep, config: ConfigDep, who: CurrentCaller) -> list[JobJson]:
     """A reason may quote a document, so it is null for a matter that you are not in."""
-    listed = await job_admin.listing(site.services)
-    async with site.services.pool.connection() as conn:
+    listed = await job_admin.listing(pool, config.worker.stalled_after)
+    async with pool.connection() as conn:
         ours = await bundles.matters_of(conn, who.person.firm_id, [UUID(job.bundle) for job in listed if job.bundle])
     return [
         JobJson.model_validate(job._asdict() | ({} if matter_id in who.matter_ids else {"reason": None}))
@@ -119,43 +118,43 @@ async def list_jobs(site: Here, who: CurrentCaller) -> list[JobJson]:
 
 
 @routes.post("/jobs/{job_id}/retry", status_code=204)
-async def retry_job(site: Here, job_id: int) -> None:
-    await job_admin.retry(site.services, job_id)
+async def retry_job(settler: SettlerDep, job_id: int) -> None:
+    await job_admin.retry(settler, job_id)
 
 
 @routes.post("/jobs/{job_id}/cancel", status_code=204)
-async def cancel_job(site: Here, job_id: int) -> None:
-    await job_admin.cancel(site.services, handlers(site.services), job_id)
+async def cancel_job(pool: PoolDep, handlers: HandlersDep, job_id: int) -> None:
+    await job_admin.cancel(pool, handlers, job_id)
 
 
 @routes.get("/audit")
 async def audit_log(
-    site: Here, who: CurrentCaller, before: Annotated[int | None, Query(ge=1)] = None
+    pool: PoolDep, who: CurrentCaller, before: Annotated[int | None, Query(ge=1)] = None
 ) -> list[AuditEntry]:
     """The newest hundred entries, or the hundred before an id."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         found = await audit.latest(conn, who.person.firm_id, before, AUDIT_PAGE)
     return [AuditEntry(**entry._asdict()) for entry in found]
 
 
 @routes.put("/bundles/{bundle_id}/legal-hold", status_code=204)
-async def hold_bundle(site: Here, bundle_id: UUID, asked: Hold) -> None:
-    async with site.services.pool.connection() as conn:
+async def hold_bundle(pool: PoolDep, bundle_id: UUID, asked: Hold) -> None:
+    async with pool.connection() as conn:
         await erasure.set_hold(conn, asked.held, bundle_id=bundle_id)
 
 
 @routes.put("/matters/{matter_id}/legal-hold", status_code=204)
-async def hold_matter(site: Here, matter_id: UUID, asked: Hold) -> None:
-    async with site.services.pool.connection() as conn:
+async def hold_matter(pool: PoolDep, matter_id: UUID, asked: Hold) -> None:
+    async with pool.connection() as conn:
         await erasure.set_hold(conn, asked.held, matter_id=matter_id)
 
 
 @routes.delete("/bundles/{bundle_id}", status_code=204)
-async def delete_bundle(site: Here, bundle_id: UUID) -> None:
+async def delete_bundle(pool: PoolDep, store: StoreDep, bundle_id: UUID) -> None:
     """Erases it for good, unless it or its matter is under a legal hold."""
-    await erasure.delete_bundle(site.services, bundle_id)
+    await erasure.delete_bundle(pool, store, bundle_id)
 
 
 @routes.delete("/matters/{matter_id}", status_code=204)
-async def delete_matter(site: Here, matter_id: UUID) -> None:
-    await erasure.delete_matter(site.services, matter_id)
+async def delete_matter(pool: PoolDep, store: StoreDep, matter_id: UUID) -> None:
+    await erasure.delete_matter(pool, store, matter_id)

@@ -5,7 +5,7 @@ from uuid import UUID
 from fastapi import Request
 from pydantic import Field
 
-from paperbook.bundles import corrections, snapshot
+from paperbook.bundles import corrections
 from paperbook.bundles.snapshot import BundleJson, MemberJson, Snapshot
 from paperbook.domain.bundle import Bundle, Row
 from paperbook.domain.file_names import bundle_stem, member_stem
@@ -16,7 +16,7 @@ from paperbook.web import access, events
 from paperbook.web.api import Json
 from paperbook.web.downloads import Archive, Download, archive
 from paperbook.web.events import EventStream
-from paperbook.web.state import Here
+from paperbook.web.state import CutterDep, PoolDep, SettlerDep, SnapshotsDep, StoreDep
 
 routes = access.router("/api/v1/bundles/{bundle_id}", tags=["bundles"])
 
@@ -68,9 +68,9 @@ def row_of(bundle: Bundle, ordinal: int) -> Row:
 
 
 @routes.get("")
-async def bundle(site: Here, bundle_id: UUID) -> BundleJson:
+async def bundle(snapshots: SnapshotsDep, bundle_id: UUID) -> BundleJson:
     """As `paperbook status --json` gives it, with URLs for `index` and `file`."""
-    return as_json(await snapshot.take(site.services, bundle_id))
+    return as_json(await snapshots.take(bundle_id))
 
 
 @routes.get("/events", response_class=EventStream)
@@ -80,82 +80,92 @@ async def bundle_events(request: Request, bundle_id: UUID) -> EventStream:
 
 
 @routes.get("/members/{ordinal}")
-async def member(site: Here, bundle_id: UUID, ordinal: int) -> MemberInFull:
-    now = await snapshot.take(site.services, bundle_id, readings=True)
+async def member(snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int) -> MemberInFull:
+    now = await snapshots.take(bundle_id, readings=True)
     row_of(now.status.bundle, ordinal)
     return MemberInFull(**dict(as_json(now).members[ordinal]), **dict(now.readings[ordinal]))
 
 
 @routes.patch("/members/{ordinal}")
-async def rename(site: Here, bundle_id: UUID, ordinal: int, asked: Rename) -> BundleJson:
-    await corrections.rename(
-        site.services, bundle_id, ordinal, asked.title, asked.date, seen=asked.generation, saw=asked.saw
-    )
-    return await bundle(site, bundle_id)
+async def rename(
+    settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int, asked: Rename
+) -> BundleJson:
+    await corrections.rename(settler, bundle_id, ordinal, asked.title, asked.date, seen=asked.generation, saw=asked.saw)
+    return await bundle(snapshots, bundle_id)
 
 
 @routes.post("/approve")
-async def approve(site: Here, bundle_id: UUID, asked: Approve | None = None) -> BundleJson:
+async def approve(
+    settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Approve | None = None
+) -> BundleJson:
     asked = asked or Approve()
-    await corrections.approve(site.services, bundle_id, asked.members or (), seen=asked.generation, saw=asked.saw)
-    return await bundle(site, bundle_id)
+    await corrections.approve(settler, bundle_id, asked.members or (), seen=asked.generation, saw=asked.saw)
+    return await bundle(snapshots, bundle_id)
 
 
 @routes.post("/retry")
-async def retry(site: Here, bundle_id: UUID, asked: Retry | None = None) -> BundleJson:
+async def retry(
+    settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Retry | None = None
+) -> BundleJson:
     asked = asked or Retry()
-    await corrections.retry(site.services, bundle_id, *asked.members or (), seen=asked.generation)
-    return await bundle(site, bundle_id)
+    await corrections.retry(settler, bundle_id, *asked.members or (), seen=asked.generation)
+    return await bundle(snapshots, bundle_id)
 
 
 @routes.post("/recut")
-async def recut(site: Here, bundle_id: UUID, asked: Recut) -> BundleJson:
+async def recut(
+    settler: SettlerDep, cutter: CutterDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Recut
+) -> BundleJson:
     """Returns once the members are cut. They may have yet to be read."""
     await corrections.recut(
-        site.services, bundle_id, asked.starts, asked.labels, seen=asked.generation, checked=set(asked.checked)
+        settler, cutter, bundle_id, asked.starts, asked.labels, seen=asked.generation, checked=set(asked.checked)
     )
-    return await bundle(site, bundle_id)
+    return await bundle(snapshots, bundle_id)
 
 
 @routes.post("/revert")
-async def revert(site: Here, bundle_id: UUID, asked: Correction | None = None) -> BundleJson:
-    await corrections.revert(site.services, bundle_id, seen=asked.generation if asked else None)
-    return await bundle(site, bundle_id)
+async def revert(
+    settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Correction | None = None
+) -> BundleJson:
+    await corrections.revert(settler, bundle_id, seen=asked.generation if asked else None)
+    return await bundle(snapshots, bundle_id)
 
 
 @routes.post("/restart")
-async def restart(site: Here, bundle_id: UUID) -> BundleJson:
+async def restart(pool: PoolDep, snapshots: SnapshotsDep, bundle_id: UUID) -> BundleJson:
     """Carve and read a failed or reverted bundle afresh."""
-    await receive.restart(site.services, bundle_id)
-    return await bundle(site, bundle_id)
+    await receive.restart(pool, bundle_id)
+    return await bundle(snapshots, bundle_id)
 
 
 @routes.get("/members/{ordinal}/file", response_class=Download)
-async def member_file(site: Here, bundle_id: UUID, ordinal: int, generation: int | None = None) -> Download:
-    now = await snapshot.take(site.services, bundle_id)
+async def member_file(
+    store: StoreDep, snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int, generation: int | None = None
+) -> Download:
+    now = await snapshots.take(bundle_id)
     found = now.status.bundle
     if generation not in (None, found.generation):  # The same number may be another document by now.
         raise ConflictError(corrections.STALE)
     name = member_stem(row_of(found, ordinal), len(found.members))
-    return Download(site.services.store.local(now.files[ordinal].key), f"{name}.pdf")
+    return Download(store.local(now.files[ordinal].key), f"{name}.pdf")
 
 
 @routes.get("/index", response_class=Download)
-async def index_file(site: Here, bundle_id: UUID) -> Download:
-    now = await snapshot.take(site.services, bundle_id)
+async def index_file(store: StoreDep, snapshots: SnapshotsDep, bundle_id: UUID) -> Download:
+    now = await snapshots.take(bundle_id)
     if now.index is None:
         cause = "no enabled plugin has drawn one" if now.files else "the bundle has no members"
         raise NotFoundError(f"There is no index: {now.status.waiting_on or cause}")
-    return Download(site.services.store.local(now.index.key), f"Index of {bundle_stem(now.status.bundle)}.pdf")
+    return Download(store.local(now.index.key), f"Index of {bundle_stem(now.status.bundle)}.pdf")
 
 
 @routes.get("/zip", response_class=Archive)
-async def all_files(site: Here, bundle_id: UUID) -> Archive:
+async def all_files(store: StoreDep, snapshots: SnapshotsDep, bundle_id: UUID) -> Archive:
     """Every member and the index, as one moment's rows name them."""
-    now = await snapshot.take(site.services, bundle_id)
+    now = await snapshots.take(bundle_id)
     found = now.status.bundle
     if not found.members:
         raise ConflictError(f"The bundle is {found.state}, and has no members.")
     files = {f"{member_stem(row, len(found.members))}.pdf": now.files[row.ordinal] for row in found.members}
     files |= {"Index.pdf": now.index} if now.index else {}
-    return await archive(site.services.store, files, f"{bundle_stem(found)}.zip")
+    return await archive(store, files, f"{bundle_stem(found)}.zip")

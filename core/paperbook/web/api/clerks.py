@@ -13,8 +13,8 @@ from uuid import UUID
 from fastapi import HTTPException, Request
 
 from paperbook.accounts.signed_urls import ROOT, Signer
-from paperbook.clerk import job as clerk_job
-from paperbook.db.connection import Connection
+from paperbook.config import Config
+from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import audit, runs
 from paperbook.domain.drops import Drop, DropKey, Outcome
 from paperbook.domain.envelope import Envelope
@@ -24,13 +24,18 @@ from paperbook.jobs import attempts, workers
 from paperbook.jobs.attempts import Attempt
 from paperbook.jobs.kinds import CLERK
 from paperbook.jobs.tasks import wait_for_event
-from paperbook.settle.deliver import deliver
 from paperbook.web import access
 from paperbook.web.access import ClerkToken
-from paperbook.web.state import AppState, Here
+from paperbook.web.state import (
+    ClerkJobDep,
+    ConfigDep,
+    DeliveryDep,
+    HandlersDep,
+    LiveUpdatesDep,
+    PoolDep,
+)
 from paperbook.worker.isolated import messages
 from paperbook.worker.isolated.messages import FromClerk, OnLease
-from paperbook.worker.wiring import handlers
 
 routes = access.router(ROOT)
 
@@ -40,76 +45,82 @@ _METADATA = ("x-paperbook-", "x-amz-meta-", "x-meta-")
 
 
 @routes.post("/hello")
-async def hello(site: Here, token: ClerkToken, said: messages.Hello) -> messages.Welcome:
-    config = site.services.config
+async def hello(pool: PoolDep, config: ConfigDep, token: ClerkToken, said: messages.Hello) -> messages.Welcome:
     if not config.clerks.isolated:
         raise ConflictError("The server reads members itself. Set `isolated = true` under [clerks] in its config")
     if said.version != version("paperbook"):
         raise ConflictError(f"The server is Paperbook {version('paperbook')}. Install the same version for the clerk")
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         clerk = await workers.register(conn, _identity(token.id), config.worker.stalled_after)
     return messages.Welcome(clerk=clerk, beat_every=min(config.worker.stalled_after / 5, 3), reading=config.reading)
 
 
 @routes.post("/beat")
-async def beat(site: Here, token: ClerkToken, said: FromClerk) -> messages.Held:
-    async with site.services.pool.connection() as conn:
+async def beat(pool: PoolDep, token: ClerkToken, said: FromClerk) -> messages.Held:
+    async with pool.connection() as conn:
         await _own(conn, token.id, said.clerk)
         return messages.Held(leases=[(held.id, held.spent) for held in await workers.held_by(conn, said.clerk)])
 
 
 @routes.post("/lease")
-async def lease(site: Here, request: Request, token: ClerkToken, said: FromClerk) -> messages.Lease | None:
+async def lease(
+    pool: PoolDep,
+    config: ConfigDep,
+    clerks: ClerkJobDep,
+    live_updates: LiveUpdatesDep,
+    request: Request,
+    token: ClerkToken,
+    said: FromClerk,
+) -> messages.Lease | None:
     """It waits a while for a job, woken as a worker is."""
-    services, until = site.services, asyncio.get_running_loop().time() + messages.LONG_POLL
-    while (
-        asyncio.get_running_loop().time() < until
-        and not site.live_updates.closed
-        and not await request.is_disconnected()
-    ):
-        queued = site.live_updates.clerk_queued
+    until = asyncio.get_running_loop().time() + messages.LONG_POLL
+    while asyncio.get_running_loop().time() < until and not live_updates.closed and not await request.is_disconnected():
+        queued = live_updates.clerk_queued
         await access.authorize(request)  # Its token may have been revoked while it waited.
-        async with services.pool.connection() as conn:
+        async with pool.connection() as conn:
             await _own(conn, token.id, said.clerk, beat=False)
             signer = await Signer.load(conn)
             attempt = await attempts.take(conn, CLERK, said.clerk, token.firm_id)
         if attempt is None:
             await wait_for_event(queued, 2)  # A job that was put off sends no notification when it is due.
-        elif given := await clerk_job.assignment(services, UUID(attempt.ids["run_id"])):
-            async with services.pool.connection() as conn:
+        elif given := await clerks.assignment(UUID(attempt.ids["run_id"])):
+            async with pool.connection() as conn:
                 await audit.record(conn, "lease", bundle_id=given.envelope.bundle_id, repeats=False)
-            urls, parent = _urls(site, signer, given.envelope), attempt.ids.get("traceparent")
+            urls, parent = _urls(config, signer, given.envelope), attempt.ids.get("traceparent")
             return messages.Lease(job=attempt.id, spent=attempt.spent, traceparent=parent, assignment=given, urls=urls)
         else:
-            async with services.pool.connection() as conn:
+            async with pool.connection() as conn:
                 await attempts.succeed(conn, [attempt])
     return None
 
 
 @routes.post("/standing")
-async def standing(site: Here, token: ClerkToken, said: OnLease) -> messages.Renewed:
+async def standing(
+    pool: PoolDep, config: ConfigDep, clerks: ClerkJobDep, token: ClerkToken, said: OnLease
+) -> messages.Renewed:
     """With fresh URLs, so that however long a member takes, each need only outlast one request to a model."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         run_id = UUID((await _held(conn, token.id, said)).ids["run_id"])
         envelope = await runs.current_envelope(conn, run_id)
-        urls = _urls(site, await Signer.load(conn), envelope) if envelope else {}
-    wanted, local_only = await clerk_job.DatabaseBackend(site.services, run_id).run_state()
+        urls = _urls(config, await Signer.load(conn), envelope) if envelope else {}
+    wanted, local_only = await clerks.backend_for(run_id).run_state()
     return messages.Renewed(wanted=wanted, local_only=local_only, urls=urls)
 
 
 @routes.post("/account")
-async def account(site: Here, token: ClerkToken, said: messages.CallReport) -> None:
-    await (await _backend(site, token.id, said)).record_call(said.called)
+async def account(pool: PoolDep, clerks: ClerkJobDep, token: ClerkToken, said: messages.CallReport) -> None:
+    await clerks.backend_for(await _run_of(pool, token.id, said)).record_call(said.called)
 
 
 @routes.post("/step")
-async def step(site: Here, token: ClerkToken, said: messages.StepEnded) -> None:
-    await (await _backend(site, token.id, said)).step_ended(said.step, said.seconds, said.dropped)
+async def step(pool: PoolDep, clerks: ClerkJobDep, token: ClerkToken, said: messages.StepEnded) -> None:
+    await _run_of(pool, token.id, said)
+    await clerks.output.step_ended(said.step, said.seconds, said.dropped)
 
 
 @routes.post("/end")
-async def end(site: Here, token: ClerkToken, said: messages.Ended) -> None:
-    async with site.services.pool.connection() as conn:
+async def end(pool: PoolDep, handlers: HandlersDep, token: ClerkToken, said: messages.Ended) -> None:
+    async with pool.connection() as conn:
         attempt = await _held(conn, token.id, said)
         match said.how:
             case "done":  # If it has not delivered every step, the sweeper refuses the rest.
@@ -119,20 +130,22 @@ async def end(site: Here, token: ClerkToken, said: messages.Ended) -> None:
             case "held":
                 await attempts.hold(conn, attempt, said.reason, HELD_FOR)
             case "failed":
-                await attempts.fail(conn, attempt, handlers(site.services)[CLERK.name], said.reason, 0.5)
+                await attempts.fail(conn, attempt, handlers[CLERK.name], said.reason, 0.5)
 
 
 @routes.post("/leave")
-async def leave(site: Here, token: ClerkToken, said: FromClerk) -> None:
-    async with site.services.pool.connection() as conn:
+async def leave(pool: PoolDep, token: ClerkToken, said: FromClerk) -> None:
+    async with pool.connection() as conn:
         await _own(conn, token.id, said.clerk)
         await workers.leave(conn, said.clerk)
 
 
 @routes.put("/drops/{rest:path}", openapi_extra={"requestBody": {}})
-async def put_drop(site: Here, request: Request, rest: str, expires: str = "", signature: str = "") -> dict[str, str]:
+async def put_drop(
+    pool: PoolDep, delivery: DeliveryDep, request: Request, rest: str, expires: str = "", signature: str = ""
+) -> dict[str, str]:
     """The signature is the only authority. With a good one, any fault becomes a refusal that the index shows."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         if fault := (await Signer.load(conn)).fault(f"drops/{rest}", expires, signature):
             raise HTTPException(403, fault)
     key = DropKey.parse(f"drops/{rest}")
@@ -141,7 +154,7 @@ async def put_drop(site: Here, request: Request, rest: str, expires: str = "", s
     except ValueError as error:
         body = Drop(**key._asdict(), refusal=str(error)).model_dump(mode="json")
     try:
-        first = await deliver(site.services, key, body)
+        first = await delivery.deliver(key, body)
     except LookupError:
         raise HTTPException(410, "The bundle has been deleted.") from None
     return {"outcome": "delivered" if first else Outcome.DUPLICATE_CLAIMED}
@@ -171,9 +184,9 @@ def _identity(token_id: UUID) -> workers.Identity:
     return workers.Identity(stand_in=False, queues=[CLERK.queue], setup={}, clerk_token=token_id)
 
 
-def _urls(site: AppState, signer: Signer, envelope: Envelope) -> dict[Step, str]:
+def _urls(config: Config, signer: Signer, envelope: Envelope) -> dict[Step, str]:
     keys = {step: str(DropKey(envelope.run_id, step, envelope.ordinal)) for step in CLERK_STEPS}
-    return {step: signer.url(key, site.services.config.clerks.url_lifetime) for step, key in keys.items()}
+    return {step: signer.url(key, config.clerks.url_lifetime) for step, key in keys.items()}
 
 
 async def _own(conn: Connection, token_id: UUID, clerk: int, *, beat: bool = True) -> None:
@@ -195,6 +208,7 @@ async def _held(conn: Connection, token_id: UUID, said: OnLease) -> Attempt:
     raise HTTPException(410, "The lease has been taken over.")
 
 
-async def _backend(site: AppState, token_id: UUID, said: OnLease) -> clerk_job.DatabaseBackend:
-    async with site.services.pool.connection() as conn:
-        return clerk_job.DatabaseBackend(site.services, UUID((await _held(conn, token_id, said)).ids["run_id"]))
+async def _run_of(pool: Pool, token_id: UUID, said: OnLease) -> UUID:
+    """The run of a lease. Raises if the lease has been taken over."""
+    async with pool.connection() as conn:
+        return UUID((await _held(conn, token_id, said)).ids["run_id"])

@@ -1,23 +1,20 @@
 """Matters: who is in them, and uploading to one."""
 
-from dataclasses import replace
 from datetime import datetime
 from uuid import UUID
 
 from fastapi import HTTPException, Request
 
 from paperbook.accounts import people
-from paperbook.bundles import snapshot
 from paperbook.bundles.snapshot import BundleJson
 from paperbook.db.tables import bundles, matters
 from paperbook.domain.bundle import BundleState
 from paperbook.errors import InputError
-from paperbook.intake import receive
 from paperbook.web import access
 from paperbook.web.access import CurrentCaller
 from paperbook.web.api import Json
 from paperbook.web.api.bundles import as_json
-from paperbook.web.state import Here
+from paperbook.web.state import ConfigDep, IntakeDep, PoolDep, SnapshotsDep, StoreDep
 from paperbook.web.upload import Form
 
 routes = access.router("/api/v1", tags=["matters"])
@@ -70,24 +67,24 @@ class Joining(Json):
 
 
 @routes.get("/matters")
-async def list_matters(site: Here, who: CurrentCaller) -> list[MatterJson]:
+async def list_matters(pool: PoolDep, who: CurrentCaller) -> list[MatterJson]:
     """The matters of which you are a member."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         return [MatterJson.model_validate(m, from_attributes=True) for m in await matters.some(conn, who.matter_ids)]
 
 
 @routes.post("/matters", status_code=201)
-async def make_matter(site: Here, who: CurrentCaller, new: NewMatter) -> MatterInFull:
+async def make_matter(pool: PoolDep, who: CurrentCaller, new: NewMatter) -> MatterInFull:
     """You are its only member."""
-    async with site.services.pool.connection() as conn, conn.transaction():
+    async with pool.connection() as conn, conn.transaction():
         matter_id = await matters.create(conn, new.name, new.local_only, who.person.firm_id)
         await matters.join(conn, matter_id, who.person.id)
-    return await matter(site, matter_id)
+    return await matter(pool, matter_id)
 
 
 @routes.get("/matters/{matter_id}")
-async def matter(site: Here, matter_id: UUID) -> MatterInFull:
-    async with site.services.pool.connection() as conn:
+async def matter(pool: PoolDep, matter_id: UUID) -> MatterInFull:
+    async with pool.connection() as conn:
         (found,) = await matters.some(conn, [matter_id])
         inside = await matters.member_ids(conn, matter_id)
         persons = [person for person in await people.of_firm(conn, found.firm_id) if person.id in inside]
@@ -97,40 +94,42 @@ async def matter(site: Here, matter_id: UUID) -> MatterInFull:
 
 
 @routes.patch("/admin/matters/{matter_id}")
-async def change_matter(site: Here, matter_id: UUID, change: MatterChange) -> MatterInFull:
+async def change_matter(pool: PoolDep, matter_id: UUID, change: MatterChange) -> MatterInFull:
     """For an administrator who is a member of it."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         await matters.set_local_only(conn, matter_id, change.local_only)
-    return await matter(site, matter_id)
+    return await matter(pool, matter_id)
 
 
 @routes.get("/people")
-async def colleagues(site: Here, who: CurrentCaller) -> list[Colleague]:
+async def colleagues(pool: PoolDep, who: CurrentCaller) -> list[Colleague]:
     """Those of your firm who can be added to a matter."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         found = await people.of_firm(conn, who.person.firm_id)
     return [Colleague.model_validate(person, from_attributes=True) for person in found if not person.disabled]
 
 
 @routes.post("/matters/{matter_id}/people", status_code=204)
-async def join_matter(site: Here, matter_id: UUID, joining: Joining) -> None:
-    async with site.services.pool.connection() as conn:
+async def join_matter(pool: PoolDep, matter_id: UUID, joining: Joining) -> None:
+    async with pool.connection() as conn:
         await matters.join(conn, matter_id, joining.person_id)
 
 
 @routes.delete("/matters/{matter_id}/people/{person_id}", status_code=204)
-async def leave_matter(site: Here, matter_id: UUID, person_id: UUID) -> None:
-    async with site.services.pool.connection() as conn:
+async def leave_matter(pool: PoolDep, matter_id: UUID, person_id: UUID) -> None:
+    async with pool.connection() as conn:
         await matters.leave(conn, matter_id, person_id)
 
 
 @routes.post(
     "/matters/{matter_id}/bundles", status_code=202, openapi_extra={"requestBody": {"required": True, "content": _FORM}}
 )
-async def upload(site: Here, request: Request, matter_id: UUID) -> BundleJson:
+async def upload(
+    store: StoreDep, config: ConfigDep, intake: IntakeDep, snapshots: SnapshotsDep, request: Request, matter_id: UUID
+) -> BundleJson:
     """Queue a bundle. Within a matter, the same bytes are the same bundle."""
-    with site.services.store.scratch() as folder:
-        form = Form(folder, site.services.config.web.max_upload_mb * 1024**2)
+    with store.scratch() as folder:
+        form = Form(folder, config.web.max_upload_mb * 1024**2)
         await form.receive(request)
         if not form.files:
             raise HTTPException(422, "The upload holds no file. Send the PDF in a field named `file`.")
@@ -138,8 +137,7 @@ async def upload(site: Here, request: Request, matter_id: UUID) -> BundleJson:
         if urgent is None or form.fields.keys() - _FIELDS.keys():
             raise HTTPException(422, f"An upload's fields are {', '.join(_FIELDS)}, and `urgent` is true or false.")
         try:
-            bundle_id = await receive.take(
-                replace(site.services, pdf=site.viewers),  # The answer should not wait behind another bundle's OCR.
+            bundle_id = await intake.take(
                 matter_id,
                 form.files,
                 password=form.fields.get("password") or None,
@@ -148,4 +146,4 @@ async def upload(site: Here, request: Request, matter_id: UUID) -> BundleJson:
             )
         except InputError as error:
             raise type(error)(f"The upload was not taken: {error}") from error
-    return as_json(await snapshot.take(site.services, bundle_id))
+    return as_json(await snapshots.take(bundle_id))

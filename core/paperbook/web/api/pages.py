@@ -9,14 +9,15 @@ from fastapi import Header, Query, Response
 from pydantic import Field
 
 from paperbook.bundles.snapshot import PrintedJson
+from paperbook.db.connection import Pool
 from paperbook.db.tables import bundles, pages
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.pages import Box
 from paperbook.errors import ChildError, InputError, NotFoundError
-from paperbook.pdf import calls
+from paperbook.pdf import in_child
 from paperbook.web import access
 from paperbook.web.api import Json
-from paperbook.web.state import AppState, Here
+from paperbook.web.state import ChildrenDep, PoolDep, StoreDep
 
 routes = access.router("/api/v1/bundles/{bundle_id}/pages", tags=["pages"])
 
@@ -54,10 +55,10 @@ class Marks(Json):
 
 @routes.get("")
 async def page_numbers(
-    site: Here, bundle_id: UUID, printed: Annotated[str | None, Query(description="Such as 148 or 23A.")] = None
+    pool: PoolDep, bundle_id: UUID, printed: Annotated[str | None, Query(description="Such as 148 or 23A.")] = None
 ) -> list[PageJson]:
     """Every page, or those that bear a number. An annexure's own numbers may repeat the bundle's."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         bundle, borne = await bundles.require(conn, bundle_id), await pages.printed(conn, bundle_id)
     numbers = list(range(1, bundle.pages + 1))
     if printed is not None:
@@ -68,49 +69,57 @@ async def page_numbers(
 
 
 @routes.get("/{number}/text")
-async def page_text(site: Here, bundle_id: UUID, number: int) -> PageText:
+async def page_text(pool: PoolDep, bundle_id: UUID, number: int) -> PageText:
     """Null until the page has been extracted."""
-    await _with_page(site, bundle_id, number)
-    async with site.services.pool.connection() as conn:
+    await _with_page(pool, bundle_id, number)
+    async with pool.connection() as conn:
         found = await pages.between(conn, bundle_id, number, number)
     return PageText(text=found[0].text if found else None)
 
 
 @routes.get("/{number}/picture", response_class=Picture)
 async def page_pictures(
-    site: Here, bundle_id: UUID, number: int, size: Size = Size.FULL, if_none_match: Annotated[str, Header()] = ""
+    pool: PoolDep,
+    store: StoreDep,
+    children: ChildrenDep,
+    bundle_id: UUID,
+    number: int,
+    size: Size = Size.FULL,
+    if_none_match: Annotated[str, Header()] = "",
 ) -> Response:
     """Turned so that its text is upright."""
-    bundle = await _with_page(site, bundle_id, number)
-    async with site.services.pool.connection() as conn:
+    bundle = await _with_page(pool, bundle_id, number)
+    async with pool.connection() as conn:
         shape = (await pages.shapes(conn, bundle_id, number, number)).get(number)
     turns = shape.turns if shape else 0
     # A browser may keep it, but must ask each time: the person may have been taken off the matter.
     headers = {"ETag": f'"{bundle.working_sha256[:16]}-{turns}"', "Cache-Control": "private, no-cache"}
     if if_none_match == headers["ETag"]:
         return Picture(None, 304, headers)
-    async with site.services.store.local(bundle.working_key) as working:
+    async with store.local(bundle.working_key) as working:
         try:
-            jpeg = await site.viewers.call(calls.picture, working, number, _WIDTHS[size], turns, deadline=DEADLINE)
+            jpeg = await children.call(in_child.picture, working, number, _WIDTHS[size], turns, deadline=DEADLINE)
         except ChildError as error:
             raise InputError(f"The page cannot be drawn: {error}") from error
     return Picture(jpeg, headers=headers)
 
 
 @routes.post("/{number}/marks")
-async def marks(site: Here, bundle_id: UUID, number: int, asked: Quotes) -> Marks:
+async def marks(
+    pool: PoolDep, store: StoreDep, children: ChildrenDep, bundle_id: UUID, number: int, asked: Quotes
+) -> Marks:
     """Where quotes stand on the page's picture. It changes nothing: it is a POST to keep them out of the address."""
-    bundle = await _with_page(site, bundle_id, number)
-    async with site.services.pool.connection() as conn:
+    bundle = await _with_page(pool, bundle_id, number)
+    async with pool.connection() as conn:
         found = await pages.between(conn, bundle_id, number, number)
     if not found:
         return Marks(boxes=[[] for _ in asked.quotes])
-    async with site.services.store.local(bundle.working_key) as working:
-        return Marks(boxes=await site.viewers.call(calls.locate, working, found[0], asked.quotes, deadline=DEADLINE))
+    async with store.local(bundle.working_key) as working:
+        return Marks(boxes=await children.call(in_child.locate, working, found[0], asked.quotes, deadline=DEADLINE))
 
 
-async def _with_page(site: AppState, bundle_id: UUID, number: int) -> BundleRow:
-    async with site.services.pool.connection() as conn:
+async def _with_page(pool: Pool, bundle_id: UUID, number: int) -> BundleRow:
+    async with pool.connection() as conn:
         bundle = await bundles.require(conn, bundle_id)
     if not 1 <= number <= bundle.pages:
         raise NotFoundError(f"The bundle has no PDF page {number}. It has {bundle.pages}.")

@@ -12,7 +12,7 @@ from fastapi.routing import iter_route_contexts
 
 from paperbook.domain.file_names import safe_stem
 from paperbook.errors import ConfigError
-from paperbook.plugins.desk import Desk
+from paperbook.plugins.desk import PluginDesk
 from paperbook.plugins.interfaces import File
 from paperbook.plugins.manager import Plugins
 from paperbook.plugins.specs import Route
@@ -27,7 +27,7 @@ class AnyFile(Download):
 def routes(plugins: Plugins, app: FastAPI) -> APIRouter:
     added, taken = access.router(), {route.path for route in iter_route_contexts(app.routes)}
     for plugin, route in plugins.routes():
-        path = f"/api/v1/{'bundles/{bundle_id}/' * route.of_bundle}{route.name}"
+        path = f"/api/v1/bundles/{{bundle_id}}/{route.name}" if route.of_bundle else f"/api/v1/{route.name}"
         if path in taken or not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", route.name):
             raise ConfigError(f"Plugin {plugin} supplies the route {path}, but that name is taken or not a plain one.")
         taken.add(path)
@@ -39,8 +39,9 @@ def routes(plugins: Plugins, app: FastAPI) -> APIRouter:
 
 
 def _endpoint(route: Route) -> Callable[..., Awaitable[Any]]:
-    async def endpoint(desk: Desk, bundle_id: UUID | None = None, query: object = None) -> Any:
-        result = await route.work(await desk.open(bundle_id) if bundle_id else desk, *[query] * bool(route.query))
+    async def endpoint(desk: PluginDesk, bundle_id: UUID | None = None, query: object = None) -> Any:
+        target = await desk.open(bundle_id) if bundle_id else desk
+        result = await (route.work(target, query) if route.query else route.work(target))
         if isinstance(result, File):
             return AnyFile(
                 nullcontext(result.path), safe_stem(result.name.removesuffix(result.path.suffix)) + result.path.suffix

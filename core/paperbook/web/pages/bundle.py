@@ -8,13 +8,12 @@ from uuid import UUID
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
-from paperbook.bundles import snapshot
 from paperbook.bundles.snapshot import Snapshot
 from paperbook.db.tables import pages
 from paperbook.errors import InputError, PaperbookError, for_log, for_status
 from paperbook.web import access, events
 from paperbook.web.access import CallerDesk
-from paperbook.web.state import Here
+from paperbook.web.state import PoolDep, RendererDep, SnapshotsDep
 
 log = logging.getLogger(__name__)
 
@@ -28,22 +27,20 @@ def _values(now: Snapshot) -> dict[str, Any]:
 
 
 @routes.get("")
-async def living_index(site: Here, request: Request, bundle_id: UUID) -> Response:
-    now = await snapshot.take(site.services, bundle_id)
-    return site.renderer.page(request, "bundle", panels=site.renderer.panels, **_values(now))
+async def living_index(snapshots: SnapshotsDep, renderer: RendererDep, request: Request, bundle_id: UUID) -> Response:
+    now = await snapshots.take(bundle_id)
+    return renderer.page(request, "bundle", panels=renderer.panels, **_values(now))
 
 
 @routes.get("/events")
-async def living_index_events(site: Here, request: Request, bundle_id: UUID) -> Response:
-    return events.stream(request, bundle_id, "index", lambda now: site.renderer.text("index.html", _values(now)))
+async def living_index_events(renderer: RendererDep, request: Request, bundle_id: UUID) -> Response:
+    return events.stream(request, bundle_id, "index", lambda now: renderer.text("index.html", _values(now)))
 
 
 @routes.get("/panels/{plugin}")
-async def panel(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID, plugin: str) -> Response:
+async def panel(renderer: RendererDep, desk: CallerDesk, request: Request, bundle_id: UUID, plugin: str) -> Response:
     fields = dict(request.query_params)
-    panels, kind = (
-        (site.renderer.member_panels, "member panel") if "member" in fields else (site.renderer.panels, "panel")
-    )
+    panels, kind = (renderer.member_panels, "member panel") if "member" in fields else (renderer.panels, "panel")
     if plugin not in panels:
         raise HTTPException(404, "No enabled plugin of that name has a panel.")
     view = await desk.open(bundle_id)
@@ -51,7 +48,7 @@ async def panel(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID,
         async with asyncio.timeout(PANEL_DEADLINE):
             values = await panels[plugin].fill(view, fields)
         shared = {"bundle": view.bundle, "printed": view.printed, "fields": fields}
-        return HTMLResponse(site.renderer.text(f"{plugin} {kind}", {**shared, **values}))
+        return HTMLResponse(renderer.text(f"{plugin} {kind}", {**shared, **values}))
     except InputError:
         raise
     except Exception as error:
@@ -60,13 +57,15 @@ async def panel(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID,
 
 
 @routes.get("/cut")
-async def review_of_the_cut(site: Here, request: Request, bundle_id: UUID) -> Response:
-    now = await snapshot.take(site.services, bundle_id)
+async def review_of_the_cut(
+    pool: PoolDep, snapshots: SnapshotsDep, renderer: RendererDep, request: Request, bundle_id: UUID
+) -> Response:
+    now = await snapshots.take(bundle_id)
     bundle = now.status.bundle
     if now.progress.extracted < bundle.pages:
         message = "The cut can be reviewed once the bundle's pages have been read."
-        return site.renderer.page(request, "failure", 409, code=409, message=message, back=f"/bundles/{bundle_id}")
-    async with site.services.pool.connection() as conn:
+        return renderer.page(request, "failure", 409, code=409, message=message, back=f"/bundles/{bundle_id}")
+    async with pool.connection() as conn:
         printed = await pages.printed(conn, bundle_id)
     starts = [
         {
@@ -79,4 +78,4 @@ async def review_of_the_cut(site: Here, request: Request, bundle_id: UUID) -> Re
         }
         for row in bundle.members
     ]
-    return site.renderer.page(request, "cut", printed=printed, starts=starts, **_values(now))
+    return renderer.page(request, "cut", printed=printed, starts=starts, **_values(now))

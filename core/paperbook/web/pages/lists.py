@@ -6,12 +6,13 @@ from uuid import UUID
 from fastapi import Query, Request, Response
 
 from paperbook.bundles import erasure
+from paperbook.db.connection import Pool
 from paperbook.db.tables import bundles, matters
 from paperbook.web import access
 from paperbook.web.access import Caller, CurrentCaller
 from paperbook.web.api import account, admin
 from paperbook.web.api import matters as matters_api
-from paperbook.web.state import AppState, Here
+from paperbook.web.state import ConfigDep, PluginsDep, PoolDep, RendererDep
 
 routes = access.router()
 
@@ -19,61 +20,67 @@ RECENT = 5
 
 
 @routes.get("/")
-async def matters_page(site: Here, who: CurrentCaller, request: Request) -> Response:
-    async with site.services.pool.connection() as conn:
+async def matters_page(pool: PoolDep, renderer: RendererDep, who: CurrentCaller, request: Request) -> Response:
+    async with pool.connection() as conn:
         mine = await matters.some(conn, who.matter_ids)
         recent = await bundles.of_matters(conn, who.matter_ids, RECENT + 1)
-    return site.renderer.page(request, "matters", matters=mine, bundles=recent, most=RECENT)
+    return renderer.page(request, "matters", matters=mine, bundles=recent, most=RECENT)
 
 
 @routes.get("/matters/{matter_id}")
-async def matter_page(site: Here, who: CurrentCaller, request: Request, matter_id: UUID) -> Response:
-    matter = await matters_api.matter(site, matter_id)
-    async with site.services.pool.connection() as conn:
+async def matter_page(
+    pool: PoolDep, config: ConfigDep, renderer: RendererDep, who: CurrentCaller, request: Request, matter_id: UUID
+) -> Response:
+    matter = await matters_api.matter(pool, matter_id)
+    async with pool.connection() as conn:
         listed = await bundles.of_matters(conn, [matter_id])
         held = {held_id for _, held_id, _ in await erasure.holds(conn)}
-    others = [person for person in await matters_api.colleagues(site, who) if person not in matter.people]
-    most_mb = site.services.config.web.max_upload_mb
-    return site.renderer.page(
-        request, "matter", matter=matter, bundles=listed, others=others, most_mb=most_mb, held=held
-    )
+    others = [person for person in await matters_api.colleagues(pool, who) if person not in matter.people]
+    most_mb = config.web.max_upload_mb
+    return renderer.page(request, "matter", matter=matter, bundles=listed, others=others, most_mb=most_mb, held=held)
 
 
 @routes.get("/account")
-async def account_page(site: Here, who: CurrentCaller, request: Request) -> Response:
-    return site.renderer.page(request, "account", account=await account.account(site, who))
+async def account_page(pool: PoolDep, renderer: RendererDep, who: CurrentCaller, request: Request) -> Response:
+    return renderer.page(request, "account", account=await account.account(pool, who))
 
 
 @routes.get("/admin/people")
-async def people_page(site: Here, who: CurrentCaller, request: Request) -> Response:
-    async with site.services.pool.connection() as conn:
+async def people_page(pool: PoolDep, renderer: RendererDep, who: CurrentCaller, request: Request) -> Response:
+    async with pool.connection() as conn:
         unattended = len(await matters.unattended(conn, who.person.firm_id))
-    return site.renderer.page(request, "people", people=await admin.list_people(site, who), unattended=unattended)
+    return renderer.page(request, "people", people=await admin.list_people(pool, who), unattended=unattended)
 
 
 @routes.get("/admin/plugins")
-async def plugins_page(site: Here, request: Request) -> Response:
-    return site.renderer.page(request, "plugins", plugins=await admin.list_plugins(site))
+async def plugins_page(plugins: PluginsDep, renderer: RendererDep, request: Request) -> Response:
+    return renderer.page(request, "plugins", plugins=await admin.list_plugins(plugins))
 
 
 @routes.get("/admin/jobs")
-async def jobs_page(site: Here, who: CurrentCaller, request: Request) -> Response:
-    jobs = await admin.list_jobs(site, who)
-    return site.renderer.page(request, "jobs", jobs=jobs, names=await _names(site, who, [job.bundle for job in jobs]))
+async def jobs_page(
+    pool: PoolDep, config: ConfigDep, renderer: RendererDep, who: CurrentCaller, request: Request
+) -> Response:
+    jobs = await admin.list_jobs(pool, config, who)
+    return renderer.page(request, "jobs", jobs=jobs, names=await _names(pool, who, [job.bundle for job in jobs]))
 
 
 @routes.get("/admin/audit")
 async def audit_page(
-    site: Here, who: CurrentCaller, request: Request, before: Annotated[int | None, Query(ge=1)] = None
+    pool: PoolDep,
+    renderer: RendererDep,
+    who: CurrentCaller,
+    request: Request,
+    before: Annotated[int | None, Query(ge=1)] = None,
 ) -> Response:
-    entries = await admin.audit_log(site, who, before)
-    names = await _names(site, who, [entry.bundle_id for entry in entries if entry.bundle_id])
+    entries = await admin.audit_log(pool, who, before)
+    names = await _names(pool, who, [entry.bundle_id for entry in entries if entry.bundle_id])
     older = entries[-1].id if len(entries) == admin.AUDIT_PAGE else None
-    return site.renderer.page(request, "audit", entries=entries, names=names, older=older)
+    return renderer.page(request, "audit", entries=entries, names=names, older=older)
 
 
-async def _names(site: AppState, who: Caller, bundle_ids: list[UUID]) -> dict[UUID, str]:
+async def _names(pool: Pool, who: Caller, bundle_ids: list[UUID]) -> dict[UUID, str]:
     """Of the caller's matters, and of those of these bundles that are in them."""
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         names = {matter.id: matter.name for matter in await matters.some(conn, who.matter_ids)}
         return names | await bundles.names(conn, who.matter_ids, bundle_ids)

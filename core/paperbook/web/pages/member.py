@@ -6,6 +6,7 @@ from uuid import UUID
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
+from paperbook.db.connection import Pool
 from paperbook.db.tables import pages
 from paperbook.domain.bundle import Row
 from paperbook.errors import NotFoundError
@@ -14,32 +15,38 @@ from paperbook.web import access
 from paperbook.web.access import CallerDesk
 from paperbook.web.api.bundles import row_of
 from paperbook.web.api.pages import page_numbers
-from paperbook.web.render import page_url
-from paperbook.web.state import AppState, Here
+from paperbook.web.render import Renderer, page_url
+from paperbook.web.state import PoolDep, RendererDep
 
 routes = access.router("/bundles/{bundle_id}")
 
 
 @routes.get("/members/{ordinal}")
-async def member_page(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID, ordinal: int) -> Response:
+async def member_page(
+    pool: PoolDep, renderer: RendererDep, desk: CallerDesk, request: Request, bundle_id: UUID, ordinal: int
+) -> Response:
     view = await desk.open(bundle_id)
-    return await _show(site, request, view, row_of(view.bundle, ordinal), None)
+    return await _show(pool, renderer, request, view, row_of(view.bundle, ordinal), None)
 
 
 @routes.get("/pages/{number}")
-async def member_by_page(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID, number: int) -> Response:
+async def member_by_page(
+    pool: PoolDep, renderer: RendererDep, desk: CallerDesk, request: Request, bundle_id: UUID, number: int
+) -> Response:
     """A page's number outlives a recut, so citations use this address. It works before the carve too."""
     view = await desk.open(bundle_id)
     if not 1 <= number <= view.bundle.pages:
         raise NotFoundError(f"The bundle has no PDF page {number}. It has {view.bundle.pages}.")
-    return await _show(site, request, view, view.bundle.member_at(number), number)
+    return await _show(pool, renderer, request, view, view.bundle.member_at(number), number)
 
 
 @routes.get("/go")
-async def printed_page(site: Here, desk: CallerDesk, request: Request, bundle_id: UUID, page: str = "") -> Response:
+async def printed_page(
+    pool: PoolDep, renderer: RendererDep, desk: CallerDesk, request: Request, bundle_id: UUID, page: str = ""
+) -> Response:
     """It goes straight there only where no other page could be meant."""
     view = await desk.open(bundle_id)
-    found = [match.number for match in await page_numbers(site, bundle_id, page)]
+    found = [match.number for match in await page_numbers(pool, bundle_id, page)]
     typed = re.fullmatch(r"(?i)\s*(pdf)?\s*([0-9]{1,6})\s*", page)
     position = int(typed[2]) if typed and 1 <= int(typed[2]) <= view.bundle.pages else None
     if typed and position and (typed[1] or not view.printed):
@@ -47,23 +54,23 @@ async def printed_page(site: Here, desk: CallerDesk, request: Request, bundle_id
     if len(found) == 1:
         return RedirectResponse(page_url(bundle_id, found[0]), 303)
     values = {"bundle": view.bundle, "status": view.status, "printed": view.printed}
-    return site.renderer.page(
-        request, "go", 200 if found else 404, typed=page, found=found, position=position, **values
-    )
+    return renderer.page(request, "go", 200 if found else 404, typed=page, found=found, position=position, **values)
 
 
-async def _show(site: AppState, request: Request, view: View, row: Row | None, start: int | None) -> Response:
+async def _show(
+    pool: Pool, renderer: Renderer, request: Request, view: View, row: Row | None, start: int | None
+) -> Response:
     first, last = (row.first_page, row.last_page) if row else (1, view.bundle.pages)
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         shapes = await pages.shapes(conn, view.bundle.id, first, last)
-    return site.renderer.page(
+    return renderer.page(
         request,
         "member",
         bundle=view.bundle,
         status=view.status,
         row=row,
         read=(await view.readings(row.ordinal))[row.ordinal] if row else None,
-        panels=site.renderer.member_panels,
+        panels=renderer.member_panels,
         printed=view.printed,
         numbers=range(first, last + 1),
         shapes=shapes,

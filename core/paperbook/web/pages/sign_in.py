@@ -11,11 +11,13 @@ from fastapi.responses import RedirectResponse
 from paperbook.accounts import credentials, passwords, people
 from paperbook.accounts.credentials import Credential, Kind
 from paperbook.accounts.people import Person
-from paperbook.db.connection import Connection
+from paperbook.config import Config
+from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import audit, matters
 from paperbook.errors import InputError
 from paperbook.web import access, failures
-from paperbook.web.state import AppState, Here
+from paperbook.web.render import Renderer
+from paperbook.web.state import ConfigDep, PoolDep, RendererDep
 
 routes = access.router()
 
@@ -25,41 +27,45 @@ Next = Annotated[str, Query(alias="next")]
 
 
 @routes.get("/sign-in")
-async def sign_in_form(site: Here, request: Request) -> Response:
-    async with site.services.pool.connection() as conn:
+async def sign_in_form(pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request) -> Response:
+    async with pool.connection() as conn:
         nobody = not await people.has_an_admin(conn, await matters.firm(conn))
-    return _form(site, request, "sign_in", email="", nobody=nobody)
+    return _form(config, renderer, request, "sign_in", email="", nobody=nobody)
 
 
 @routes.post("/sign-in")
-async def sign_in(site: Here, request: Request, then: Next = "/") -> Response:
+async def sign_in(
+    pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request, then: Next = "/"
+) -> Response:
     sent = await _fields(request)
     email = sent.get("email", "")
     try:
-        person = await passwords.check(site.services.pool, email, sent.get("password", ""), access.address(request))
+        person = await passwords.check(pool, email, sent.get("password", ""), access.address(request))
     except passwords.ThrottledError as error:
-        return _form(site, request, "sign_in", error, email=email, nobody=False)
+        return _form(config, renderer, request, "sign_in", error, email=email, nobody=False)
     if person is None:
         wrong = HTTPException(401, "The email address or the password is wrong.")
-        return _form(site, request, "sign_in", wrong, email=email, nobody=False)
-    return await _let_in(site, request, person, then if re.fullmatch(r"(/[\w-]+)+", then) else "/")
+        return _form(config, renderer, request, "sign_in", wrong, email=email, nobody=False)
+    return await _let_in(pool, config, request, person, then if re.fullmatch(r"(/[\w-]+)+", then) else "/")
 
 
 @routes.get("/welcome/{secret}")
-async def welcome_form(site: Here, request: Request, secret: str) -> Response:
-    async with site.services.pool.connection() as conn:
+async def welcome_form(
+    pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request, secret: str
+) -> Response:
+    async with pool.connection() as conn:
         _, person = await _invited(conn, secret)
-    return _form(site, request, "welcome", person=person, sent={})
+    return _form(config, renderer, request, "welcome", person=person, sent={})
 
 
 @routes.post("/welcome/{secret}")
-async def welcome(site: Here, request: Request, secret: str) -> Response:
+async def welcome(pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request, secret: str) -> Response:
     sent = await _fields(request)
-    async with site.services.pool.connection() as conn:
+    async with pool.connection() as conn:
         link, invited = await _invited(conn, secret)
     try:
         password_hash = await passwords.hashed(sent.get("password", ""))
-        async with site.services.pool.connection() as conn, conn.transaction():
+        async with pool.connection() as conn, conn.transaction():
             if not await credentials.revoke(conn, link.id):  # Of two who follow it at once, one gets it.
                 raise HTTPException(404, _SPENT)
             email = invited.email if invited else people.tidy_email(sent.get("email", ""))
@@ -67,8 +73,8 @@ async def welcome(site: Here, request: Request, secret: str) -> Response:
             person = invited or await people.add(conn, link.firm_id, email, sent.get("name"), admin=True)
             await passwords.store(conn, person, password_hash)
     except InputError as error:
-        return _form(site, request, "welcome", error, person=invited, sent=sent)
-    return await _let_in(site, request, person, "/")
+        return _form(config, renderer, request, "welcome", error, person=invited, sent=sent)
+    return await _let_in(pool, config, request, person, "/")
 
 
 async def _invited(conn: Connection, secret: str) -> tuple[Credential, Person | None]:
@@ -77,13 +83,15 @@ async def _invited(conn: Connection, secret: str) -> tuple[Credential, Person | 
     return link, await people.get(conn, link.person_id) if link.person_id else None
 
 
-def _form(site: AppState, request: Request, template: str, error: Exception | None = None, **values: Any) -> Response:
+def _form(
+    config: Config, renderer: Renderer, request: Request, template: str, error: Exception | None = None, **values: Any
+) -> Response:
     """There is no session yet to tie the form to, so its token is matched against a cookie."""
     code, message, headers = failures.explain(error) if error else (200, None, None)
     csrf = request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(32)
-    response = site.renderer.page(request, template, code, csrf=csrf, error=message, **values)
+    response = renderer.page(request, template, code, csrf=csrf, error=message, **values)
     response.headers.update(headers or {})
-    response.set_cookie(_FORM_COOKIE, csrf, httponly=True, samesite="lax", secure=_is_secure(site, request))
+    response.set_cookie(_FORM_COOKIE, csrf, httponly=True, samesite="lax", secure=_is_secure(config, request))
     return response
 
 
@@ -95,10 +103,10 @@ async def _fields(request: Request) -> dict[str, str]:
     return sent
 
 
-async def _let_in(site: AppState, request: Request, person: Person, then: str) -> Response:
-    hours, address = site.services.config.web.session_hours, access.address(request)
+async def _let_in(pool: Pool, config: Config, request: Request, person: Person, then: str) -> Response:
+    hours, address = config.web.session_hours, access.address(request)
     audit.ACTOR.set(audit.Actor(person.email, address, person.firm_id))
-    async with site.services.pool.connection() as conn, conn.transaction():
+    async with pool.connection() as conn, conn.transaction():
         secret = await credentials.issue(conn, Kind.SESSION, person.firm_id, person.id, address, hours)
         await audit.record(conn, "sign in")
     response = RedirectResponse(then, 303)
@@ -108,10 +116,10 @@ async def _let_in(site: AppState, request: Request, person: Person, then: str) -
         round(hours * 3600),
         httponly=True,
         samesite="lax",
-        secure=_is_secure(site, request),
+        secure=_is_secure(config, request),
     )
     return response
 
 
-def _is_secure(site: AppState, request: Request) -> bool:
-    return request.url.scheme == "https" or (site.services.config.web.url or "").startswith("https:")
+def _is_secure(config: Config, request: Request) -> bool:
+    return request.url.scheme == "https" or (config.web.url or "").startswith("https:")

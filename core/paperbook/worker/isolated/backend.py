@@ -1,18 +1,17 @@
-"""Implements `Backend` for one lease."""
+"""An isolated clerk's `Backend` and `StepOutput` for one lease. Both are calls to the server."""
 
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 
 from paperbook.chain.backend import RunState
 from paperbook.chain.concurrency import LocalLimiter
-from paperbook.config import Config, Leg
+from paperbook.chain.link import Link
+from paperbook.config import Leg, ModelsConfig
 from paperbook.domain.drops import Drop
 from paperbook.domain.reader import ModelCall
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.errors import PaperbookError
 from paperbook.jobs.attempts import ReplacedError
-from paperbook.settle.preflight import Link
-from paperbook.telemetry.tracing import Tracing
 from paperbook.worker.isolated.client import RejectedError, ServerClient
 from paperbook.worker.isolated.messages import CallReport, Lease, OnLease, Renewed, StepEnded
 
@@ -23,30 +22,29 @@ class RemoteBackend:
         client: ServerClient,
         clerk: int,
         lease: Lease,
-        config: Config,
+        models: ModelsConfig,
         chain: Sequence[Link],
-        slots: LocalLimiter,
-        tracing: Tracing,
+        limiter: LocalLimiter,
     ) -> None:
         if lacking := [step for step in CLERK_STEPS if step not in lease.urls]:  # An answer would have nowhere to go.
             raise PaperbookError(f"its envelope has no URL for {lacking[0]}")
         self._client = client
         self._lease = OnLease(clerk=clerk, job=lease.job, spent=lease.spent)
         self._urls = lease.urls
-        self._slots = slots
-        self.config, self.chain, self.tracing = config, chain, tracing
+        self._limiter = limiter
+        self.models, self.chain = models, chain
 
     def slot(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]:
-        return self._slots.hold(leg, rank)
+        return self._limiter.hold(leg, rank)
 
     async def run_state(self) -> RunState:
         renewed = Renewed.model_validate(await self._client.ask("standing", self._lease))
         self._urls = self._urls | renewed.urls
         return RunState(renewed.wanted, renewed.local_only)
 
-    async def record_call(self, called: ModelCall) -> None:
+    async def record_call(self, call: ModelCall) -> None:
         with suppress(ReplacedError):  # The answer is delivered all the same, if it is still the first.
-            await self._client.ask("account", CallReport(**dict(self._lease), called=called))
+            await self._client.ask("account", CallReport(**dict(self._lease), called=call))
 
     async def deliver(self, drop: Drop) -> None:
         try:

@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal, NoReturn
 
-from paperbook.app import Setup
 from paperbook.chain.concurrency import LocalLimiter
+from paperbook.chain.link import Link
 from paperbook.clerk.reading import NoLegError, read_member
+from paperbook.config import Config
 from paperbook.errors import ConfigError, PaperbookError, for_log, for_status
 from paperbook.jobs.attempts import ReplacedError
 from paperbook.jobs.tasks import cancel, cancel_and_wait
@@ -21,14 +23,17 @@ log = logging.getLogger(__name__)
 
 
 class IsolatedClerk:
-    def __init__(self, client: ServerClient, welcome: Welcome, setup: Setup, tracing: Tracing) -> None:
+    def __init__(
+        self, client: ServerClient, welcome: Welcome, config: Config, chain: Sequence[Link], tracing: Tracing
+    ) -> None:
         self._client = client
         self._welcome = welcome
         self._me = FromClerk(clerk=welcome.clerk)
-        self._setup = setup
+        self._config = config
+        self._chain = chain
         self._tracing = tracing
-        self._slots = LocalLimiter()
-        self._room = asyncio.Semaphore(setup.config.worker.clerks)
+        self._limiter = LocalLimiter()
+        self._room = asyncio.Semaphore(config.worker.clerks)
         self._running: dict[tuple[int, int], asyncio.Task[None]] = {}
         self._draining = asyncio.Event()
 
@@ -86,13 +91,13 @@ class IsolatedClerk:
 
     async def _work(self, lease: Lease) -> None:
         PARENT.set(lease.traceparent)
-        setup, about = self._setup, {"job_kind": "clerk", "job_id": lease.job, "attempt": lease.spent + 1}
+        about = {"job_kind": "clerk", "job_id": lease.job, "attempt": lease.spent + 1}
         try:
             with self._tracing.span(JOB_SPAN, lease.assignment.envelope.bundle_id, **about):
-                backend = RemoteBackend(
-                    self._client, self._me.clerk, lease, setup.config, setup.chain, self._slots, self._tracing
+                remote = RemoteBackend(
+                    self._client, self._me.clerk, lease, self._config.models, self._chain, self._limiter
                 )
-                await read_member(backend, lease.assignment)
+                await read_member(lease.assignment, remote, remote, self._config.reading, self._tracing)
             await self._end(lease.job, lease.spent, "done")
         except (ReplacedError, ConfigError):  # The heartbeat meets a revoked token too, and ends the process.
             pass

@@ -4,26 +4,32 @@ It is a plain loop in every worker and not a job, so that it cannot be stalled b
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
+from paperbook.db.connection import Pool
 from paperbook.jobs import workers
 from paperbook.jobs.kinds import Handler
-from paperbook.services import Services
+from paperbook.storage.store import Store
 from paperbook.worker.sweeper import files, stranded
 
 
+@dataclass(frozen=True)
 class Sweeper:
-    def __init__(self, services: Services, handlers: Mapping[str, Handler]) -> None:
-        self._services = services
-        self._handlers = handlers
+    """A worker's two repeating clean-up duties."""
+
+    pool: Pool
+    store: Store
+    handlers: Mapping[str, Handler]
+    stalled_after: float
 
     async def sweep(self) -> None:
         """What a bundle may be waiting on."""
-        async with self._services.pool.connection() as conn:
-            await workers.rescue(conn, self._handlers, self._services.config.worker.stalled_after)
-            await stranded.pick_up(conn, self._handlers)
+        async with self.pool.connection() as conn:
+            await workers.rescue(conn, self.handlers, self.stalled_after)
+            await stranded.pick_up(conn, self.handlers)
 
     async def tidy(self) -> None:
         """What only takes up room."""
-        async with self._services.pool.connection() as conn:
+        async with self.pool.connection() as conn:
             await stranded.prune_jobs(conn)
-        await files.collect(self._services)
+        await files.collect(self.pool, self.store)

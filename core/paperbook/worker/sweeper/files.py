@@ -3,10 +3,9 @@
 import logging
 from uuid import UUID, uuid5
 
-from paperbook.db.connection import Connection, fetch_one
+from paperbook.db.connection import Connection, Pool, fetch_one
 from paperbook.db.tables import bundles, files, matters
-from paperbook.services import Services
-from paperbook.storage.store import Area
+from paperbook.storage.store import Area, Store
 
 log = logging.getLogger(__name__)
 
@@ -21,10 +20,10 @@ SELECT EXISTS (SELECT FROM bundles WHERE id = %(id)s AND carve_run_id IS NOT NUL
 """
 
 
-async def collect(services: Services) -> None:
-    await services.store.clear_scratch()
-    async for bundle_id, keys in services.store.bundles():
-        async with services.pool.connection() as conn:
+async def collect(pool: Pool, store: Store) -> None:
+    await store.clear_scratch()
+    async for bundle_id, keys in store.bundles():
+        async with pool.connection() as conn:
             if not await _unnamed(conn, bundle_id, keys):  # Most bundles need no lock.
                 continue
             async with conn.transaction():
@@ -34,7 +33,7 @@ async def collect(services: Services) -> None:
                 unnamed = await _unnamed(conn, bundle_id, keys)
                 retired = "DELETE FROM derived_documents WHERE bundle_id = %s AND file_key = ANY(%s)"
                 await conn.execute(retired, [bundle_id, unnamed])
-                removed = [key for key in unnamed if await services.store.discard(key, older_than=GRACE)]
+                removed = [key for key in unnamed if await store.discard(key, older_than=GRACE)]
         if removed:
             log.info("collected %s files of bundle %s", len(removed), bundle_id)
 

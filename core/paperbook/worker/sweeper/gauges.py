@@ -2,21 +2,13 @@
 
 from collections.abc import Iterable
 
-from paperbook.db.connection import fetch_all, fetch_one
+from paperbook.db.connection import Pool, fetch_all, fetch_one
 from paperbook.jobs import workers
-from paperbook.services import Services
+from paperbook.jobs.sql import QUEUE_STATISTICS
 from paperbook.telemetry import metrics
 
 EVERY = 5.0
 
-_QUEUES = """
-SELECT queue_name, count(*) FILTER (WHERE status = 'todo') AS waiting,
-       count(*) FILTER (WHERE status = 'doing') AS running, count(*) FILTER (WHERE status = 'failed') AS failed,
-       greatest(0, extract(epoch FROM now() - min(
-           coalesce(scheduled_at, (SELECT min(at) FROM procrastinate_events WHERE job_id = j.id))
-       ) FILTER (WHERE status = 'todo')))::float AS age
-FROM procrastinate_jobs j GROUP BY queue_name
-"""
 _BUNDLES = """
 SELECT coalesce(extract(epoch FROM now() - min(unfinished_since)), 0)::float AS age, count(*) FILTER (
     WHERE waiting_on IS NOT NULL OR id::text IN (
@@ -25,13 +17,12 @@ FROM bundles WHERE NOT finished
 """
 
 
-async def read(services: Services, queues: Iterable[str]) -> None:
-    gauges = services.metrics
+async def read(pool: Pool, gauges: metrics.Metrics, stalled_after: float, queues: Iterable[str]) -> None:
     try:
-        async with services.pool.connection() as conn:
-            found = {row.queue_name: row for row in await fetch_all(conn, _QUEUES)}
+        async with pool.connection() as conn:
+            found = {row.queue: row for row in await fetch_all(conn, QUEUE_STATISTICS)}
             bundles = await fetch_one(conn, _BUNDLES)
-            alive = await workers.alive(conn, services.config.worker.stalled_after)
+            alive = await workers.alive(conn, stalled_after)
     except Exception:
         gauges.set(metrics.DATABASE_UP, 0)
         raise

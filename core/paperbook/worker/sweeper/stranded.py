@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 
 from paperbook.db.connection import Connection, fetch_all, fetch_one
+from paperbook.jobs import sql
 from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler
 from paperbook.settle.deliver import queue_settles
 
@@ -12,7 +13,6 @@ log = logging.getLogger(__name__)
 KEEP_JOBS = "30 days"
 BATCH = 1000
 _SWEEP_LOCK = 0x7061_7065_7262_6B02
-_LIVE_JOBS = "FROM procrastinate_jobs WHERE status IN ('todo', 'doing')"
 
 # A hold covers a held fan-out, a failed hook and an index that could not be drawn. The other two are
 # there whatever became of the job that should have served them.
@@ -22,7 +22,7 @@ SELECT id FROM (
     UNION SELECT bundle_id FROM drops WHERE NOT settled AND outcome IS NULL
     UNION SELECT bundle_id FROM wakes
 ) owed
-WHERE id::text NOT IN (SELECT args ->> 'bundle_id' {_LIVE_JOBS} AND task_name = %s)
+WHERE id::text NOT IN (SELECT bundle_id FROM {sql.UNFINISHED_JOBS} WHERE kind = %s)
 """
 
 # One snapshot. A run and its job commit together, and the job goes only after the run's last drop, so a
@@ -34,7 +34,7 @@ SELECT run.* FROM (
     SELECT b.id, c.run_id, 3 FROM bundles b JOIN claims c ON c.bundle_id = b.id AND c.generation = b.generation
     WHERE NOT b.finished
 ) run
-WHERE run.id::text NOT IN (SELECT args ->> 'run_id' {_LIVE_JOBS} AND task_name IN (%s, %s))
+WHERE run.id::text NOT IN (SELECT run_id FROM {sql.UNFINISHED_JOBS} WHERE kind IN (%s, %s))
   AND steps > (SELECT count(*) FROM drops WHERE run_id = run.id)
 """
 
@@ -52,9 +52,5 @@ async def pick_up(conn: Connection, handlers: Mapping[str, Handler]) -> None:
 
 async def prune_jobs(conn: Connection) -> None:
     """In batches, each a commit of its own, so that no lock is held for long."""
-    batch = """DELETE FROM procrastinate_jobs WHERE id IN (
-                   SELECT id FROM procrastinate_jobs j WHERE status NOT IN ('todo', 'doing') AND NOT EXISTS (
-                       SELECT FROM procrastinate_events WHERE job_id = j.id AND at > now() - %s::interval)
-                   LIMIT %s FOR UPDATE SKIP LOCKED)"""
-    while (await conn.execute(batch, [KEEP_JOBS, BATCH])).rowcount == BATCH:
+    while (await conn.execute(sql.DELETE_OLD_JOBS, {"age": KEEP_JOBS, "most": BATCH})).rowcount == BATCH:
         pass

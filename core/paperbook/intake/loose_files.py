@@ -1,0 +1,61 @@
+"""Files on the local disk: copying one in safely, and reading one without making a bundle of it."""
+
+import asyncio
+import hashlib
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+from paperbook.domain.limits import MOST_BYTES
+from paperbook.domain.pages import Page
+from paperbook.errors import InputError, StoreError, TooLargeError
+from paperbook.extract.bundle_text import Extraction
+from paperbook.intake import in_child
+from paperbook.pdf.children import Children
+from paperbook.plugins.interfaces import Source
+from paperbook.storage.store import Store
+
+TOO_LARGE = f"it is larger than the limit of {MOST_BYTES // 1024**3} GB"
+
+
+def copy_in(file: Path, copy: Path) -> str:
+    """Copy a file, and return its SHA-256."""
+    digest = hashlib.sha256()
+    with _open(file) as source:
+        try:
+            with copy.open("wb") as target:
+                while chunk := source.read(1 << 20):
+                    digest.update(chunk)
+                    target.write(chunk)
+        except OSError as error:
+            raise StoreError(f"cannot copy it into the store: {error.strerror}") from error
+    return digest.hexdigest()
+
+
+def _open(file: Path) -> BinaryIO:
+    try:
+        mode = file.stat().st_mode
+        if not stat.S_ISREG(mode):
+            raise InputError("it is a folder, not a file" if stat.S_ISDIR(mode) else "it is not an ordinary file")
+        if file.stat().st_size > MOST_BYTES:
+            raise TooLargeError(TOO_LARGE)
+        return file.open("rb")
+    except FileNotFoundError:
+        raise InputError("there is no such file") from None
+    except OSError as error:
+        raise InputError(f"it cannot be read: {error.strerror}") from error
+
+
+async def read_loose_pdf(store: Store, children: Children, folder: Path, file: Path, password: str | None) -> Source:
+    """Check a file and extract its pages as for an upload, but make no bundle. Its copy is put in `folder`."""
+    copy, mended = folder / "file.pdf", folder / "file.mended"
+    found: list[Page] = []
+
+    async def keep(some: list[Page]) -> None:
+        found.extend(some)
+
+    await asyncio.to_thread(copy_in, file, copy)
+    checked = await children.call(in_child.check_pdf, copy, mended, password, deadline=in_child.DEADLINE)
+    path = mended if mended.exists() else copy
+    await Extraction(children, store, path, keep).run(range(1, checked.pages + 1))
+    return Source(path, sorted(found, key=lambda page: page.number), checked.warnings)

@@ -1,0 +1,26 @@
+"""The PDF work that can be sent to a child. Each imports its library there, and never in the parent."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from paperbook.domain.pages import Box, Page
+
+
+def cut(
+    working: Path, ranges: Sequence[tuple[int, int]], folder: Path, recognised: Sequence[Page] = ()
+) -> list[tuple[Path, str]]:
+    from paperbook.pdf.cut import cut
+
+    return cut(working, ranges, folder, recognised)
+
+
+def picture(file: Path, number: int, width: int, turns: int) -> bytes:
+    from paperbook.pdf.pictures import picture
+
+    return picture(file, number, width, turns)
+
+
+def locate(file: Path, page: Page, quotes: Sequence[str]) -> list[list[Box]]:
+    from paperbook.pdf.pictures import locate
+
+    return locate(file, page, quotes)
