@@ -16,6 +16,7 @@ from paperbook.layout.contents import index_of
 from paperbook.layout.dates import Dates
 from paperbook.layout.dates import in_words as date_in_words
 from paperbook.layout.labels import Label
+from paperbook.layout.margins import in_body
 from paperbook.layout.mentions import Mention, mentions
 from paperbook.layout.page_counts import counts as page_counts
 from paperbook.plugins.interfaces import BundleView, Desk, File, Settle, Source
@@ -80,6 +81,7 @@ __all__ = [
     "counts",
     "date_in_words",
     "hookimpl",
+    "in_body",
     "index_of",
     "mentions",
     "page_counts",

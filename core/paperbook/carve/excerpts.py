@@ -5,18 +5,19 @@ from itertools import islice
 from paperbook.domain.pages import Page
 from paperbook.domain.steps import Start
 from paperbook.domain.text import shorten
+from paperbook.layout import margins
 
 _HEAD_LINES, _HEAD_ROOM = 5, 170
 _FOOT_LINES, _FOOT_ROOM = 2, 70
-_FOOT = 850
 _NO_DIGITS = dict.fromkeys(range(48, 58))
 
 
 def excerpt(page: Page) -> str:
+    foot_begins = margins.ADDED_LINE.foot
     head = list(
-        islice((line.text for line in page.lines if line.top < _FOOT and not _is_figures(line.text)), _HEAD_LINES)
+        islice((line.text for line in page.lines if line.top < foot_begins and not _is_figures(line.text)), _HEAD_LINES)
     )
-    foot = [line.text for line in page.lines if line.top >= _FOOT and not _is_figures(line.text)][-_FOOT_LINES:]
+    foot = [line.text for line in page.lines if line.top >= foot_begins and not _is_figures(line.text)][-_FOOT_LINES:]
     shown = ["(could not be read)"] if page.unreadable else [] if page.lines else ["(blank)"]
     if head:
         shown.append(f"head: {shorten(' | '.join(head), _HEAD_ROOM)}")

@@ -14,11 +14,11 @@ from paperbook.domain.pages import Box, Line, TextSource
 from paperbook.extract import tesseract
 from paperbook.extract.languages import hindi_data
 from paperbook.extract.tesseract import ONE_LINE, PAGE, SCATTERED, Row, Word
+from paperbook.layout.margins import SECOND_OCR
 
 DPI = 200
 _SURE = 70
 _MOST_SPOTS = 6
-_MARGIN = 0.16
 _BLANK = 0.004  # of the page in ink: specks, punch holes and a page number
 
 
@@ -81,9 +81,9 @@ class Picture:
     def _margins(self, image: Image.Image, rows: list[Row]) -> list[Row]:
         """Layout analysis takes a stamp or a lone number for a picture. So the margins are read again."""
         rest = _without(image.copy(), rows)
-        depth = int(_MARGIN * image.height)
+        head, foot = (depth * image.height // 1000 for depth in (SECOND_OCR.head, 1000 - SECOND_OCR.foot))
         found: list[Row] = []
-        for strip in ((0, 0, image.width, depth), (0, image.height - depth, image.width, image.height)):
+        for strip in ((0, 0, image.width, head), (0, image.height - foot, image.width, image.height)):
             if _ink(rest.crop(strip)) > 0.002:
                 found += self._within(rest, strip)
             found += (

@@ -10,6 +10,7 @@ from pypdfium2 import raw
 from paperbook.domain.pages import COURT_STAMP, Bookmark, Box, Line, Page, TextSource
 from paperbook.domain.text import one_line
 from paperbook.extract.legibility import gibberish, is_broken_hindi, is_garbled_line
+from paperbook.layout import margins
 from paperbook.pdf.pictures import has_a_huge_image
 from paperbook.pdf.text_layer import TextLayer, turned
 
@@ -88,8 +89,8 @@ def _typed(page: pypdfium2.PdfPage) -> _Typed:
     layer = TextLayer(page)
     turns = layer.upright_turns()
     frame = layer.frame(turns)
-    lines = list(layer.lines(frame))
-    patches = [line[1:5] for line in lines if (line.top < 200 or line.top > 850) and is_garbled_line(line.text)]
+    lines = list(layer.lines(frame, split_if=margins.RUNNING_LINE.hold_all_of))
+    patches = [line[1:5] for line in lines if margins.ADDED_LINE.hold(line) and is_garbled_line(line.text)]
     for box, text in layer.annotations(frame):
         if text:
             lines.append(Line(text, *box, size=12))
@@ -100,7 +101,7 @@ def _typed(page: pypdfium2.PdfPage) -> _Typed:
     # What a court stamps in the margins, at whatever length, does not make a scan a typed page.
     junk, scant = (
         gibberish(body),
-        sum(len(line.text) for line in lines if 90 < line.top < 890 and line.right > 80) < _SCANT_TEXT,
+        sum(len(line.text) for line in lines if margins.FILING_STAMP.surround(line) and line.right > 80) < _SCANT_TEXT,
     )
     covered, paths = _pictures(page) if scant or junk > _POOR_SCAN else (0, 0)
     hindi = not body.isascii() and is_broken_hindi(body)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from paperbook.domain.pages import Line, Page
+from paperbook.layout import margins
 from paperbook.layout.citations import described
 from paperbook.layout.labels import LABEL, Label, label_of, opening
 
@@ -60,7 +61,7 @@ def entries(page: Page) -> list[Entry]:
     found: list[tuple[list[str], list[str]]] = []
     pages_from = _PART_ONE if "Remarks" in page.text and re.search(r"Part\s+II", page.text) else _LAST_COLUMN
     for row in _rows(page):
-        if len(row) == 1 and row[0].top > 880 and len(row[0].text) < 5:
+        if len(row) == 1 and row[0].top > margins.BELOW_AN_INDEX and len(row[0].text) < 5:
             continue  # The page's own number.
         text, printed = " ".join(line.text for line in row), []
         pages = _PAGES.search(text)
@@ -73,7 +74,7 @@ def entries(page: Page) -> list[Entry]:
             or (printed and found and found[-1][1])
         ):
             found.append(([], []))
-        if found and row[0].top < 930:
+        if found and row[0].top < margins.EDGE.foot:
             found[-1][0].extend(filter(None, [text[serial.end() :] if serial else text]))
             found[-1][1].extend(printed)
     return [

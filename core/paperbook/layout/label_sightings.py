@@ -7,6 +7,7 @@ from enum import StrEnum
 from itertools import takewhile
 
 from paperbook.domain.pages import Bookmark, Line, Page, TextSource
+from paperbook.layout import margins
 from paperbook.layout.labels import LABEL, WORDS, Label, label_line, label_of, may_hold_label, opening, readings
 from paperbook.layout.wording import is_capitals, is_prose, title_case
 
@@ -21,7 +22,6 @@ _NOT_A_TITLE = re.compile(
 )
 _NOTICE = re.compile(r"(?i).*\b(?:confidential|under seal|redacted|sworn|affirmed|commissioner|notary|colly)\b")
 _SLIP_LINES, _SLIP_CHARACTERS = 6, 260
-_HEAD, _FOOT = 250, 820
 
 
 class Seen(StrEnum):
@@ -55,7 +55,9 @@ def on_page(page: Page) -> list[Sighting]:
     lines = _content(page)
     labelled = list(_labels(lines))
     if len({next(iter(found)).key for _, found, _ in labelled}) > 2:
-        labelled = [entry for entry in labelled if lines[entry[0]].top < 60]  # The rest are a list of annexures.
+        labelled = [
+            entry for entry in labelled if lines[entry[0]].top < margins.EDGE.head
+        ]  # The rest are a list of annexures.
     if labelled and _is_slip(page, lines, labelled[0][0]):
         index, found, title = labelled[0]
         others = {other for other, _, _ in labelled}
@@ -68,7 +70,7 @@ def on_page(page: Page) -> list[Sighting]:
                 _title([title, *below]),
                 1,
                 sure=lines[index].sure,
-                high=lines[index].top < 120,
+                high=lines[index].top < margins.RUNNING_LABEL.head,
             )
         ]
     sightings = []
@@ -110,7 +112,11 @@ def _labels(lines: list[Line]) -> Iterator[tuple[int, dict[Label, int], str | No
             if len(lines) < 15 and (match := LABEL.match(text, jurat.end())):
                 yield index, {label_of(match): 0}, None
             continue
-        if (lead := _LEAD.match(text)) and not is_prose(text) and (line.top > _FOOT or line.top < 90 or len(lines) < 4):
+        if (
+            (lead := _LEAD.match(text))
+            and not is_prose(text)
+            and (line.top > margins.LABEL.foot or line.top < margins.FILING_STAMP.head or len(lines) < 4)
+        ):
             text = text[lead.end() :]
         exact = label_line(text)
         if line.confidence and not (exact and exact[1]):
@@ -122,7 +128,7 @@ def _labels(lines: list[Line]) -> Iterator[tuple[int, dict[Label, int], str | No
                 continue
         if exact:
             yield index, {exact[0]: 0}, exact[1]
-        elif (bare := _BARE.fullmatch(text)) and line.top < 120 and line.sure:
+        elif (bare := _BARE.fullmatch(text)) and line.top < margins.RUNNING_LABEL.head and line.sure:
             yield index, {Label(bare[1].capitalize(), "", ""): 0}, None
 
 
@@ -131,12 +137,12 @@ def _is_slip(page: Page, lines: list[Line], index: int) -> bool:
         return len(page.text) < 2 * _SLIP_CHARACTERS
     if page.unreadable or len(lines) > _SLIP_LINES or sum(len(line.text) for line in lines) > _SLIP_CHARACTERS:
         return False
-    if lines[index].top >= _FOOT or (
-        lines[index].top <= _HEAD and page.source is not TextSource.TEXT_LAYER and lines[1:]
+    if lines[index].top >= margins.LABEL.foot or (
+        lines[index].top <= margins.LABEL.head and page.source is not TextSource.TEXT_LAYER and lines[1:]
     ):
         return False  # A label in the margin of a map or a photograph.
     # Prose may describe the annexure under a label in the middle of a page. Anywhere else it is a document's own.
-    suspect = lines if lines[index].top <= _HEAD else lines[:index]
+    suspect = lines if lines[index].top <= margins.LABEL.head else lines[:index]
     return not any(is_prose(line.text) for line in suspect) and not (len(lines) > 1 and _runs_on(lines, index))
 
 
@@ -147,11 +153,18 @@ def _place(lines: list[Line], index: int, *, titled: bool) -> Seen | None:
     prose = sum(is_prose(other.text) for other in above)
     if titled and prose:
         return None  # The caption of a chart, or a heading in an argument.
-    if line.top <= _HEAD and prose < 2 and (index < 8 or line.top < 130):
+    if line.top <= margins.LABEL.head and prose < 2 and (index < 8 or line.top < 130):
         return Seen.HEAD
     below = [other for other in lines[index + 1 :] if other.top > line.bottom and is_prose(other.text)]
     sideways = line.bottom - line.top > line.right - line.left and (line.left > 850 or line.right < 150)
-    if not titled and (sideways or (line.top >= _FOOT and len(below) < 2 and (line.left > 300 or line.top > 900))):
+    if not titled and (
+        sideways
+        or (
+            line.top >= margins.LABEL.foot
+            and len(below) < 2
+            and (line.left > 300 or line.top > margins.RUNNING_LABEL.foot)
+        )
+    ):
         return Seen.FOOT
     cover = line.text.isupper() and not titled and not any(is_prose(other.text) for other in lines) and len(lines) < 45
     return Seen.LOW if cover or (line.top < 500 and index <= 3 and prose == 0) else None
@@ -168,7 +181,7 @@ def _runs_on(lines: list[Line], index: int) -> bool:
         )
     above = lines[index - 1]
     close = line.top - above.bottom < 2 * (line.bottom - line.top) and line.left < above.left + 100
-    return close and line.top > 75 and is_prose(above.text) and not above.text.endswith(".")
+    return close and line.top > margins.LINE_NUMBERS.head and is_prose(above.text) and not above.text.endswith(".")
 
 
 def _title(parts: list[str | None]) -> str | None:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from paperbook.domain.pages import Page
+from paperbook.layout import margins
 
 _COUNT = re.compile(r"Page\s*:?\s*([\dlI]{1,4})\s*of\s*([\dlI]{1,4})\b", re.IGNORECASE)
 _ONES = str.maketrans("lIiL", "1111")
@@ -17,9 +18,9 @@ class Count(NamedTuple):
 
 
 def counts(page: Page) -> list[Count]:
-    margins = [(line.text, False) for line in page.lines if line.top < 110 or line.top > 830]
+    outer = [(line.text, False) for line in page.lines if margins.PAGE_COUNT.hold(line)]
     return [
         Count(int(found[1].translate(_ONES)), int(found[2].translate(_ONES)), stamped)
-        for text, stamped in (*((stamp, True) for stamp in page.stamps), *margins)
+        for text, stamped in (*((stamp, True) for stamp in page.stamps), *outer)
         if (found := _COUNT.search(text))
     ]

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from paperbook.domain.pages import Page, Printed
+from paperbook.layout import margins
 
 _ROMAN_NUMBERS = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
 _ROMAN = _ROMAN_NUMBERS.split()
@@ -36,8 +37,8 @@ class Number(NamedTuple):
 def candidates(page: Page) -> list[Number]:
     found = []
     for line in page.lines:
-        margin_column = line.right < 170 and 75 < line.top < 915  # The line numbers of pleading paper.
-        if (line.top < 110 or line.top > 870) and not margin_column and (match := _ALONE.fullmatch(line.text)):
+        line_number = line.right < 170 and margins.LINE_NUMBERS.surround(line)
+        if margins.PAGE_NUMBER.hold(line) and not line_number and (match := _ALONE.fullmatch(line.text)):
             found.append(_number(re.sub("[ -]", "", match[1]), "head" if line.top < 500 else "foot"))
     return [number for number in found if number and number.value]
 

@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,7 +21,6 @@ _HYPHENS = re.compile("[\x02\ufffe\xad]")
 _BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
 # The fonts of invisible text that OCR left, ours and Tesseract's, with the confidence to give it.
 _OCR = {b"PaperbookOCR": 80, b"PaperbookOCRUnsure": 30, b"GlyphLessFont": 80}
-_HEAD, _FOOT = 110, 890
 _COLUMN_GAP, _TIGHT = 3, 0.3  # ems
 
 
@@ -83,10 +82,13 @@ class TextLayer:
     def frame(self, turns: int) -> Frame:
         return Frame(self._page.get_bbox(), self._page.get_rotation() // 90 + turns)
 
-    def lines(self, frame: Frame) -> Iterator[Line]:
-        """PDFium breaks a line at a raised "th" or a Hindi vowel sign, so pieces that touch are joined again."""
+    def lines(self, frame: Frame, split_if: Callable[[Line], bool]) -> Iterator[Line]:
+        """The page's lines. Those for which `split_if` is true are split at wide gaps.
+
+        PDFium breaks a line at a raised "th" or a Hindi vowel sign, so pieces that touch are joined again.
+        """
         last: Line | None = None
-        for line in self._pieces(frame):
+        for line in self._pieces(frame, split_if):
             if last and _touches(last, line):
                 gap = " " * (line.left - last.right > 2)
                 last = last._replace(text=last.text + gap + line.text, right=max(last.right, line.right))
@@ -97,11 +99,11 @@ class TextLayer:
         if last:
             yield last
 
-    def _pieces(self, frame: Frame) -> Iterator[Line]:
+    def _pieces(self, frame: Frame, split_if: Callable[[Line], bool]) -> Iterator[Line]:
         for start, end in self._spans:
             if line := self._line(start, end, frame):
                 # In a margin, a label and a page number often share a baseline with a running head.
-                apart = self._columns(start, end, line.size) if line.bottom < _HEAD or line.top > _FOOT else []
+                apart = self._columns(start, end, line.size) if split_if(line) else []
                 yield from filter(None, (self._line(*span, frame) for span in apart)) if len(apart) > 1 else [line]
 
     def annotations(self, frame: Frame) -> Iterator[tuple[Box, str]]:

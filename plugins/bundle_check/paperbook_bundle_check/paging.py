@@ -37,9 +37,7 @@ class Print(NamedTuple):
 def print_of(page: api.Page) -> Print:
     # Without the margins, where a repeated page has another number or label.
     body = " ".join(
-        line.text
-        for line in page.lines
-        if (90 < line.top < 900 or len(line.text) > 60) and not _only_a_label(line.text)
+        line.text for line in page.lines if (api.in_body(line) or len(line.text) > 60) and not _only_a_label(line.text)
     )
     words = re.findall(r"\w+", body.lower())
     runs = {_hash(words[index : index + 3]) for index in range(len(words) - 2)}
