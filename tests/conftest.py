@@ -1,6 +1,7 @@
 """Every test that needs a database gets its own, cloned on a real private Postgres."""
 
 import os
+import signal
 import tempfile
 from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import replace
@@ -18,10 +19,15 @@ from paperbook.db.private import private_postgres
 from paperbook.pdf.children import PRELOAD, Children
 from paperbook.testing import ScriptedModel
 from paperbook.web.server import bind, serving
-from support.command import Command
+from support.command import Command, FreshCommand
 from support.minio import running_minio
 from support.web import Served
 from support.world import World
+
+
+def pytest_configure():
+    # A background job of a shell starts with SIGINT ignored. The commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,6 +51,11 @@ def server():
     with tempfile.TemporaryDirectory(dir="/tmp") as home:
         Path(home).chmod(0o711)  # So that the socket has a plain path, which other processes can use too.
         with private_postgres(Path(home)) as conninfo, _database(conninfo, "migrated"):
+            with psycopg.connect(conninfo, autocommit=True) as conn:
+                # No test cuts this server's power, and none needs what a background vacuum would do.
+                for setting in ("fsync", "full_page_writes", "synchronous_commit", "autovacuum"):
+                    conn.execute(f"ALTER SYSTEM SET {setting} = off")
+                conn.execute("SELECT pg_reload_conf()")
             migrate(make_conninfo(conninfo, dbname="migrated"))
             yield conninfo
 
@@ -158,6 +169,6 @@ def paperbook(conninfo, tmp_path):
 
 @pytest.fixture
 def alone(tmp_path):
-    """The real command, with its own private Postgres."""
-    with Command(tmp_path) as command:
+    """The real command, started as a user starts it, with its own private Postgres."""
+    with FreshCommand(tmp_path) as command:
         yield command

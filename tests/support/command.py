@@ -8,6 +8,7 @@ import psycopg
 
 from paperbook.testing import command
 from paperbook.testing.command import wait_for
+from support import forking
 
 
 def free_port():
@@ -16,6 +17,13 @@ def free_port():
 
 
 class Command(command.Command):
+    def __call__(self, *arguments, exits=0):
+        """Run to the end in a fork, which is much quicker. `start` gives a new interpreter."""
+        done = forking.run(list(map(str, arguments)), self.environment, self.folder)
+        assert done.returncode == exits, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
     def install(self, package, plugin, source):
         """Put another package on the path, whose class `ThePlugin` is a plugin of this name."""
         site = self.folder / "site"
@@ -44,3 +52,9 @@ class Command(command.Command):
         """Gives the process, its address, and what it has printed."""
         process, log = self.service("serve", "--port", port)
         return process, re.search(r'serving on ([^\s"]+)', log.read_text())[1], log.read_text()
+
+
+class FreshCommand(Command):
+    """Starts a new interpreter for every command, so that a missing import or a child that cannot start is seen."""
+
+    __call__ = command.Command.__call__

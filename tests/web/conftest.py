@@ -5,6 +5,7 @@ from support.needs import program
 
 # Chromium must not look for its maker's servers.
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server", "--disable-quic"]
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one costs more than drawing the pages does.
 
 
 @pytest.fixture(scope="session")
@@ -12,7 +13,7 @@ async def browser():
     chromium = program("chromium")
     expect.set_options(timeout=30_000)
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+        browser = await playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, *NO_GPU])
         yield browser
         await browser.close()
 
