@@ -12,6 +12,8 @@ import pytest
 from PIL import ImageChops
 
 from paperbook.demo.scanner import scan
+from paperbook.domain.pages import UNREADABLE
+from paperbook_court_bundle import profiles
 from support import pdfs
 from support.pdfs import PROSE
 
@@ -180,6 +182,28 @@ async def test_volumes_stay_under_the_cap_and_link_to_each_other(web, tmp_path):
     )
     assert len(part_two) > len(part_one) + 5
     assert "over the cap" in (await client.get(f"{web.api}/assemble", params={"max_mb": 0.05})).json()["error"]
+
+
+@pytest.mark.parametrize("source", sorted(UNREADABLE))
+async def test_no_rule_about_text_passes_while_any_page_has_none(world, paperbook, tmp_path, source):
+    paperbook.environment["PAPERBOOK_HOME"] = str(tmp_path)
+    await world.finish(PETITION, PROSE, f"> ANNEXURE P-1\n\n# NOTICE\n\n{PROSE}")
+    about_text = {
+        rule.text: rule.check
+        for name in ("general", "england-and-wales")
+        for rule in profiles.load(profiles.available(None)[name]).rules
+        if rule.check in ("searchable", "upright")
+    }
+    expected = {"searchable": "not checked" if source == "illegible" else "failed", "upright": "not checked"}
+    for page, profile in enumerate(("general", "england-and-wales", "general"), 1):
+        await world.sql(
+            "UPDATE pages SET source = CASE number WHEN %s THEN %s ELSE 'text_layer' END", page, source.value
+        )
+        (report,) = paperbook.json("assemble", world.id, "--profile", profile, "--out", f"{page}.pdf")
+        judged = {about_text[rule["rule"]]: rule for rule in report["rules"] if rule["rule"] in about_text}
+        assert "searchable" in judged
+        for check, rule in judged.items():
+            assert (rule["result"], "page " in rule["detail"]) == (expected[check], True)
 
 
 def test_a_list_and_a_firms_own_profile_are_followed_and_a_rule_can_fail(paperbook, tmp_path):

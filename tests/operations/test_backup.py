@@ -1,7 +1,10 @@
 import asyncio
 import os
 import random
+import re
+import zipfile
 
+import psycopg
 import pytest
 
 from paperbook import app
@@ -93,6 +96,29 @@ async def test_a_backup_of_an_older_schema_is_migrated(empty_database, target, t
     await backup(empty_database, app.store_in(tmp_path), tmp_path / "old.zip")
     target("restore", tmp_path / "old.zip")
     assert "Nothing is under" in target("legal-hold").stdout
+
+
+async def test_every_table_is_saved_as_it_was_at_one_moment(web, monkeypatch):
+    def contents(file):
+        with zipfile.ZipFile(file) as whole:  # A backup adds its own entry to the audit log.
+            return {name: whole.read(name) for name in whole.namelist() if not re.search("audit_log|manifest", name)}
+
+    world, open_entry, emptied = web.world, zipfile.ZipFile.open, []
+    await web.person()
+    await world.fanned_out()
+    at_rest = contents(await taken(world))
+
+    def empty_the_table_first(whole, name, *arguments, **options):
+        if isinstance(name, str) and name.startswith("tables/"):
+            with psycopg.connect(world.services.conninfo, options="-c session_replication_role=replica") as conn:
+                emptied.append(conn.execute(f"DELETE FROM {name.removeprefix('tables/')}").rowcount)
+        return open_entry(whole, name, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(zipfile.ZipFile, "open", empty_the_table_first)
+        file = await taken(world)
+    assert sum(count > 0 for count in emptied) > 10
+    assert contents(file) == at_rest
 
 
 async def test_no_file_is_removed_while_a_backup_runs(world, target, monkeypatch):

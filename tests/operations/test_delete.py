@@ -77,6 +77,21 @@ async def test_a_matter_goes_with_its_name_and_its_bundles(world, paperbook, tmp
     assert PHRASE not in dump(world.services.conninfo)
 
 
+@pytest.mark.parametrize("way", ["command", "API"])
+async def test_the_first_matter_is_emptied_but_kept_so_that_an_ingest_lands_in_no_other(web, paperbook, way):
+    paperbook.environment["PAPERBOOK_HOME"] = str(web.world.folder)
+    first, admin = await web.matter(), await web.person(admin=True)
+    await admin.post("/api/v1/matters", json={"name": "Another client"})
+    await web.world.submit()
+    if way == "command":
+        paperbook("delete", "--matter", "General", "--yes")
+    else:
+        assert (await admin.delete(f"/api/v1/admin/matters/{first}")).status_code == 204
+    assert await web.world.value("SELECT count(*) FROM bundles") == 0
+    await web.world.submit()
+    assert (await web.world.status()).matter_id == first
+
+
 async def test_the_sweeper_finishes_a_delete_that_was_cut_short_but_spares_a_new_upload(world, monkeypatch):
     async def fails(_):
         raise StoreError("the store is away")

@@ -77,6 +77,15 @@ class Provider:
         return self.answer
 
 
+class CountingBundles:
+    @api.hookimpl
+    def routes(self):
+        return [api.Route("bundle-count", self._count, of_bundle=False)]
+
+    async def _count(self, desk):
+        return {"count": len(await desk.sql("SELECT id FROM visible"))}
+
+
 class Panelled:
     def __init__(self, fault=None):
         self.fault = fault

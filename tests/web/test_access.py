@@ -8,7 +8,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from paperbook.web import access
-from support.plugins import Panelled
+from support.plugins import CountingBundles, Panelled
 
 # Kept apart from the product's own list, so that opening a route takes two changes.
 OPEN = {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", "/api/v1/clerks/drops/{rest:path}"}
@@ -95,6 +95,42 @@ async def test_an_outsider_can_neither_see_nor_change_a_matter(web, who, closed)
         assert not any(secret in text for secret in SECRETS), path
         assert "firm" not in who or "meera" not in text.lower(), path
     assert await changes(web) == before
+
+
+async def test_no_route_changes_anything_for_a_session_without_its_csrf_token(web):
+    await web.person("counsel", admin=True, password=True)
+    browser = await web.signed_in("counsel")
+    own_token = browser.headers.pop("X-CSRF-Token")
+    anothers_token = (await web.signed_in("counsel")).headers["X-CSRF-Token"]
+    before = await changes(web)
+    changing = [(method, path) for method, path in routes(web) if method != "GET" and "/clerks/" not in path]
+    assert {method for method, _ in changing} >= {"POST", "PUT", "PATCH", "DELETE"}
+    for method, path in changing:
+        for headers in ({}, {"X-CSRF-Token": ""}, {"X-CSRF-Token": anothers_token}):
+            response = await browser.request(method, path.format(**web.ids), json={}, headers=headers)
+            assert (response.status_code, "another site" in response.text) == (403, True), (method, path)
+    assert await changes(web) == before
+    assert (
+        await browser.delete(f"/api/v1/admin/bundles/{web.world.id}", headers={"X-CSRF-Token": own_token})
+    ).is_success
+
+
+async def test_what_a_person_in_no_matter_is_told_does_not_depend_on_the_firms_bundles(serve):
+    web = await serve(counting=CountingBundles())
+    outsider, insider = await web.person("other", inside=False), await web.person()
+    paths = [path for method, path in routes(web) if method == "GET" and not re.search(r"\{|admin|account", path)]
+    assert {f"/api/v1/{route.name}" for _, route in web.world.services.plugins.routes() if not route.of_bundle} < {
+        *paths
+    }
+
+    async def told(client):
+        return {path: await call(client, "GET", path, {}) for path in paths}
+
+    with_no_bundles = await told(outsider)
+    await web.world.submit()
+    await web.world.work()
+    assert (await told(insider))["/api/v1/bundle-count"] == (200, '{"count":1}')  # This also fills the search's tables.
+    assert await told(outsider) == with_no_bundles
 
 
 async def test_a_route_with_an_id_that_nobody_checks_cannot_be_made():
