@@ -1,1 +1,1 @@
-"""From a stored bundle to its members: extract, carve, cut."""
+"""Deciding where a bundle's members start and cutting their PDFs, with the job that runs both after extraction."""

@@ -1,4 +1,4 @@
-"""From a list of starts to stored member PDFs."""
+"""Cutting a bundle at the chosen starts, and storing each member's PDF."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,13 @@ from paperbook.pdf.children import Children
 from paperbook.storage.store import Area, Store, Stored, name_for
 
 CUT_DEADLINE = 900
-SHARE = 750
-"""Pages in one call to a child, so that another bundle's turn comes soon."""
+PAGES_PER_BATCH = 750
+"""Roughly the most pages cut in one call to a child process, so that other bundles do not wait long."""
 
-Pages = tuple[int, int]
-CutFiles = dict[Pages, Stored]
+PageRange = tuple[int, int]
+"""A member's first and last page."""
+CutFiles = dict[PageRange, Stored]
+"""The stored PDF of each page range that has been cut."""
 
 
 @dataclass(frozen=True)
@@ -39,41 +41,46 @@ class Cutter:
         warning: str | None = None,
         files: CutFiles | None = None,
     ) -> Carve:
-        """Store the members' PDFs, and return the carve that names them. Those in `files` are not cut again."""
+        """Store the members' PDFs, and return the carve that names them. Ranges in `files` are not cut again."""
         files = dict(files or {})
         ranges = await self.prepare(bundle, starts, files)
         members = [
-            CutMember(**dict(start), last_page=each[1], file_key=files[each].key, sha256=files[each].sha256)
-            for start, each in zip(starts, ranges, strict=True)
+            CutMember(**dict(start), last_page=span[1], file_key=files[span].key, sha256=files[span].sha256)
+            for start, span in zip(starts, ranges, strict=True)
         ]
         return Carve(members=members, carved_by=carved_by, warning=warning)
 
-    async def prepare(self, bundle: BundleRow, starts: Sequence[Start], files: CutFiles) -> list[Pages]:
-        """Add to `files` each member's PDF that it lacks, as soon as that is stored. Returns the members' pages."""
+    async def prepare(self, bundle: BundleRow, starts: Sequence[Start], files: CutFiles) -> list[PageRange]:
+        """Cut and store each member that is not in `files`, and return all the members' page ranges.
+
+        Each PDF is added to `files` as soon as it is stored, so a cancelled call keeps what it has finished.
+        """
         children = self.children.size
         firsts = [start.first_page for start in starts]
         ranges = [(first, after - 1) for first, after in pairwise([*firsts, bundle.pages + 1])]
-        if not (wanted := [each for each in ranges if each not in files]):
+        if not (missing := [span for span in ranges if span not in files]):
             return ranges
         async with self.pool.connection() as conn:
-            recognised = await pages.between(conn, bundle.id, 1, bundle.pages, only_ocr=True)
-        if len(ranges) == 1 and not recognised:  # Nothing to cut or to add, and a copy would break a signature.
+            ocr_pages = await pages.between(conn, bundle.id, 1, bundle.pages, only_ocr=True)
+        if len(ranges) == 1 and not ocr_pages:  # Reuse the file: rewriting it would break a digital signature.
             files[ranges[0]] = Stored(bundle.working_key, bundle.working_sha256)
             return ranges
-        count = children * math.ceil(bundle.pages / (children * SHARE))
-        shares = (list(share) for _, share in groupby(wanted, lambda each: (each[0] - 1) * count // bundle.pages))
-        await gather_or_cancel(self._cut_shares(bundle, shares, recognised, files) for _ in range(children))
+        batch_count = children * math.ceil(bundle.pages / (children * PAGES_PER_BATCH))
+        batches = (
+            list(batch) for _, batch in groupby(missing, lambda span: (span[0] - 1) * batch_count // bundle.pages)
+        )
+        await gather_or_cancel(self._cut_batches(bundle, batches, ocr_pages, files) for _ in range(children))
         return ranges
 
-    async def _cut_shares(
-        self, bundle: BundleRow, shares: Iterator[list[Pages]], recognised: list[Page], files: CutFiles
+    async def _cut_batches(
+        self, bundle: BundleRow, batches: Iterator[list[PageRange]], ocr_pages: list[Page], files: CutFiles
     ) -> None:
-        for share in shares:
-            within = [page for page in recognised if share[0][0] <= page.number <= share[-1][1]]
+        for batch in batches:
+            within = [page for page in ocr_pages if batch[0][0] <= page.number <= batch[-1][1]]
             with self.store.scratch() as folder:
                 async with self.store.local(bundle.working_key) as working:
-                    cut = await self.children.call(in_child.cut, working, share, folder, within, deadline=CUT_DEADLINE)
-                for each, (file, sha256) in zip(share, cut, strict=True):
+                    cut = await self.children.call(in_child.cut, working, batch, folder, within, deadline=CUT_DEADLINE)
+                for span, (file, sha256) in zip(batch, cut, strict=True):
                     stored = name_for(Area.MEMBERS, bundle.id, sha256)
                     await self.store.put(stored.key, file)
-                    files[each] = stored
+                    files[span] = stored

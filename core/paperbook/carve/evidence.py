@@ -1,4 +1,4 @@
-"""What a bundle shows of where its members start. It keeps little of a page's text, so it stays small."""
+"""The evidence for where a bundle's members start. It keeps little of each page's text, so it stays small."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from paperbook.layout import captions, citations, contents, label_sightings, pag
 
 @dataclass(frozen=True)
 class PageFeatures:
-    """One page's."""
+    """What the carve uses of one page."""
 
     number: int
     source: TextSource
@@ -21,15 +21,20 @@ class PageFeatures:
     citations: list[citations.Citation]
     counts: list[page_counts.Count]
     numbers: list[page_numbers.Number]
+    """The candidates for the page's printed number."""
     opening: captions.Opening
     true_copy: bool
+    """Whether the page ends with a "true copy" line."""
     heads_index: bool
+    """Whether the page has a heading such as "Index", and is near the front of the bundle."""
     entries: list[contents.Entry]
+    """The page's entries, if it is parsed as an index."""
     excerpt: str
-    """What a model is shown of it."""
+    """The text that a model is shown for this page. Empty if no model will be asked."""
 
 
 def features_of(pages: Iterable[Page], excerpts: bool = False) -> list[PageFeatures]:
+    """Compute each page's features. `excerpts` says whether to include the excerpts for a model."""
     return [
         PageFeatures(
             number=page.number,
@@ -52,14 +57,17 @@ def features_of(pages: Iterable[Page], excerpts: bool = False) -> list[PageFeatu
 
 @dataclass
 class Evidence:
+    """The features of all of a bundle's pages, and its bookmarks. `evidence[n]` is page `n`, counted from 1."""
+
     pages: list[PageFeatures]
     bookmarks: list[Bookmark]
     parts: dict[int, str] = field(default_factory=dict)
-    """The first page and the name of each file in a portfolio."""
+    """For a portfolio, the name of each file, keyed by its first page."""
 
     def __getitem__(self, number: int) -> PageFeatures:
         return self.pages[number - 1]
 
     @cached_property
     def printed(self) -> dict[int, Printed]:
+        """The printed page numbers, keyed by position in the PDF."""
         return page_numbers.resolve({page.number: page.numbers for page in self.pages})

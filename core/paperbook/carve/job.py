@@ -27,7 +27,7 @@ from paperbook.storage.store import Store
 from paperbook.telemetry.metrics import STEP_SECONDS, STEP_SPAN, Metrics
 from paperbook.telemetry.tracing import Tracing
 
-NO_HINDI = (
+NO_HINDI_WARNING = (
     "Some pages are in Hindi, and could not be read. Install Tesseract's Hindi data on the worker (on Debian: "
     "apt-get install tesseract-ocr-hin), and ingest the file again."
 )
@@ -35,7 +35,7 @@ NO_HINDI = (
 
 @dataclass(frozen=True)
 class CarveJob:
-    """Takes a stored bundle to its carve's drop."""
+    """Extracts, carves and cuts a stored bundle, and delivers the result as a drop."""
 
     pool: Pool
     store: Store
@@ -47,6 +47,7 @@ class CarveJob:
     metrics: Metrics
 
     async def work(self, ids: Ids) -> None:
+        """Run the job. It does nothing if the bundle is gone, the run was superseded, or its drop exists already."""
         bundle_id, run_id = UUID(ids["bundle_id"]), UUID(ids["run_id"])
         async with self.pool.connection() as conn:
             bundle = await bundles.get(conn, bundle_id)
@@ -57,7 +58,7 @@ class CarveJob:
             with self.tracing.span(STEP_SPAN, bundle_id, step=Step.CARVE, run_id=run_id):
                 result = (await self._carve(bundle, run_id)).model_dump(mode="json")
             drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=result)
-        except ChildError:  # A library may report a full disk as anything at all.
+        except ChildError:  # A library may report a full disk as any error, so check for that first.
             await self.store.check_writable()
             raise
         except InputError as error:
@@ -79,9 +80,9 @@ class CarveJob:
         files: CutFiles = {}
 
         async def cut_early() -> None:
-            """A model mostly agrees with the rules, so their cut is made while it is being asked."""
+            """Cut at the rules' starts while the model is being asked, since it usually agrees with them."""
             if self.model.will_ask(bundle) and len(by_rules) <= MOST_MEMBERS:
-                with suppress(PaperbookError):  # The final cut meets the same fault, and reports it.
+                with suppress(PaperbookError):  # The final cut will hit the same error, and report it.
                     await self.cutter.prepare(bundle, by_rules, files)
 
         async def store_page_numbers() -> None:
@@ -99,11 +100,11 @@ class CarveJob:
         finally:
             await cancel_and_wait(early)
         if any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages):
-            warning = f"{warning} {NO_HINDI}" if warning else NO_HINDI
+            warning = f"{warning} {NO_HINDI_WARNING}" if warning else NO_HINDI_WARNING
         return await self.cutter.cut(bundle, starts, carved_by, warning, files)
 
 
 async def on_failure(conn: Connection, ids: Ids, reason: str) -> None:
     """Refuse the carve, so that the bundle ends as failed and does not stay queued."""
-    why = f"it could not be cut, because {reason}"
-    await refuse_undelivered(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], why)
+    refusal = f"it could not be cut, because {reason}"
+    await refuse_undelivered(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], refusal)

@@ -1,1 +1,1 @@
-"""Getting each page's text, from its text layer or by OCR, into the database."""
+"""Extracting each page's text, from its text layer or by OCR, and storing it in the database."""

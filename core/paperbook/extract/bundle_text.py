@@ -24,11 +24,11 @@ T = TypeVar("T")
 
 PAGES_AT_ONCE, BYTES_AT_ONCE = 256, 20_000_000
 """Text is extracted, stored and analysed in ranges of at most this size, so memory does not grow with a file."""
-_FEWEST = 8
+_MIN_BATCH_PAGES = 8
 TEXT_DEADLINE = 120
 OCR_DEADLINE = 240
-MOST_FAILURES = 5
-"""Pages that may crash or hang the library before the whole file is given up."""
+MAX_FAILURES = 5
+"""How many pages may crash or hang the PDF library before extraction of the whole file fails."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,11 @@ class Extractor:
 
         async with self.pool.connection() as conn:
             stored = await pages.extracted(conn, bundle.id)
-        again = (None, TextSource.FAILED, TextSource.NO_LANGUAGE)
+        needs_extraction = (None, TextSource.FAILED, TextSource.NO_LANGUAGE)
         extraction = Extraction(self.children, self.store, working, save, analyse)
-        await extraction.run([number for number in range(1, bundle.pages + 1) if stored.get(number) in again])
+        await extraction.run(
+            [number for number in range(1, bundle.pages + 1) if stored.get(number) in needs_extraction]
+        )
         analysed = extraction.analysed
         for first in range(1, bundle.pages + 1, PAGES_AT_ONCE):  # Scans, and what an earlier attempt stored.
             last = min(first + PAGES_AT_ONCE - 1, bundle.pages)
@@ -62,24 +64,28 @@ class Extractor:
         return [analysed[number] for number in range(1, bundle.pages + 1)]
 
     async def bookmarks(self, working: Path) -> list[Bookmark]:
-        """Empty if they cannot be read: a bundle can be carved without them."""
+        """Return the PDF's bookmarks, or none if they cannot be read: a bundle can be carved without them."""
         try:
             return await self.children.call(in_child.bookmarks, working, deadline=TEXT_DEADLINE)
         except ChildError:
             return []
 
 
-def _ranges(wanted: Sequence[int], size: int, children: int) -> Iterator[Sequence[int]]:
-    """Long ranges first, since each opens the file anew, and short ones last, so that the children end together."""
-    most = min(PAGES_AT_ONCE, BYTES_AT_ONCE * len(wanted) // size)
+def _batches(wanted: Sequence[int], file_size: int, children: int) -> Iterator[Sequence[int]]:
+    """Split page numbers into batches for the child processes. `file_size` is in bytes.
+
+    Long batches come first, since each batch reopens the file. Short ones come last, so that the children finish
+    together.
+    """
+    max_pages = min(PAGES_AT_ONCE, BYTES_AT_ONCE * len(wanted) // file_size)
     while wanted:
-        count = max(_FEWEST, min(most, len(wanted) // (2 * children)))
+        count = max(_MIN_BATCH_PAGES, min(max_pages, len(wanted) // (2 * children)))
         yield wanted[:count]
         wanted = wanted[count:]
 
 
 class Extraction(Generic[T]):
-    """One pass over a file: text layers first, then OCR. Pages are handed to `save` as they come."""
+    """One pass over a file: text layers first, then OCR. Pages are passed to `save` as they are extracted."""
 
     def __init__(
         self,
@@ -97,20 +103,20 @@ class Extraction(Generic[T]):
         self._need_ocr: list[int] = []
         self._failures = 0
         self.analysed: dict[int, T] = {}
-        """By page number. Pages that needed OCR are not analysed here."""
+        """The results of `analyse`, by page number. Pages that needed OCR are not analysed here."""
 
     async def run(self, wanted: Sequence[int]) -> None:
         """Extract the pages with these numbers."""
         children = self._children.size
-        ranges = _ranges(wanted, self._file.stat().st_size, children)
-        # One more than there are children, so that none is idle while a result is being saved.
-        await gather_or_cancel(self._extract(ranges) for _ in range(children + 1))
+        batches = _batches(wanted, self._file.stat().st_size, children)
+        # One more task than there are children, so that none is idle while a result is being saved.
+        await gather_or_cancel(self._extract(batches) for _ in range(children + 1))
         scans = iter(sorted(self._need_ocr))
         await gather_or_cancel(self._recognise(scans) for _ in range(children + 1))
 
-    async def _extract(self, ranges: Iterator[Sequence[int]]) -> None:
+    async def _extract(self, batches: Iterator[Sequence[int]]) -> None:
         analysed: dict[int, T]
-        for numbers in ranges:
+        for numbers in batches:
             try:
                 found, analysed, need_ocr = await self._children.call(
                     in_child.extract, self._file, numbers, self._analyse, deadline=TEXT_DEADLINE
@@ -119,7 +125,7 @@ class Extraction(Generic[T]):
                 if len(numbers) > 1:  # Find the page at fault, and keep the others.
                     await self._extract([number] for number in numbers)
                     continue
-                found, analysed, need_ocr = [await self._failed(numbers[0], error)], {}, []
+                found, analysed, need_ocr = [await self._failed_page(numbers[0], error)], {}, []
             self._need_ocr += need_ocr
             self.analysed |= analysed
             await self._save(found)
@@ -129,13 +135,14 @@ class Extraction(Generic[T]):
             try:
                 page = await self._children.call(in_child.recognise, self._file, number, deadline=OCR_DEADLINE)
             except ChildError as error:
-                page = await self._failed(number, error)
+                page = await self._failed_page(number, error)
             await self._save([page])
 
-    async def _failed(self, number: int, error: ChildError) -> Page:
-        await self._store.check_writable()  # If the store is at fault, the page is not.
+    async def _failed_page(self, number: int, error: ChildError) -> Page:
+        """Return an empty page marked as failed, or raise `error` once too many pages have failed."""
+        await self._store.check_writable()  # Raises if the real cause is the store, such as a full disk.
         self._failures += 1
-        if self._failures > MOST_FAILURES:
+        if self._failures > MAX_FAILURES:
             raise error
         log.warning("page %s of %s cannot be read", number, self._file)
         return Page(number, TextSource.FAILED, "")

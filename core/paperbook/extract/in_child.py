@@ -1,4 +1,7 @@
-"""Extraction's calls to a child process. Each imports PDFium or Tesseract there, so the parent never loads them."""
+"""The extraction functions that are run in a child process.
+
+Each imports PDFium or Tesseract when it is called, so the parent process never loads them.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,13 +13,13 @@ from paperbook.domain.pages import Bookmark, Page
 T = TypeVar("T")
 
 Analyse = Callable[[Sequence[Page]], list[T]]
-"""Gives one result for each page. It is sent to a child, so it must be possible to pickle it."""
+"""A function that returns one result for each page. It is sent to a child process, so it must be picklable."""
 
 
 def extract(
     file: Path, numbers: Sequence[int], analyse: Analyse[T] | None
 ) -> tuple[list[Page], dict[int, T], list[int]]:
-    """Returns the pages with a usable text layer, their analyses by page number, and the numbers that need OCR.
+    """Return the pages with a usable text layer, their analyses by page number, and the numbers that need OCR.
 
     The analysis is done here because the pages' lines are already in memory.
     """
@@ -25,12 +28,13 @@ def extract(
     found, need_ocr = extract(file, numbers)
     analysed: dict[int, T] = {}
     if analyse:
-        with suppress(Exception):  # A fault must not cost a page its text. The parent tries again, and reports it.
+        with suppress(Exception):  # Keep the text if analysis fails. The parent repeats it, and reports the error.
             analysed = {page.number: result for page, result in zip(found, analyse(found), strict=True)}
     return found, analysed, need_ocr
 
 
 def recognise(file: Path, number: int) -> Page:
+    """Return one page's text, using OCR."""
     from paperbook.extract.page_text import recognise
 
     return recognise(file, number)
@@ -43,7 +47,7 @@ def bookmarks(file: Path) -> list[Bookmark]:
 
 
 def check_ocr(hindi: bool) -> None:
-    """Raises if a language's OCR data cannot be loaded."""
+    """Raise if the OCR data for English, or for Hindi if `hindi` is set, cannot be loaded."""
     from PIL import Image
 
     from paperbook.extract import tesseract

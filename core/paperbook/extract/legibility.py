@@ -1,4 +1,4 @@
-"""Telling words from the gibberish that a broken font or a poor scanner's OCR leaves."""
+"""Distinguishing real words from the gibberish that a broken font or a scanner's poor OCR produces."""
 
 import re
 from functools import lru_cache
@@ -18,25 +18,25 @@ _NO_VOWEL = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}|^[b-df-hj-np-tv-xz]{4,}$")
 _SYMBOLS = re.compile(r"(?=.*[!#$%&*+].*[!#$%&*+].*[!#$%&*+])(?=.*\d)[!-@ ]{6,24}")
 _UNMAPPED = re.compile("[\ue000-\uf8ff\ufffd]")
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
-_PLAIN_SIGNS = re.compile(r"https?://|\b(?:the|and|of)\b", re.IGNORECASE)
-_SAMPLE = 120
+_READABLE_TEXT = re.compile(r"https?://|\b(?:the|and|of)\b", re.IGNORECASE)
+_SAMPLE_WORDS = 120
 
 
-def gibberish(text: str) -> float:
-    """The share of a text's words that are none. Figures do not count either way."""
+def gibberish_ratio(text: str) -> float:
+    """Return the fraction of a text's words that are gibberish, from 0 to 1. Numbers are ignored."""
     tokens = text.split()
-    words = [word for word in map(_judged, tokens[:: len(tokens) // _SAMPLE + 1]) if word]
+    words = [word for word in map(_classify_token, tokens[:: len(tokens) // _SAMPLE_WORDS + 1]) if word]
     bad, letters = sum(is_bad for is_bad, _ in words), "".join(letters for _, letters in words)
-    # A font that maps each letter to another keeps the shape of words, but not the share of vowels.
-    shifted = len(letters) > 200 and (
+    # A font that maps each letter to another keeps the shape of words, but not the proportion of vowels.
+    letters_remapped = len(letters) > 200 and (
         sum(map(letters.count, "aeiou")) < 0.27 * len(letters) or sum(map(letters.count, "jqxz")) > 0.07 * len(letters)
     )
-    return 1 if shifted and not _PLAIN_SIGNS.search(text) else bad / max(len(words), 8)
+    return 1 if letters_remapped and not _READABLE_TEXT.search(text) else bad / max(len(words), 8)
 
 
 @lru_cache(maxsize=20_000)
-def _judged(token: str) -> tuple[bool, str] | None:
-    """Whether it is no word, and its letters. None for a figure."""
+def _classify_token(token: str) -> tuple[bool, str] | None:
+    """Return whether a token is gibberish, and its letters in lower case. Returns None for a number."""
     if not _HAS_LETTERS.search(token):
         return None
     bad = len(token) > 60 or not _WORD.fullmatch(token) or bool(_NO_VOWEL.search(token))
@@ -44,11 +44,14 @@ def _judged(token: str) -> tuple[bool, str] | None:
 
 
 def is_broken_hindi(text: str) -> bool:
-    """Hindi fonts often extract their plain letters and lose the conjuncts, which leaves stray marks in words."""
+    """Return whether Hindi text was extracted wrongly.
+
+    Hindi fonts often extract their plain letters and lose the conjuncts, which leaves stray marks in words.
+    """
     words = [word for word in text.split() if _DEVANAGARI.search(word)]
     return len(words) >= 8 and sum(not _WORD.fullmatch(word) for word in words) > 0.08 * len(words)
 
 
 def is_garbled_line(text: str) -> bool:
-    """A short line in a font of its own, as an added label often is, that extracts as symbols."""
+    """Return whether a line was extracted as symbols. This often happens to a label added in a different font."""
     return (len(text) < 25 and bool(_SYMBOLS.fullmatch(text))) or len(_UNMAPPED.findall(text)) >= 5

@@ -1,1 +1,4 @@
-"""What a page's lines mean: margins, headings, titles, labels, dates and sums. The carve and the readers use it."""
+"""Rules that interpret a page's lines: margins, headings, titles, labels, dates and sums of money.
+
+The carve and the readers use them.
+"""

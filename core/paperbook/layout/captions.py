@@ -1,4 +1,4 @@
-"""How a page opens and closes: a court's caption, a letter's greeting, a "true copy"."""
+"""Recognising how a document begins and ends: a court caption, a letter's greeting, a "true copy" line."""
 
 import re
 from difflib import SequenceMatcher
@@ -8,10 +8,10 @@ from paperbook.domain.pages import Page
 from paperbook.layout.wording import is_capitals, title_case
 
 _FORUM = re.compile(r"(?i)\b(?:court|tribunal|commission|authority|forum)\b")
-_A_CASE = re.compile(
+_CASE_WORDS = re.compile(
     r"(?i)\b(?:versus|vs?\.|petitioners?|plaintiffs?|applicants?|appellants?|in re|in the matter of)(?!\w)"
 )
-_OWN_PAPER = re.compile(
+_SEPARATE_PAPER = re.compile(
     r"(?i)\W*(?:an? )?(?:(?:\w+ ){0,2}application\b(?! no)|i\.? ?a\.? for\b|vakalat ?nama|memo of appearance"
     r"|filing (?:memo|index)|(?:affidavit|certificate|proof) of service|proposed\W+order|civil cover sheet)"
 )
@@ -22,37 +22,43 @@ _TRUE_COPY = re.compile(
 
 
 class Opening(NamedTuple):
+    """The signs on a page that a new document begins there."""
+
     forum: str | None
-    """The court in its caption, in small letters with no spaces."""
+    """The court named in the page's caption, in lower case with no spaces. None if there is no caption."""
     paper: str | None
-    """Its heading, where that names a paper that is filed beside a petition, such as an application."""
+    """The page's heading, if it names a paper that is filed alongside a petition, such as an application."""
     letter: bool
+    """Whether the page has a letter's greeting or subject line."""
 
 
 def opening_of(page: Page) -> Opening:
-    upper = [line for line in page.lines if line.top < 800 and len(line.text) > 1]
+    """Find a page's court caption, the heading of a separately filed paper, and a letter's greeting."""
+    top_lines = [line for line in page.lines if line.top < 800 and len(line.text) > 1]
     forum = None
-    for index, line in enumerate(upper):
+    for index, line in enumerate(top_lines):
         if line.top < 520 and len(line.text) < 80 and _FORUM.search(line.text) and is_capitals(line.text):
-            if any(_A_CASE.search(other.text) for other in upper[index : index + 25]):
+            if any(_CASE_WORDS.search(other.text) for other in top_lines[index : index + 25]):
                 forum = re.sub(r"\W|^(?:in|before) the|hon.ble", "", line.text.lower())
             break
     paper = None
-    for index, line in enumerate(upper if forum else upper[:2]):
-        if _OWN_PAPER.match(line.text) and (is_capitals(line.text) or line.bold):
-            words = [line.text]
-            for below in upper[index + 1 : index + 3]:
-                if not is_capitals(below.text) or below.top - line.bottom > 22 * len(words) - 8:
+    for index, line in enumerate(top_lines if forum else top_lines[:2]):
+        if _SEPARATE_PAPER.match(line.text) and (is_capitals(line.text) or line.bold):
+            heading_lines = [line.text]
+            for below in top_lines[index + 1 : index + 3]:
+                if not is_capitals(below.text) or below.top - line.bottom > 22 * len(heading_lines) - 8:
                     break
-                words.append(below.text)
-            paper = title_case(" ".join(words))
+                heading_lines.append(below.text)
+            paper = title_case(" ".join(heading_lines))
             break
-    return Opening(forum, paper, any(_GREETING.match(line.text) for line in upper[:20]))
+    return Opening(forum, paper, any(_GREETING.match(line.text) for line in top_lines[:20]))
 
 
 def same_forum(one: str | None, other: str | None) -> bool:
+    """Return whether two court names are nearly identical. False if either is missing."""
     return bool(one and other) and SequenceMatcher(None, one or "", other or "").ratio() > 0.85
 
 
 def closes_as_true_copy(page: Page) -> bool:
+    """Return whether one of the page's last five lines certifies it as a "true copy"."""
     return any(_TRUE_COPY.fullmatch(line.text) for line in page.lines[-5:])

@@ -1,4 +1,4 @@
-"""Where a label is seen: on a slip sheet, in a page's margin, or in a bookmark."""
+"""Finding annexure labels on slip sheets, in page margins and in bookmarks."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,23 +8,34 @@ from itertools import takewhile
 
 from paperbook.domain.pages import Bookmark, Line, Page, TextSource
 from paperbook.layout import margins
-from paperbook.layout.labels import LABEL, WORDS, Label, label_line, label_of, may_hold_label, opening, readings
+from paperbook.layout.labels import (
+    LABEL,
+    WORDS,
+    Label,
+    label_from_match,
+    label_line,
+    leading_label,
+    may_hold_label,
+    readings,
+)
 from paperbook.layout.wording import is_capitals, is_prose, title_case
 
-_BARE = re.compile(r"(?i)\W?(annexure|appendix|annex)\W?")
+_UNNUMBERED_LABEL = re.compile(r"(?i)\W?(annexure|appendix|annex)\W?")
 _PAGE_NUMBER = re.compile(r"(?i:page\s*)?[-–\s]*\d{1,4}[A-Z]?[-–\s]*(?:of \d+)?")
 _PAGE_OF = re.compile(r"(?i)page\s*(\d{1,3})\s*of\s*\d")
 # "Rao Declaration: Exhibit 1", "Plaintiff's Exhibit A", and the jurat that opens "This is Exhibit A".
-_LEAD = re.compile(r".{3,50}?(?:[:–—|-]|(?i:['’]s|s['’]|decl(?:aration|\.)?,?)) ?(?=(?i:exhibit|annexure))")
+_LABEL_PREFIX = re.compile(r".{3,50}?(?:[:–—|-]|(?i:['’]s|s['’]|decl(?:aration|\.)?,?)) ?(?=(?i:exhibit|annexure))")
 _JURAT = re.compile(r"(?i)this is (?:the )?(?=exhibit|annexure)")
 _NOT_A_TITLE = re.compile(
     rf"(?:of|to|this is|see|true copy$|intentionally|this page)\b|\W|.*(?:{WORDS})", re.IGNORECASE
 )
 _NOTICE = re.compile(r"(?i).*\b(?:confidential|under seal|redacted|sworn|affirmed|commissioner|notary|colly)\b")
-_SLIP_LINES, _SLIP_CHARACTERS = 6, 260
+_MAX_SLIP_LINES, _MAX_SLIP_CHARACTERS = 6, 260
 
 
 class Seen(StrEnum):
+    """Where a label was found. The values appear in messages to the user."""
+
     SLIP_SHEET = "a slip sheet"
     HEAD = "a label at the head of the page"
     FOOT = "a label at the foot of the page"
@@ -35,29 +46,32 @@ class Seen(StrEnum):
 
 @dataclass(frozen=True)
 class Sighting:
+    """One occurrence of a label, which is evidence that a member may start on that page."""
+
     page: int
     readings: Mapping[Label, int]
-    """What it may say, each with the number of characters that OCR must have got wrong."""
+    """The labels that it could be, each with the number of characters that OCR would have to have misread."""
     seen: Seen
     title: str | None = None
     side: int = 0
-    """Which third of the page's width it stands in. A bundle's own labels tend to stand alike."""
+    """Which third of the page's width it is in, from 0 (left) to 2. A bundle tends to place its labels alike."""
     own_page: int = 1
-    """The 3 of "Exhibit A, page 3 of 5"."""
+    """The page's number within its annexure: the 3 of "Exhibit A, page 3 of 5"."""
     sure: bool = True
+    """False if the label came from OCR with low confidence."""
     high: bool = False
-    """On a slip sheet, it stands where a running label would."""
+    """For a slip sheet, whether the label is at the top of the page, where a running label would be."""
 
 
 def on_page(page: Page) -> list[Sighting]:
+    """Return the labels that mark a page, as opposed to those that its sentences or lists mention."""
     if page.source is TextSource.TEXT_LAYER and not may_hold_label(page.text):
         return []
-    lines = _content(page)
-    labelled = list(_labels(lines))
+    lines = _content_lines(page)
+    labelled = list(_label_lines(lines))
     if len({next(iter(found)).key for _, found, _ in labelled}) > 2:
-        labelled = [
-            entry for entry in labelled if lines[entry[0]].top < margins.EDGE.head
-        ]  # The rest are a list of annexures.
+        # This many labels are a list of annexures. Only one at the very top can be the page's own label.
+        labelled = [entry for entry in labelled if lines[entry[0]].top < margins.EDGE.head]
     if labelled and _is_slip(page, lines, labelled[0][0]):
         index, found, title = labelled[0]
         others = {other for other, _, _ in labelled}
@@ -76,7 +90,7 @@ def on_page(page: Page) -> list[Sighting]:
     sightings = []
     for index, found, title in labelled:
         line = lines[index]
-        if seen := _place(lines, index, titled=title is not None):
+        if seen := _position(lines, index, titled=title is not None):
             near = " ".join(
                 other.text for other in page.lines if -5 <= other.top - line.top < 25 and other.right > line.left
             )
@@ -87,40 +101,43 @@ def on_page(page: Page) -> list[Sighting]:
 
 
 def in_bookmark(bookmark: Bookmark) -> Sighting | None:
+    """Return the label that a bookmark's title begins with, if any."""
     text = re.sub(r"(?i)\.pdf$|^\d+[.)]? +", "", bookmark.title.replace("_", " "))
-    if found := opening(re.sub(r"(?i)^ex[h.]+ ?(?=[A-Z\d]{1,3}\b)", "Exhibit ", text)):
+    if found := leading_label(re.sub(r"(?i)^ex[h.]+ ?(?=[A-Z\d]{1,3}\b)", "Exhibit ", text)):
         title = found[1].strip(" :-–—.")
         return Sighting(bookmark.page, {found[0]: 0}, Seen.BOOKMARK, title if re.search(r"[^\W\d]{3}", title) else None)
     return None
 
 
 def is_slip_sheet(page: Page) -> bool:
-    """A page that holds a label, perhaps a title, and nothing else."""
-    return len(page.text) < 3 * _SLIP_CHARACTERS and any(found.seen is Seen.SLIP_SHEET for found in on_page(page))
+    """Return whether a page is a slip sheet: it has a label, perhaps a title, and nothing else."""
+    return len(page.text) < 3 * _MAX_SLIP_CHARACTERS and any(found.seen is Seen.SLIP_SHEET for found in on_page(page))
 
 
-def _content(page: Page) -> list[Line]:
+def _content_lines(page: Page) -> list[Line]:
+    """Return the page's lines without page numbers and short OCR noise."""
     return [line for line in page.lines if not _PAGE_NUMBER.fullmatch(line.text) and (line.sure or len(line.text) > 4)]
 
 
-def _labels(lines: list[Line]) -> Iterator[tuple[int, dict[Label, int], str | None]]:
+def _label_lines(lines: list[Line]) -> Iterator[tuple[int, dict[Label, int], str | None]]:
+    """For each line that is a label, yield its index, its possible readings and any title after the label."""
     for index, line in enumerate(lines):
         text = line.text
         if len(text) > 140:
             continue
         if jurat := _JURAT.match(text):
             if len(lines) < 15 and (match := LABEL.match(text, jurat.end())):
-                yield index, {label_of(match): 0}, None
+                yield index, {label_from_match(match): 0}, None
             continue
         if (
-            (lead := _LEAD.match(text))
+            (prefix := _LABEL_PREFIX.match(text))
             and not is_prose(text)
             and (line.top > margins.LABEL.foot or line.top < margins.FILING_STAMP.head or len(lines) < 4)
         ):
-            text = text[lead.end() :]
+            text = text[prefix.end() :]
         exact = label_line(text)
         if line.confidence and not (exact and exact[1]):
-            # OCR may give a stamp's word and its handwritten number as two lines.
+            # OCR may return a stamp's word and its handwritten number as two lines.
             beside = (o.text for o in lines if 0 <= o.left - line.right < 60 and abs(o.top - line.top) < 15)
             found = readings(text, sure=line.sure) or readings(f"{text} {next(beside, '')}", sure=False)
             if found:
@@ -128,27 +145,31 @@ def _labels(lines: list[Line]) -> Iterator[tuple[int, dict[Label, int], str | No
                 continue
         if exact:
             yield index, {exact[0]: 0}, exact[1]
-        elif (bare := _BARE.fullmatch(text)) and line.top < margins.RUNNING_LABEL.head and line.sure:
+        elif (bare := _UNNUMBERED_LABEL.fullmatch(text)) and line.top < margins.RUNNING_LABEL.head and line.sure:
             yield index, {Label(bare[1].capitalize(), "", ""): 0}, None
 
 
 def _is_slip(page: Page, lines: list[Line], index: int) -> bool:
+    """Return whether the page is a slip sheet for the label in `lines[index]`."""
     if _JURAT.match(lines[index].text):
-        return len(page.text) < 2 * _SLIP_CHARACTERS
-    if page.unreadable or len(lines) > _SLIP_LINES or sum(len(line.text) for line in lines) > _SLIP_CHARACTERS:
+        return len(page.text) < 2 * _MAX_SLIP_CHARACTERS
+    if page.unreadable or len(lines) > _MAX_SLIP_LINES or sum(len(line.text) for line in lines) > _MAX_SLIP_CHARACTERS:
         return False
     if lines[index].top >= margins.LABEL.foot or (
         lines[index].top <= margins.LABEL.head and page.source is not TextSource.TEXT_LAYER and lines[1:]
     ):
         return False  # A label in the margin of a map or a photograph.
-    # Prose may describe the annexure under a label in the middle of a page. Anywhere else it is a document's own.
-    suspect = lines if lines[index].top <= margins.LABEL.head else lines[:index]
-    return not any(is_prose(line.text) for line in suspect) and not (len(lines) > 1 and _runs_on(lines, index))
+    # Prose under a mid-page label may describe the annexure. Prose anywhere else is a document's own text.
+    must_not_be_prose = lines if lines[index].top <= margins.LABEL.head else lines[:index]
+    return not any(is_prose(line.text) for line in must_not_be_prose) and not (
+        len(lines) > 1 and _ends_sentence(lines, index)
+    )
 
 
-def _place(lines: list[Line], index: int, *, titled: bool) -> Seen | None:
+def _position(lines: list[Line], index: int, *, titled: bool) -> Seen | None:
+    """Classify the position of the label in `lines[index]`. Returns None if it is only part of the text."""
     line, above = lines[index], lines[:index]
-    if _runs_on(lines, index):
+    if _ends_sentence(lines, index):
         return None
     prose = sum(is_prose(other.text) for other in above)
     if titled and prose:
@@ -170,8 +191,8 @@ def _place(lines: list[Line], index: int, *, titled: bool) -> Seen | None:
     return Seen.LOW if cover or (line.top < 500 and index <= 3 and prose == 0) else None
 
 
-def _runs_on(lines: list[Line], index: int) -> bool:
-    """Whether the label only ends a sentence, which wrapped so that it stands alone on its line."""
+def _ends_sentence(lines: list[Line], index: int) -> bool:
+    """Return whether the label is only the end of a sentence that wrapped onto a line of its own."""
     line = lines[index]
     if index == 0:
         return (
@@ -185,9 +206,10 @@ def _runs_on(lines: list[Line], index: int) -> bool:
 
 
 def _title(parts: list[str | None]) -> str | None:
+    """Join the text after a label into a title. Returns None if it is not a title, such as "Filed under seal"."""
     lines = [part for part in parts if part]
     heading = list(takewhile(is_capitals, lines))
-    # A sentence under a heading is no part of it.
+    # A sentence under a heading is not part of the title.
     title = " ".join(heading if heading and lines[-1].endswith(".") and not is_capitals(lines[-1]) else lines)
     return (
         title_case(title)

@@ -1,4 +1,4 @@
-"""Labels such as `ANNEXURE-P/2` and `Exhibit “A”`: reading one, and telling which follows which."""
+"""Parsing labels such as `ANNEXURE-P/2` and `Exhibit “A”`, and ordering them within a series."""
 
 import re
 from dataclasses import dataclass
@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import islice, product
 
 WORDS = "annexure|annex|exhibit|appendix|schedule|attachment|enclosure|उपाबंध|अनुलग्नक|संलग्नक|परिशिष्ट"
+"""The words that begin a label, as a regular expression alternation."""
 _DASH = r"\-–—‐‑"
 _SHORT_WORDS = r"(?:Ext?|EXT?|Exh|EXH|Annx|ANNX)\b\.?|Tab\b|TAB\b|(?i:document(?=\ no))"
-_KIN = {"Annex": "Annexure", "Annx": "Annexure", "Ex": "Exhibit", "Ext": "Exhibit", "Exh": "Exhibit"}
-_EACH_WORD = (*WORDS.split("|"), "document no", "a n n e x", "e x h i")
-_A_SHORT_WORD = re.compile(r"(?:E(?:xt?|XT?|xh|XH)|Annx|ANNX|Tab|TAB)\b")
+_FULL_WORDS = {"Annex": "Annexure", "Annx": "Annexure", "Ex": "Exhibit", "Ext": "Exhibit", "Exh": "Exhibit"}
+_WORD_HINTS = (*WORDS.split("|"), "document no", "a n n e x", "e x h i")
+_SHORT_WORD_HINT = re.compile(r"(?:E(?:xt?|XT?|xh|XH)|Annx|ANNX|Tab|TAB)\b")
 _NUMBER = rf"""["“”'‘’(]?
     (?: (?P<series>[A-Z]{{1,3}}|[A-Z]\.[A-Z]\.)
         (?: \s*[/.{_DASH}]?\s* (?P<serial>[0-9]{{1,3}}[A-Z]?) | [/{_DASH}](?P<roman>[IVX]{{1,5}}) )
@@ -22,18 +23,19 @@ LABEL = re.compile(
     rf"""[(\[]?(?<![A-Za-z])(?P<word>(?i:{WORDS})|{_SHORT_WORDS})(?![a-z]) [\s:.\#{_DASH}]* (?i:no\.?\s*)? {_NUMBER}""",
     re.VERBOSE,
 )
+"""Matches one label. `label_from_match` turns the match into a `Label`."""
 # What may follow a label on its line without being a title: a full stop, a page number, or what it is attached to.
-_NOTHING_MORE = re.compile(
+_NON_TITLE_SUFFIX = re.compile(
     rf"[\s.:,{_DASH}]*(?:(?i:page)\s*\d+(?:\s*of\s*\d+)?|\s\d{{1,4}}|\(?(?i:contd|continued).*|\([^()]{{1,30}}\)"
     r"|(?:TO|to) (?:(?i:the) )?[A-Z][^.,]{3,40})?"
 )
 _TITLE = re.compile(rf"(?:\s*[:{_DASH}]\s*| (?=[A-Z ]+$))(?P<title>\w.{{2,}})")
-_SPACED = re.compile(r"^(?:[A-Z] ){6,7}[A-Z](?= |$)(?<=[ETX])")
-_DAMAGED = re.compile(
+_LETTER_SPACED = re.compile(r"^(?:[A-Z] ){6,7}[A-Z](?= |$)(?<=[ETX])")
+_OCR_LABEL = re.compile(
     rf"\W{{0,3}}(?P<word>(?i:{WORDS})(?![A-Za-z]{{3}}|[sS]\b)|[A-Za-z]{{6,9}}(?![a-z]))[\s:.,{_DASH}~]*(?P<rest>.{{0,12}}?)"
     rf"(?i:\W*colly\W*|,?\s*page.{{1,10}})?[\s.,:'\"“”‘’{_DASH}]*"
 )
-# What OCR may have made of each character of a label's number, the likelier first.
+# For each character that OCR returns in a label's number, what may really be printed, most likely first.
 _MISREAD = {
     **dict.fromkeys("|l!i][", ("1", "I")),
     "I": ("I", "1"),
@@ -50,7 +52,7 @@ _MISREAD = {
     "£": ("F", "E"),
     "Y": ("Y", "V"),
 }
-_MISREAD_BY_HAND = _MISREAD | {
+_MISREAD_HANDWRITING = _MISREAD | {
     "4": ("4", "1"),
     "7": ("7", "1"),
     "A": ("A", "1", "4"),
@@ -58,16 +60,20 @@ _MISREAD_BY_HAND = _MISREAD | {
     "C": ("C", "G"),
     "T": ("T", "I"),
 }
-_LONGEST_RANGE = 500
+_MAX_RANGE = 500
 _ROMAN = {"I": 1, "V": 5, "X": 10, "L": 50}
 
 
 @dataclass(frozen=True)
 class Label:
+    """An annexure's label, such as `Annexure P-3`. `str` formats it. Use `key` to compare two labels."""
+
     word: str
+    """The label's word, capitalised, such as `Annexure` or `Exh.`."""
     series: str
-    """The `P` of `P-3`, the `R-2/` of `R-2/1`, the `P-2(` of `P-2(a)`, or nothing."""
+    """The `P` of `P-3`, the `R-2/` of `R-2/1`, or the `P-2(` of `P-2(a)`. Empty if there is no series."""
     number: str
+    """The number, letter or Roman numeral, such as `3`, `3A`, `B` or `IV`. Empty if the label has none."""
 
     def __str__(self) -> str:
         if self.series.endswith(("/", "(")):
@@ -76,77 +82,87 @@ class Label:
 
     @property
     def kin(self) -> str:
-        return _KIN.get(self.word.rstrip("."), self.word)
+        """The label's word in its full form: `Exhibit` for `Ex.`, and `Annexure` for `Annex`."""
+        return _FULL_WORDS.get(self.word.rstrip("."), self.word)
 
     @cached_property
     def key(self) -> tuple[str, str, int | str]:
-        """The same for a label however it is written: an index may have `Annexure 2` for `ANNEXURE-II`."""
-        counted = self.number.isdigit() or (bool(self.number) and set(self.number) <= set("IVX"))
-        return self.kin, self.series, self._places["number"] if counted else self.number
+        """A value that is equal for all spellings of a label, such as `Annexure 2` and `ANNEXURE-II`."""
+        numeric = self.number.isdigit() or (bool(self.number) and set(self.number) <= set("IVX"))
+        return self.kin, self.series, self._positions["number"] if numeric else self.number
 
     def steps_after(self, other: "Label") -> int | None:
-        """How far this is past another label of its series: 1 for the next. None where it is not past it."""
+        """Return how many places this label comes after `other`: 1 if it is the next.
+
+        Returns None if it does not come after `other`, or if the two are in unrelated series.
+        """
         if self.kin != other.kin or self.key == other.key:
             return None
         if self.series != other.series:  # F-1 and F-2 are parts of F, so G follows them, and they follow E.
-            if self._whole and self._whole.series == other.series and self.opens_series:
-                return 1 if self._whole.key == other.key else self._whole.steps_after(other)
-            return self.steps_after(other._whole) if other._whole and other._whole.series == self.series else None
-        mine, theirs = self._places, other._places
-        steps = [mine[way] - theirs[way] for way in mine.keys() & theirs.keys()]
+            if self._parent and self._parent.series == other.series and self.opens_series:
+                return 1 if self._parent.key == other.key else self._parent.steps_after(other)
+            return self.steps_after(other._parent) if other._parent and other._parent.series == self.series else None
+        mine, theirs = self._positions, other._positions
+        steps = [mine[scheme] - theirs[scheme] for scheme in mine.keys() & theirs.keys()]
         if steps == [0] and self.number > other.number and self.number[:1].isdigit():
             return 1  # 3A after 3
         return min((step for step in steps if step > 0), default=None)
 
     @cached_property
-    def _whole(self) -> "Label | None":
+    def _parent(self) -> "Label | None":
+        """The label that this one is a part of: `F` for `F-1`, or `P-2` for `P-2(a)`."""
         series, _, number = self.series.rstrip("/(").rpartition("-")
         return Label(self.word, series, number) if number else None
 
     def next(self) -> "Label | None":
-        """None where it is not plain how the series counts."""
+        """Return the next label in the series, or None if that is ambiguous: `I` may be followed by `J` or `II`."""
         if self.number.isdigit():
             return Label(self.word, self.series, str(int(self.number) + 1))
-        plain = len(self.number) == 1 and self.number not in "IVXZ"
-        return Label(self.word, self.series, chr(ord(self.number) + 1)) if plain else None
+        unambiguous = len(self.number) == 1 and self.number not in "IVXZ"
+        return Label(self.word, self.series, chr(ord(self.number) + 1)) if unambiguous else None
 
     def between(self, later: "Label") -> list["Label"]:
-        """Those that lie between this and a later label of its series, written as this one is."""
+        """Return the labels strictly between this one and a later one, written in this one's style.
+
+        The list is empty if `later` is not later in the same series, or is more than 500 places on.
+        """
         steps = later.steps_after(self) if later.series == self.series else None
-        mine, theirs = self._places, later._places
-        if not steps or steps > _LONGEST_RANGE or not mine.keys() & theirs.keys():
+        mine, theirs = self._positions, later._positions
+        if not steps or steps > _MAX_RANGE or not mine.keys() & theirs.keys():
             return []
         if "number" in mine and theirs.get("number") == mine["number"] + steps:
-            write = str if self.number[0].isdigit() else _roman
-            return [Label(self.word, self.series, write(mine["number"] + step)) for step in range(1, steps)]
+            format_number = str if self.number[0].isdigit() else _roman
+            return [Label(self.word, self.series, format_number(mine["number"] + step)) for step in range(1, steps)]
         doubled = len(set(later.number)) == 1
-        places = range(mine.get("letter", mine.get("pair", 0)) + 1, theirs["letter" if doubled else "pair"])
-        letters = ((chr(ord("A") + (place - 1) % 26), place > 26) for place in places)
-        return [Label(self.word, self.series, (c if doubled else "A") * past + c) for c, past in letters]
+        positions = range(mine.get("letter", mine.get("pair", 0)) + 1, theirs["letter" if doubled else "pair"])
+        letters = ((chr(ord("A") + (position - 1) % 26), position > 26) for position in positions)
+        numbers = ((c if doubled else "A") + c if past_z else c for c, past_z in letters)
+        return [Label(self.word, self.series, number) for number in numbers]
 
     @staticmethod
     def parse(text: str | None) -> "tuple[Label, str] | None":
-        """The label that a text opens with, and the rest of the text."""
-        return opening(text or "")
+        """Return the label that a text begins with and the rest of the text, or None if it begins with no label."""
+        return leading_label(text or "")
 
     @property
     def opens_series(self) -> bool:
-        return not self.number or 1 in self._places.values() or self.number in ("101", "1001", "2001")
+        """Whether the label can be the first of a series: 1, A, I, 101, 1001, 2001, or one with no number."""
+        return not self.number or 1 in self._positions.values() or self.number in ("101", "1001", "2001")
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        """Its place by each way of counting. `I` is the first number and the ninth letter."""
+    def _positions(self) -> dict[str, int]:
+        """The label's position under each numbering scheme that fits. `I` is number 1 and also letter 9."""
         if digits := re.match(r"\d+", self.number):
             return {"number": int(digits[0])}
-        places = {}
+        positions = {}
         if len(set(self.number)) == 1 and len(self.number) <= 2:
-            places["letter"] = ord(self.number[0]) - ord("A") + 1 + 26 * (len(self.number) - 1)
+            positions["letter"] = ord(self.number[0]) - ord("A") + 1 + 26 * (len(self.number) - 1)
         if len(self.number) == 2 and self.number[0] == "A":  # AA, AB, AC
-            places["pair"] = ord(self.number[1]) - ord("A") + 27
+            positions["pair"] = ord(self.number[1]) - ord("A") + 27
         if self.number and set(self.number) <= _ROMAN.keys():
             values = [_ROMAN[digit] for digit in self.number]
-            places["number"] = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
-        return places
+            positions["number"] = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
+        return positions
 
 
 def _roman(number: int) -> str:
@@ -156,12 +172,13 @@ def _roman(number: int) -> str:
 
 
 def may_hold_label(text: str) -> bool:
-    """Most pages do not, and this is many times quicker than looking for one."""
+    """Return False if the text has no label word. Most pages have none, and this is much faster than `LABEL`."""
     lowered = text.lower()
-    return any(word in lowered for word in _EACH_WORD) or bool(_A_SHORT_WORD.search(text))
+    return any(word in lowered for word in _WORD_HINTS) or bool(_SHORT_WORD_HINT.search(text))
 
 
-def label_of(match: re.Match[str]) -> Label:
+def label_from_match(match: re.Match[str]) -> Label:
+    """Build a `Label` from a match of `LABEL`."""
     word, series = match["word"].capitalize(), (match["series"] or "").replace(".", "")
     number = match["serial"] or match["roman"] or match["number"]
     if part := match["part"] or match["small"]:
@@ -169,14 +186,18 @@ def label_of(match: re.Match[str]) -> Label:
     return Label(word, series, number)
 
 
-def opening(text: str) -> tuple[Label, str] | None:
-    """The label that a text opens with, and the rest of the text."""
-    return (label_of(match), text[match.end() :]) if (match := LABEL.match(text)) else None
+def leading_label(text: str) -> tuple[Label, str] | None:
+    """Return the label that a text begins with and the rest of the text, or None if it begins with no label."""
+    return (label_from_match(match), text[match.end() :]) if (match := LABEL.match(text)) else None
 
 
 def readings(text: str, *, sure: bool) -> dict[Label, int]:
-    """The labels that a line from OCR could be, such as `EXHIBITl` or `ANNEXUBE P-l`, each with its count of mends."""
-    match = _DAMAGED.fullmatch(text)
+    """Return the labels that a line from OCR could be, such as `EXHIBITl` or `ANNEXUBE P-l`.
+
+    Each label maps to the number of characters in its number that had to be corrected. `sure` says whether OCR was
+    confident of the line. If it was not, more corrections are tried.
+    """
+    match = _OCR_LABEL.fullmatch(text)
     if match is None or not (
         word := get_close_matches(match["word"].lower(), WORDS.split("|"), 1, 0.75 if sure else 0.6)
     ):
@@ -186,24 +207,24 @@ def readings(text: str, *, sure: bool) -> dict[Label, int]:
     if word[0] != match["word"].lower() and not (match["word"].isupper() or len(match["word"]) == len(word[0])):
         return {}
     rest = re.sub(r"[\s;“”\"'‘’]", "", match["rest"])[:7]
-    misread = _MISREAD if sure else _MISREAD_BY_HAND
+    misread = _MISREAD if sure else _MISREAD_HANDWRITING
     found: dict[Label, int] = {}
     for choice in islice(product(*(enumerate(misread.get(character, (character,))) for character in rest)), 64):
         line = label_line(f"{word[0]} {''.join(character for _, character in choice)}")
-        mends = sum(bool(rank) for rank, _ in choice)
-        # A mend may restore a label's usual form, but not invent a rare one such as `I-1` or `F-1I`.
+        corrections = sum(bool(rank) for rank, _ in choice)
+        # A correction may restore a label's usual form, but not invent a rare one such as `I-1` or `F-1I`.
         rare = line and (line[0].series.startswith("I") or re.fullmatch(r"\d+[A-Z]", line[0].number))
-        if line and line[1] is None and not (rare and (mends or not sure or line[0].number.endswith("I"))):
-            found.setdefault(line[0], mends)
+        if line and line[1] is None and not (rare and (corrections or not sure or line[0].number.endswith("I"))):
+            found.setdefault(line[0], corrections)
     return found
 
 
 def label_line(text: str) -> tuple[Label, str | None] | None:
-    """A line that is only a label, or a label and a title set off from it."""
-    text = _SPACED.sub(lambda spaced: spaced[0].replace(" ", ""), re.sub(r"^\d{1,4} (?=[A-Z]{5})", "", text))
-    if found := opening(text):
+    """Parse a line that is only a label, or a label and a title. Returns both, or None for any other line."""
+    text = _LETTER_SPACED.sub(lambda spaced: spaced[0].replace(" ", ""), re.sub(r"^\d{1,4} (?=[A-Z]{5})", "", text))
+    if found := leading_label(text):
         label, rest = found
-        if _NOTHING_MORE.fullmatch(rest):
+        if _NON_TITLE_SUFFIX.fullmatch(rest):
             return label, None
         if titled := _TITLE.fullmatch(rest):
             return label, titled["title"]

@@ -1,4 +1,4 @@
-"""Sums of money, by value, so that "Rs. 5 lakh" is "₹ 5,00,000.00" and is not "Rs. 5"."""
+"""Parsing sums of money by value, so that "Rs. 5 lakh" equals "₹ 5,00,000.00" and differs from "Rs. 5"."""
 
 import re
 from collections.abc import Iterator
@@ -24,27 +24,32 @@ _TENS = "thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {word: n for n, word in enumerate(_NUMBERS.split())} | {
     w: 30 + 10 * n for n, w in enumerate(_TENS.split())
 }
+"""The value of each English number word up to twenty, and of the tens up to ninety."""
 _IN_WORDS = re.compile(
     rf"(?:\b(?:{'|'.join(NUMBER_WORDS)})\b[\s,-]*(?:(?:hundred|{_SCALE})[\s,]*)*(?:and\s+)?)+", re.IGNORECASE
 )
 
 
 class Sum(NamedTuple):
+    """A number or a sum of money found in a text, with its start and end offsets there."""
+
     value: Decimal | str
-    """A sum in words is compared as its words."""
+    """The amount. For a sum written in words it is the normalised words, which are compared as text."""
     currency: str | None
     is_money: bool
-    """It has a currency or a scale. Otherwise it may be any figure."""
+    """Whether it has a currency or a scale such as "lakh". Without either it could be any number."""
     start: int
     end: int
 
     def stands_for(self, written: "Sum") -> bool:
+        """Return whether this sum has the value of `written`, and either the same currency or none."""
         return self.value == written.value and self.currency in (None, written.currency)
 
 
 def sums(text: str) -> Iterator[Sum]:
+    """Yield every number in a text: first those in digits, then those in words."""
     for match in _SUM.finditer(text):
-        # After a full figure, "Cr" is a bank's mark for a credit.
+        # After a number with commas, "Cr" is a bank's mark for a credit, not "crore".
         scales = [word for word in match["scale"].split() if word.lower() != "cr" or "," not in match["figure"]]
         power = sum(p for word in scales for names, p in _POWERS.items() if re.fullmatch(names, word, re.IGNORECASE))
         currency = next((code for code in _CURRENCIES if match[code]), None)

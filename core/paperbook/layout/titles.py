@@ -1,4 +1,4 @@
-"""A member's title and kind, from its slip sheet and its first page. Where it is unsure it gives none."""
+"""Finding a member's title and kind on its slip sheet and first page. An uncertain title is left out."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -19,84 +19,103 @@ _SALUTATION = re.compile(r"(?i)(?:dear\b.{1,40}|(?:respected )?(?:sirs?|madam)\b
 _EMAIL_HEADER = re.compile(r"(?i)from:.*@|sent:")
 _CASE_NUMBER = re.compile(r"(?i)[a-z (.)]*\b(?:petition|appeal|suit|application)\b[a-z (.)]*\bno\b.*\d{4}$")
 _CONTENTS = re.compile(r"(?i)(?:master )?index|(?:table of )?contents")
-_PLAIN = re.compile(r"[A-Za-z0-9 .,:;&/()'‘’\"“”*%₹–—-]+")  # A font that extracts as gibberish fails this.
-_NAMES_A_TABLE = re.compile(r"(?i)(?:form|proforma|list|map|table|details|summary|schedule|extract) .{8,100}(?<![,.])$")
-_JOINING = frozenset({"of", "for", "to", "and", "in", "on", "the", "by", "under", "from", "with"})
-_LONGEST = 240
-_NO_CAPTION = 4  # lines
+# A font that extracts as gibberish fails this.
+_ORDINARY_CHARACTERS = re.compile(r"[A-Za-z0-9 .,:;&/()'‘’\"“”*%₹–—-]+")
+_TABLE_TITLE = re.compile(r"(?i)(?:form|proforma|list|map|table|details|summary|schedule|extract) .{8,100}(?<![,.])$")
+_CONNECTING_WORDS = frozenset({"of", "for", "to", "and", "in", "on", "the", "by", "under", "from", "with"})
+_MAX_TITLE_LENGTH = 240
+_INDEX_HEADING_LINES = 4  # An "Index" heading within this many lines has no caption above it.
 
 
 class FrontPages:
-    """The pages that say what a member is."""
+    """A member's first pages, from which its title and kind are read.
+
+    `kinds` maps each kind of document to the phrases that name it. `labelled` says whether the member has a label.
+    """
 
     def __init__(self, pages: Sequence[Page], kinds: Mapping[str, Sequence[str]], *, labelled: bool) -> None:
         self._labelled = labelled
         self._kinds = {phrase.lower(): kind for kind in reversed(list(kinds)) for phrase in kinds[kind]}
-        self._names_a_kind = _any_of(tuple(self._kinds))
-        self._nearby = "\n".join(page.text for page in pages[:4])
+        self._kind_pattern = _any_of(tuple(self._kinds))
+        self._nearby_text = "\n".join(page.text for page in pages[:4])
         self._first = pages[0]
         content = pages[1:] if label_sightings.is_slip_sheet(pages[0]) else pages
-        if not labelled and content and contents.has_heading(content[0], within=_NO_CAPTION):
-            index = contents.index_of(content)  # An index that is bound in front says nothing of what follows it.
+        if not labelled and content and contents.has_heading(content[0], within=_INDEX_HEADING_LINES):
+            index = contents.index_of(content)  # Skip a leading index: its heading is not the document's title.
             content = list(dropwhile(lambda page: page.number in index, content)) or content
         first = next((page for page in content if page.text or page.unreadable), None)
         self.page = None if first is None or first.unreadable else first
-        """The first page of the document itself. None where it is a scan: a later page could mislead."""
+        """The first page of the document itself. None if that page is unreadable, since a later one could mislead."""
 
     def title(self) -> Fact | None:
+        """Return the title, or None. It comes from beside the label, a subject line, a heading or a case number."""
         sighting = next((s for s in label_sightings.on_page(self._first) if s.title), None) if self._labelled else None
         if sighting and sighting.title:
             printed = [line for line in self._first.lines if line.text.lower() in sighting.title.lower()]
             return self._fact(sighting.title, self._first, printed or self._first.lines[:1])
         if self.page is None:
             return None
-        headings = [h for h in opening_headings(self.page, self._names_a_kind) if _is_whole(h)]
-        named = next((h for h in headings if self._names_a_kind.search(h.text)), None)
-        subject, form = _subject(self.page), self._form()
-        if subject and all(line.sure for line in subject) and (len(named.text.split()) <= 2 if named else form):
-            lead = title_case(named.text) if named else form.value.capitalize() if form else ""
-            about = title_case(_SUBJECT.sub("", " ".join(line.text for line in subject), 1), self._nearby)
-            about += "…" * Heading(subject).unfinished
-            return self._fact(f"{lead}: {about}", self.page, subject)
-        if named and len(named.text.split()) == 1:  # "ORDER", and under it what it is about.
-            below = [h for h in headings[headings.index(named) + 1 :][:1] if len(h.text.split()) > 4]
+        headings = [h for h in opening_headings(self.page, self._kind_pattern) if _is_usable(h)]
+        kind_heading = next((h for h in headings if self._kind_pattern.search(h.text)), None)
+        subject, correspondence = _subject(self.page), self._letter_or_email()
+        if (
+            subject
+            and all(line.sure for line in subject)
+            and (len(kind_heading.text.split()) <= 2 if kind_heading else correspondence)
+        ):
+            prefix = (
+                title_case(kind_heading.text)
+                if kind_heading
+                else correspondence.value.capitalize()
+                if correspondence
+                else ""
+            )
+            about = title_case(_SUBJECT.sub("", " ".join(line.text for line in subject), 1), self._nearby_text)
+            if Heading(subject).unfinished:
+                about += "…"
+            return self._fact(f"{prefix}: {about}", self.page, subject)
+        if (
+            kind_heading and len(kind_heading.text.split()) == 1
+        ):  # Such as "ORDER", with its subject in the next heading.
+            below = [h for h in headings[headings.index(kind_heading) + 1 :][:1] if len(h.text.split()) > 4]
             if below:
-                value = f"{title_case(named.text)}: {title_case(below[0].text, self._nearby)}"
-                return self._fact(value, self.page, named.lines + below[0].lines)
-        if heading := named or (None if form else self._unnamed(self.page, headings)):
-            return self._fact(title_case(heading.text, self._nearby), self.page, heading.lines)
-        if form:
-            return form.model_copy(update={"value": form.value.capitalize()})
+                value = f"{title_case(kind_heading.text)}: {title_case(below[0].text, self._nearby_text)}"
+                return self._fact(value, self.page, kind_heading.lines + below[0].lines)
+        if heading := kind_heading or (None if correspondence else self._heading_without_kind(self.page, headings)):
+            return self._fact(title_case(heading.text, self._nearby_text), self.page, heading.lines)
+        if correspondence:
+            return correspondence.model_copy(update={"value": correspondence.value.capitalize()})
         number = next((line for line in self.page.lines[:12] if _CASE_NUMBER.match(line.text)), None)
         if number is None:
             return None
         return self._fact(title_case(re.sub(r"[._…]{3,}", "___", number.text)), self.page, [number])
 
     def kind(self, title: Fact | None) -> Fact | None:
+        """Return the kind of document that the title names, or else "letter" or "email" if the layout shows that."""
         if title is None:
             return None
         # "Affidavit in support of the petition" is an affidavit, and a "Lease renewal notice" is a notice.
         head = re.split(r"(?i):| (?:of|for|to|in|on|under|by|re) ", title.value)[0]
-        first = self._names_a_kind.search(title.value)
+        first = self._kind_pattern.search(title.value)
         if first is None:
-            return self._form()
-        within = [match for match in self._names_a_kind.finditer(title.value) if match.start() < len(head)]
+            return self._letter_or_email()
+        within = [match for match in self._kind_pattern.finditer(title.value) if match.start() < len(head)]
         phrase = (within or [first])[-1]["phrase"]
         return title.model_copy(update={"value": self._kinds[phrase.lower()]})
 
-    def _form(self) -> Fact | None:
-        """A letter or an email, known by its shape."""
+    def _letter_or_email(self) -> Fact | None:
+        """Recognise an email by its headers, or a letter by its salutation."""
         for kind, pattern in (("email", _EMAIL_HEADER), ("letter", _SALUTATION)):
             for line in self.page.lines[:60] if self.page else ():
                 if self.page and pattern.match(line.text):
                     return Fact(value=kind, page=self.page.number, quote=line.text)
         return None
 
-    def _unnamed(self, page: Page, headings: list[Heading]) -> Heading | None:
-        """A heading that names no kind of document counts only where it is plainly the page's own."""
+    def _heading_without_kind(self, page: Page, headings: list[Heading]) -> Heading | None:
+        """Return a heading that names no kind of document, but only if it is clearly the page's title."""
         labels = [index for index, line in enumerate(page.lines[:6]) if label_line(line.text)]
         below = page.lines[labels[0] + 1 :][:2] if labels and self._labelled else []
-        if len(below) == 2 and _NAMES_A_TABLE.match(below[0].text) and below[0].sure and not below[1].text[0].islower():
+        if len(below) == 2 and _TABLE_TITLE.match(below[0].text) and below[0].sure and not below[1].text[0].islower():
             return Heading(below[:1])
         if not headings or _CONTENTS.fullmatch(headings[0].text) or len(headings[0].text.split()) < 3:
             return None
@@ -107,20 +126,20 @@ class FrontPages:
         text = headings[0].text
         sentence = re.match(r"\(?\d", text) or (text.endswith(".") and is_prose(text))
         alone = largest and len(above) <= 1 and len(text.split()) <= 8
-        return headings[0] if _PLAIN.fullmatch(text) and not sentence and (under_label or alone) else None
+        return headings[0] if _ORDINARY_CHARACTERS.fullmatch(text) and not sentence and (under_label or alone) else None
 
     @staticmethod
     def _fact(value: str, page: Page, lines: Sequence[Line]) -> Fact:
         quote = " ".join(line.text for line in lines)
-        if quote not in page.text.replace("\n", " "):  # The PDF holds them apart, as it does columns.
+        if quote not in page.text.replace("\n", " "):  # The lines are not adjacent in the PDF, as with columns.
             quote = _SUBJECT.sub("", lines[0].text, 1)
-        return Fact(value=shorten(value.rstrip(" .:,"), _LONGEST), page=page.number, quote=quote)
+        return Fact(value=shorten(value.rstrip(" .:,"), _MAX_TITLE_LENGTH), page=page.number, quote=quote)
 
 
-def _is_whole(heading: Heading) -> bool:
-    """It does not break off, and OCR is sure of every word."""
+def _is_usable(heading: Heading) -> bool:
+    """Return whether a heading can be a title: it is complete, and OCR is confident of every word."""
     words = heading.text.lower().split()
-    if re.match(r"\(\w{1,3}\) |\d+\. ", heading.text) or (len(words) > 9 and not _JOINING & set(words)):
+    if re.match(r"\(\w{1,3}\) |\d+\. ", heading.text) or (len(words) > 9 and not _CONNECTING_WORDS & set(words)):
         return False  # A numbered paragraph, or a row of separate things such as a web page's menu.
     lone_word = len(heading.text.split()) == 1 and heading.lines[0].confidence and not heading.text.isupper()
     return (
@@ -132,15 +151,16 @@ def _is_whole(heading: Heading) -> bool:
 
 
 def _subject(page: Page) -> list[Line]:
-    """The subject line of a letter or a notice, with the lines that it wraps onto."""
+    """Return the subject line of a letter or a notice, with the lines that it wraps onto."""
     lines = [line for line in page.lines if line.top < 600]
-    if lead := next((line for line in lines if _SUBJECT_ALONE.fullmatch(line.text)), None):  # It is set in a column.
+    # "Subject:" may be in a column of its own, to the left of its text.
+    if prefix := next((line for line in lines if _SUBJECT_ALONE.fullmatch(line.text)), None):
         lines = [
             line._replace(text=f"Subject: {line.text}")
-            if line.left > lead.right and abs(line.top - lead.top) < 11
+            if line.left > prefix.right and abs(line.top - prefix.top) < 11
             else line
             for line in lines
-            if line is not lead
+            if line is not prefix
         ]
     start = next((index for index, line in enumerate(lines) if _SUBJECT.match(line.text)), None)
     if start is None:
@@ -157,5 +177,6 @@ def _subject(page: Page) -> list[Line]:
 
 @lru_cache(maxsize=8)
 def _any_of(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    """Compile a pattern that matches any of the phrases or its plural, preferring the longest."""
     longest_first = sorted(filter(None, phrases), key=len, reverse=True)
     return re.compile(rf"(?<!\w)(?P<phrase>{'|'.join(map(re.escape, longest_first))})s?(?!\w)", re.IGNORECASE)

@@ -1,4 +1,4 @@
-"""Telling a heading from prose, and setting a heading's capitals as a title's."""
+"""Distinguishing headings from prose, and converting headings in capitals to title case."""
 
 import re
 
@@ -16,22 +16,26 @@ MAIN_PART = re.compile(
           | affidavit | verification | vakalatnama | (?:certificate|proof)\ of\ service ):?""",
     re.IGNORECASE | re.VERBOSE,
 )
-"""A heading that names a part of a main document, and no paper of its own."""
+"""Matches a heading that names a section of a main document, and so does not start a separate document."""
 
 
 def is_capitals(text: str) -> bool:
+    """Return whether a text is mostly in capital letters."""
     upper, lower = sum(map(str.isupper, text)), sum(map(str.islower, text))
     return upper >= 3 and upper > 4 * lower
 
 
 def is_prose(text: str) -> bool:
-    """A good part of a line, in which most words begin small."""
+    """Return whether a line reads as prose: it has at least seven words, and most begin in lower case."""
     words = [word for word in text.split() if word[0].isalpha()]
     return len(words) >= 7 and sum(word[0].islower() for word in words) > len(words) / 2
 
 
 def title_case(heading: str, nearby: str = "") -> str:
-    """`NOTICE TO KSEB` as `Notice to KSEB`. A word stays in capitals if `nearby` prose only writes it so."""
+    """Convert `NOTICE TO KSEB` to `Notice to KSEB`. A heading that is not in capitals is returned unchanged.
+
+    A short word is kept as an acronym if the prose in `nearby` writes it only in capitals.
+    """
     if not is_capitals(heading):
         return heading
     lines = nearby.split("\n")

@@ -1,1 +1,1 @@
-"""PDF work. All of it runs in child processes (see `children`)."""
+"""Reading, cutting and drawing PDFs. All of this work runs in child processes (see `children`)."""

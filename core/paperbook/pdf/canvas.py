@@ -1,4 +1,4 @@
-"""Drawing text and rules on A4 pages with PDFium. The same marks always give the same bytes."""
+"""Drawing text and rectangles on A4 pages with PDFium. The same input always produces the same bytes."""
 
 import ctypes
 import hashlib
@@ -14,12 +14,14 @@ from pypdfium2 import raw
 from paperbook.pdf.shaping import Face, Glyph, Run, shape
 
 WIDTH, HEIGHT = 595.276, 841.89
+"""The size of an A4 page, in points."""
 
 Colour = tuple[int, int, int]
+"""Red, green and blue, each from 0 to 255."""
 
 
 class Words(NamedTuple):
-    """`y` is the baseline, in points from the top."""
+    """One line of text to draw. `x` is its left edge and `y` its baseline, in points from the top left corner."""
 
     x: float
     y: float
@@ -30,6 +32,8 @@ class Words(NamedTuple):
 
 
 class Box(NamedTuple):
+    """A filled rectangle to draw. `x` and `y` are its top left corner, in points from the page's top left corner."""
+
     x: float
     y: float
     width: float
@@ -38,10 +42,15 @@ class Box(NamedTuple):
 
 
 Mark = Words | Box
+"""Anything that `to_pdf` can draw."""
 
 
 def to_pdf(pages: Sequence[Sequence[Mark]]) -> bytes:
-    # Each pair of a glyph and the character that it stands for gets a code, so that the text can be copied.
+    """Return a PDF with one A4 page for each sequence of marks, drawn in order.
+
+    The fonts are embedded, and the text can be searched and copied. The same marks always produce the same bytes.
+    """
+    # Each pair of a glyph and the character that it represents gets a code, so that the text can be copied.
     codes: dict[Face, dict[tuple[int, str], int]] = {}
     for words in (mark for marks in pages for mark in marks if isinstance(mark, Words)):
         for run in shape(words.text, words.bold):
@@ -54,7 +63,9 @@ def to_pdf(pages: Sequence[Sequence[Mark]]) -> bytes:
         for marks in pages:
             page = document.new_page(WIDTH, HEIGHT)
             for mark in marks:
-                for item in [_box(mark)] if isinstance(mark, Box) else _words(document, mark, fonts, codes):
+                for item in (
+                    [_rectangle_object(mark)] if isinstance(mark, Box) else _text_objects(document, mark, fonts, codes)
+                ):
                     raw.FPDFPageObj_SetFillColor(item, *mark.colour, 255)
                     raw.FPDFPage_InsertObject(page, item)
             page.gen_content()
@@ -63,10 +74,11 @@ def to_pdf(pages: Sequence[Sequence[Mark]]) -> bytes:
         document.save(saved)
         for font in fonts.values():
             raw.FPDFFont_Close(font)
-    return _without_chance(saved.getvalue())
+    return _make_deterministic(saved.getvalue())
 
 
 def _embed(document: pypdfium2.PdfDocument, face: Face, codes: dict[tuple[int, str], int]) -> Any:
+    """Embed a subset of a font, with a map from character codes to Unicode. Returns PDFium's font handle."""
     data = face.subset({glyph for glyph, _ in codes})
     glyph_of_code = b"\0\0" + b"".join(glyph.to_bytes(2) for glyph, _ in codes)
     pairs = [f"<{code:04X}> <{text.encode('utf-16-be').hex()}>" for (_, text), code in codes.items()]
@@ -89,7 +101,7 @@ def _embed(document: pypdfium2.PdfDocument, face: Face, codes: dict[tuple[int, s
     return font
 
 
-def _words(
+def _text_objects(
     document: pypdfium2.PdfDocument,
     words: Words,
     fonts: dict[Face, Any],
@@ -106,7 +118,7 @@ def _words(
                 item, 1, 0, 0, 1, x + glyphs[0].x * words.size, HEIGHT - words.y + rise * words.size
             )
             if run.reordered:
-                _give_text(document, item, run, first=index == 0)
+                _set_actual_text(document, item, run, first=index == 0)
             yield item
         x += run.width * words.size
 
@@ -118,13 +130,14 @@ def _set_glyphs(item: Any, glyphs: list[Glyph], codes: dict[tuple[int, str], int
         raw.FPDFText_SetPositions(item, (ctypes.c_float * len(offsets))(*offsets), len(offsets))
 
 
-def _give_text(document: pypdfium2.PdfDocument, item: Any, run: Run, *, first: bool) -> None:
+def _set_actual_text(document: pypdfium2.PdfDocument, item: Any, run: Run, *, first: bool) -> None:
+    """Set a text object's `ActualText`, so that copying yields the original text. The run's first object has it all."""
     text = ("\ufeff" + (run.text if first else "")).encode("utf-16-be")
     span = raw.FPDFPageObj_AddMark(item, b"Span")
     raw.FPDFPageObjMark_SetBlobParam(document, item, span, b"ActualText", _buffer(text), len(text))
 
 
-def _box(box: Box) -> Any:
+def _rectangle_object(box: Box) -> Any:
     item = raw.FPDFPageObj_CreateNewRect(box.x, HEIGHT - box.y - box.height, box.width, box.height)
     raw.FPDFPath_SetDrawMode(item, raw.FPDF_FILLMODE_WINDING, False)
     return item
@@ -134,8 +147,8 @@ def _buffer(data: bytes) -> Any:
     return (ctypes.c_uint8 * len(data)).from_buffer_copy(data)
 
 
-def _without_chance(pdf: bytes) -> bytes:
-    """PDFium writes the time and a random id. Both are replaced at the same length, so no offset moves."""
+def _make_deterministic(pdf: bytes) -> bytes:
+    """Blank out the creation time, and replace the random id with a digest. Lengths are kept, so no offset moves."""
     pdf = re.sub(rb"/CreationDate ?\(D:[^)]*\)", lambda match: b" " * len(match[0]), pdf, count=1)
     body, trailer, rest = pdf.rpartition(b"trailer")
     digest = hashlib.sha256(body).hexdigest()[:32].upper().encode()

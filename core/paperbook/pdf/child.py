@@ -1,4 +1,4 @@
-"""The other end of `children`: answers calls until its parent closes the line."""
+"""The main loop of a child process: it runs the calls that `children` sends, until the parent closes the socket."""
 
 import importlib
 import math
@@ -12,9 +12,11 @@ from contextlib import suppress
 from paperbook.errors import ChildError, PaperbookError, StoreError, for_status
 
 LENGTH = struct.Struct("!Q")
+"""The length prefix of each request and reply."""
 
 
-def _answer(call: bytes) -> bytes:
+def _run_call(call: bytes) -> bytes:
+    """Run a pickled call, and return the pickled pair of its result and its error."""
     try:
         function, args = pickle.loads(call)
         return pickle.dumps((function(*args), None))
@@ -27,15 +29,16 @@ def _answer(call: bytes) -> bytes:
 
 
 def main() -> None:
+    """Import the modules named on the command line, then serve calls on standard input and output."""
     requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A stray print must not land in a reply.
     for module in sys.argv[1:]:
-        with suppress(Exception):  # The call that needs it will report the fault.
+        with suppress(Exception):  # The call that needs it will report the error.
             importlib.import_module(module)
     while header := requests.read(LENGTH.size):
         deadline, call = pickle.loads(requests.read(*LENGTH.unpack(header)))
-        signal.alarm(math.ceil(deadline) + 5)  # Ends a hang even where the parent has been killed.
-        reply = _answer(call)
+        signal.alarm(math.ceil(deadline) + 5)  # Ends a hung call even if the parent has been killed.
+        reply = _run_call(call)
         signal.alarm(0)
         replies.write(LENGTH.pack(len(reply)) + reply)
         replies.flush()

@@ -1,4 +1,4 @@
-"""Child processes for PDF work.
+"""A pool of child processes for PDF work.
 
 PDFium is not thread-safe, and a bad file can crash or hang it. The standard library's pool cannot end one
 overdue call, and one crash breaks every call in it, so each call here has a process to itself.
@@ -24,120 +24,136 @@ PRELOAD = (
     "paperbook.pdf.cut",
     "paperbook.carve.evidence",
 )
-"""What a child that takes in bundles will need."""
+"""The modules that a child imports at start-up if it will ingest bundles."""
 
 
 class _Child:
+    """One child process, and the socket to it."""
+
     def __init__(self, preload: Sequence[str]) -> None:
-        self._line, theirs = socket.socketpair()
-        self._line.setblocking(False)
-        theirs.setblocking(True)  # It would not be, once any library has set a default time-out for sockets.
-        with theirs:
+        self._socket, child_socket = socket.socketpair()
+        self._socket.setblocking(False)
+        child_socket.setblocking(True)  # It would be non-blocking if any library had set a default socket time-out.
+        with child_socket:
             self.process = subprocess.Popen(
                 # -P keeps the current folder, which may hold anything, off the import path.
                 (sys.executable, "-P", "-m", "paperbook.pdf.child", *preload),
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
+                stdin=child_socket.fileno(),
+                stdout=child_socket.fileno(),
                 stderr=subprocess.DEVNULL,  # The libraries' warnings quote the document.
                 start_new_session=True,  # Ctrl-C must not look like a crash, which would cost the job an attempt.
             )
 
     async def exchange(self, request: bytes) -> bytearray:
-        await asyncio.get_running_loop().sock_sendall(self._line, LENGTH.pack(len(request)) + request)
+        """Send a request, and return the reply. Raises `ConnectionError` if the child dies."""
+        await asyncio.get_running_loop().sock_sendall(self._socket, LENGTH.pack(len(request)) + request)
         return await self._receive(*LENGTH.unpack(await self._receive(LENGTH.size)))
 
     async def _receive(self, length: int) -> bytearray:
-        left = memoryview(whole := bytearray(length))
-        while left:
-            if not (count := await asyncio.get_running_loop().sock_recv_into(self._line, left)):
+        remaining = memoryview(buffer := bytearray(length))
+        while remaining:
+            if not (count := await asyncio.get_running_loop().sock_recv_into(self._socket, remaining)):
                 raise ConnectionResetError
-            left = left[count:]
-        return whole
+            remaining = remaining[count:]
+        return buffer
 
-    async def ended(self) -> int:
+    async def wait(self) -> int:
+        """Wait for the process to exit, and return its exit status."""
         try:
             return await asyncio.to_thread(self.process.wait)
         finally:
-            self._line.close()
+            self._socket.close()
 
-    async def end(self) -> None:
+    async def kill(self) -> None:
         self.process.kill()
-        await self.ended()
+        await self.wait()
 
-    def dismiss(self) -> None:
-        """An idle one ends at once, so there is no wait that a second Ctrl-C could cut short."""
+    def kill_idle(self) -> None:
+        """Kill an idle child without awaiting. It exits at once, and a second Ctrl-C has no await to interrupt."""
         self.process.kill()
         self.process.wait()
-        self._line.close()
+        self._socket.close()
 
 
-_ahead: list[_Child] = []
+_prestarted: list[_Child] = []
 
 
 def prestart(count: int) -> None:
-    """Start children before this process has done its own imports, so that theirs are done meanwhile."""
-    _ahead.extend(_Child(PRELOAD) for _ in range(count))
+    """Start children early, so that they import their modules while this process imports its own.
+
+    The first `Children` that is created with `PRELOAD` takes them over.
+    """
+    _prestarted.extend(_Child(PRELOAD) for _ in range(count))
 
 
 class Children:
+    """A pool of up to `size` child processes, started on demand. Each imports the `preload` modules."""
+
     def __init__(self, size: int, preload: Sequence[str] = ()) -> None:
         self.size = size
         self._preload = preload
         self._slots = asyncio.Semaphore(size)
         self._idle: list[_Child] = []
         self.callers = 0
-        """Calls that are being worked on, or are waiting for a child."""
-        while preload == PRELOAD and _ahead:
+        """The number of calls that are running or waiting for a child."""
+        while preload == PRELOAD and _prestarted:
             if len(self._idle) < size:
-                self._idle.append(_ahead.pop())
+                self._idle.append(_prestarted.pop())
             else:
-                _ahead.pop().dismiss()
+                _prestarted.pop().kill_idle()
 
     def warm(self, count: int) -> None:
-        """Start children now, so that their imports are done by the time that work comes."""
+        """Start children until `count` are idle, so that their imports are done before work arrives."""
         while len(self._idle) < min(count, self.size):
             self._idle.append(_Child(self._preload))
 
     async def call(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
-        """Run a module-level function in a child. `deadline` is in seconds, from when a child is free."""
+        """Run a module-level function in a child, and return its result.
+
+        `deadline` is in seconds, counted from when a child is free. A crash or a time-out raises `ChildError`. If the
+        function raises, a `PaperbookError` is passed on, an `OSError` becomes `StoreError`, and any other exception
+        becomes `ChildError`.
+        """
         self.callers += 1
         try:
-            value, error = pickle.loads(await self._ask(function, args, deadline))
+            value, error = pickle.loads(await self._send(function, args, deadline))
         finally:
             self.callers -= 1
         if error is not None:
             raise error
         return value  # type: ignore[no-any-return]
 
-    async def _ask(self, function: Callable[..., Any], args: tuple[Any, ...], deadline: float) -> bytearray:
+    async def _send(self, function: Callable[..., Any], args: tuple[Any, ...], deadline: float) -> bytearray:
         async with self._slots:
             request = pickle.dumps((deadline, pickle.dumps((function, args))))
-            child = self._take()
+            child = self._acquire()
             try:
                 async with asyncio.timeout(deadline):
                     reply = await child.exchange(request)
             except TimeoutError:
-                await child.end()
+                await child.kill()
                 raise ChildError(f"PDF work did not end within {deadline:g} s") from None
             except ConnectionError:
-                raise ChildError(f"the PDF library crashed ({_cause(await child.ended())})") from None
+                raise ChildError(f"the PDF library crashed ({_describe_exit(await child.wait())})") from None
             except BaseException:
-                await child.end()
+                await child.kill()
                 raise
             self._idle.append(child)
         return reply
 
     async def close(self) -> None:
+        """Kill the idle children."""
         while self._idle:
-            self._idle.pop().dismiss()
+            self._idle.pop().kill_idle()
 
-    def _take(self) -> _Child:
+    def _acquire(self) -> _Child:
+        """Return an idle child that is still alive, or start a new one."""
         while self._idle:
             if (child := self._idle.pop()).process.poll() is None:
                 return child
-            child.dismiss()
+            child.kill_idle()
         return _Child(self._preload)
 
 
-def _cause(status: int) -> str:
+def _describe_exit(status: int) -> str:
     return signal.strsignal(-status) or "a signal" if status < 0 else f"exit status {status}"

@@ -1,4 +1,4 @@
-"""Making the member PDFs."""
+"""Writing the member PDFs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +15,10 @@ from paperbook.storage.store import sha256_of
 def cut(
     working: Path, ranges: Sequence[tuple[int, int]], folder: Path, recognised: Sequence[Page] = ()
 ) -> list[tuple[Path, str]]:
-    """Write each range of pages to a file in the folder. Gives each file with its SHA-256."""
+    """Write each range of pages to a PDF in the folder, and return each file with its SHA-256.
+
+    The OCR text of the `recognised` pages is added as an invisible layer.
+    """
     files = []
     with streamed(working) as source:
         for first, last in ranges:

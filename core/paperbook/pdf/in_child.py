@@ -1,4 +1,7 @@
-"""The PDF work that can be sent to a child. Each imports its library there, and never in the parent."""
+"""The PDF functions that are run in a child process.
+
+Each imports the function of the same name when it is called, so the parent process never loads a PDF library.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Removing from a member what its pages dragged along from the other members."""
+"""Removing from a member's PDF the content of other members that was copied along with its pages."""
 
 from collections.abc import Iterator
 
@@ -10,27 +10,37 @@ _OTHER_RESOURCES = ("/Pattern", "/Shading", "/ExtGState", "/Properties")
 
 
 def isolate(member: pikepdf.Pdf) -> None:
-    if any(map(_may_drag, member.pages)):
+    """Remove, in place, everything in a PDF of copied pages that belongs to pages which were not copied.
+
+    Copying a page also copies what it shares with other pages. This removes unused resources, article threads, editors'
+    private data, links to absent pages, and other pages' comments and form fields.
+    """
+    if any(map(_may_hold_other_pages, member.pages)):
         member.remove_unreferenced_resources()
-    own = {annotation.objgen for page in member.pages for annotation in _annotations(page)}
+    own_annotations = {annotation.objgen for page in member.pages for annotation in _annotations(page)}
     for page in member.pages:
-        for key in ("/B", "/PieceInfo"):  # Threads and an editor's private data run across pages.
+        for key in ("/B", "/PieceInfo"):  # Article threads and an editor's private data span several pages.
             if key in page.obj:
                 del page.obj[key]
         _prune_resources(page)
         if "/Annots" in page.obj:
-            page.obj.Annots = Array([a for a in _annotations(page) if not _leads_away(a, member)])
+            page.obj.Annots = Array([a for a in _annotations(page) if not _is_dangling_link(a, member)])
         for annotation in _annotations(page):
             for key in ("/IRT", "/Popup"):
-                if isinstance(other := annotation.get(key), Dictionary) and other.objgen not in own:
+                if isinstance(other := annotation.get(key), Dictionary) and other.objgen not in own_annotations:
                     del annotation[key]
     form = member.Root.get("/AcroForm")
     if isinstance(form, Dictionary) and isinstance(form.get("/Fields"), Array):
-        form.Fields = Array([field for field in _items(form.Fields) if _keep_own_widgets(field, own, set())])
+        form.Fields = Array(
+            [field for field in _items(form.Fields) if _keep_own_widgets(field, own_annotations, set())]
+        )
 
 
-def _may_drag(page: pikepdf.Page) -> bool:
-    """Fonts that are only named hold nothing of another page, and finding the unused ones means parsing this one."""
+def _may_hold_other_pages(page: pikepdf.Page) -> bool:
+    """Return whether a page's fonts or XObjects could hold content from another page.
+
+    A font that is only named, and not embedded, cannot. This check avoids parsing the page to find unused resources.
+    """
     resources = page.obj.get("/Resources")
     if not isinstance(resources, Dictionary) or not isinstance(fonts := resources.get("/Font"), Dictionary):
         return True
@@ -50,11 +60,11 @@ def _annotations(page: pikepdf.Page) -> Iterator[Dictionary]:
     return _items(page.obj.get("/Annots"))
 
 
-def _leads_away(annotation: Dictionary, member: pikepdf.Pdf) -> bool:
-    """A link to another member's page, which the copy has left pointing at nothing."""
+def _is_dangling_link(annotation: Dictionary, member: pikepdf.Pdf) -> bool:
+    """Return whether an annotation is a link to a page that was not copied."""
     action = annotation.get("/A")
-    goes = isinstance(action, Dictionary) and action.get("/S") == Name.GoTo
-    target = action.get("/D") if goes and action is not None else annotation.get("/Dest")
+    is_goto = isinstance(action, Dictionary) and action.get("/S") == Name.GoTo
+    target = action.get("/D") if is_goto and action is not None else annotation.get("/Dest")
     if annotation.get("/Subtype") != Name.Link or target is None:
         return False
     if isinstance(target, Array):
@@ -66,6 +76,7 @@ def _leads_away(annotation: Dictionary, member: pikepdf.Pdf) -> bool:
 
 
 def _prune_resources(page: pikepdf.Page) -> None:
+    """Remove the resources that the page does not use, for the kinds that qpdf does not prune."""
     resources = page.obj.get("/Resources")
     if not isinstance(resources, Dictionary):
         return
@@ -79,7 +90,7 @@ def _prune_resources(page: pikepdf.Page) -> None:
     if not kinds or any(
         f.get("/Subtype") == Name.Form and "/Resources" not in f for f in forms if isinstance(f, pikepdf.Stream)
     ):
-        return  # Such a form draws on the page's resources, so the page's own content does not name all that is used.
+        return  # A form with no resources uses the page's, so the page's content does not name all that are in use.
     try:
         instructions = pikepdf.parse_content_stream(page, "scn SCN sh gs BDC DP")
     except pikepdf.PdfError:
@@ -100,9 +111,16 @@ def _may_hold_content(kind: str, entries: Dictionary) -> bool:
     return bool(entries.keys())
 
 
-def _keep_own_widgets(field: Dictionary, own: set[tuple[int, int]], above: set[tuple[int, int]]) -> bool:
-    """A form's field comes with all its siblings, and their values. False where none of it is on our pages."""
-    if "/Kids" not in field or field.objgen in above:
-        return field.objgen in own
-    field.Kids = Array([kid for kid in _items(field.Kids) if _keep_own_widgets(kid, own, above | {field.objgen})])
+def _keep_own_widgets(
+    field: Dictionary, own_annotations: set[tuple[int, int]], ancestors: set[tuple[int, int]]
+) -> bool:
+    """Remove a form field's widgets that are on other pages, and return whether any widget remains.
+
+    Copying a field also copies all its siblings and their values. `ancestors` guards against cycles.
+    """
+    if "/Kids" not in field or field.objgen in ancestors:
+        return field.objgen in own_annotations
+    field.Kids = Array(
+        [kid for kid in _items(field.Kids) if _keep_own_widgets(kid, own_annotations, ancestors | {field.objgen})]
+    )
     return len(field.Kids) > 0

@@ -1,4 +1,7 @@
-"""`api.pdf`: the PDF work that plugins share with core. It loads the PDF libraries, so use it only in a child."""
+"""`api.pdf`: the PDF functions that plugins share with core.
+
+Importing it loads the PDF libraries, so use it only in a child process.
+"""
 
 from paperbook.pdf.canvas import HEIGHT, WIDTH, Box, Colour, Mark, Words, to_pdf
 from paperbook.pdf.files import save, streamed

@@ -1,4 +1,4 @@
-"""A page as a person sees it: its picture, and where on it some words stand."""
+"""Rendering a page as an image, and finding where given words are on it."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -14,60 +14,68 @@ from paperbook.domain.text import occurrences
 from paperbook.errors import InputError
 from paperbook.pdf.text_layer import TextLayer
 
-_TALLEST = 4  # widths
+_MAX_ASPECT_RATIO = 4  # An image's height is at most this many times the requested width.
 
 
 def has_a_huge_image(page: pypdfium2.PdfPage) -> bool:
+    """Return whether the page contains an image with too many pixels to render safely."""
     sizes = (image.get_px_size() for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
     return any(width * height > MOST_IMAGE_PIXELS for width, height in sizes)
 
 
 def picture(file: Path, number: int, width: int, turns: int) -> bytes:
-    """A JPEG, turned so that its text is upright."""
+    """Render a page as a JPEG up to `width` pixels wide, rotated clockwise by `turns` quarter turns."""
     with pypdfium2.PdfDocument(file) as document:
         document.init_forms()
         page = document[number - 1]
         if has_a_huge_image(page):
             raise InputError("The page holds an image that is too large to show. Download the PDF.")
-        across, down = page.get_size()[:: -1 if turns % 2 else 1]
-        scale = min(width / max(across, 1), _TALLEST * width / max(down, 1))
+        page_width, page_height = page.get_size()[:: -1 if turns % 2 else 1]
+        scale = min(width / max(page_width, 1), _MAX_ASPECT_RATIO * width / max(page_height, 1))
         image = page.render(scale=scale, rotation=90 * turns).to_pil().convert("RGB")
     image.save(jpeg := io.BytesIO(), "JPEG", quality=80)
     return jpeg.getvalue()
 
 
 def locate(file: Path, page: Page, quotes: Sequence[str]) -> list[list[Box]]:
-    """Each quote's boxes: exact in typed text, and by its share of the line in text from OCR."""
+    """Return the boxes of each quote on a page. They are exact for typed text, and estimated for text from OCR."""
     with pypdfium2.PdfDocument(file) as document:
         layer = TextLayer(document[page.number - 1])
         frame = layer.frame(page.turns)
-        return [[*chain(*layer.places_of(quote, frame))] or _by_lines(page, quote) for quote in quotes]
+        return [[*chain(*layer.locate(quote, frame))] or _estimate_quote_boxes(page, quote) for quote in quotes]
 
 
 def locate_spans(file: Path, spans: Sequence[tuple[Page, int, int]]) -> list[list[Box]]:
-    """The boxes of stretches of pages' text, and not those of the same words elsewhere on the page."""
+    """Return the boxes of each span of text, one for each line that it covers.
+
+    A span is a page with start and end offsets in its `text`. Other occurrences of the same words on the page are not
+    included. A box is left, top, right and bottom, in thousandths of the upright page from its top left corner. It is
+    exact for typed text, and estimated for text from OCR.
+    """
     found = []
     with pypdfium2.PdfDocument(file) as document:
         for page, start, end in spans:
             layer, words = TextLayer(document[page.number - 1]), page.text[start:end]
-            places, known = list(layer.places_of(words, layer.frame(page.turns))), occurrences(page.text, words)
-            ours = [index for index, (first, _) in enumerate(known) if start <= first < end]
-            exact = ours and len(places) == len(known)
-            found.append(places[ours[0]] if exact else list(_share(page.all_lines, start, end)))
+            in_layer, in_text = list(layer.locate(words, layer.frame(page.turns))), occurrences(page.text, words)
+            in_span = [index for index, (first, _) in enumerate(in_text) if start <= first < end]
+            exact = in_span and len(in_layer) == len(in_text)
+            found.append(in_layer[in_span[0]] if exact else list(_estimate_span_boxes(page.all_lines, start, end)))
     return found
 
 
-def _by_lines(page: Page, quote: str) -> list[Box]:
-    for lines in (page.all_lines, page.lines):  # A reader may have met them in either order.
+def _estimate_quote_boxes(page: Page, quote: str) -> list[Box]:
+    """Estimate a quote's boxes from the page's stored lines."""
+    for lines in (page.all_lines, page.lines):  # A reader may have quoted the lines in either order.
         if spans := occurrences("\n".join(line.text for line in lines), quote):
-            return [box for span in spans for box in _share(lines, *span)]
+            return [box for span in spans for box in _estimate_span_boxes(lines, *span)]
     return []
 
 
-def _share(lines: Sequence[Line], start: int, end: int) -> Iterator[Box]:
+def _estimate_span_boxes(lines: Sequence[Line], start: int, end: int) -> Iterator[Box]:
+    """Estimate the boxes of a span of the lines' text, assuming that all characters in a line are equally wide."""
     for line in lines:
-        length, across = len(line.text), line.right - line.left
+        length, line_width = len(line.text), line.right - line.left
         if start < length and end > 0:
-            left, right = (line.left + across * at // length for at in (max(start - 1, 0), min(end + 1, length)))
+            left, right = (line.left + line_width * at // length for at in (max(start - 1, 0), min(end + 1, length)))
             yield left, line.top, right, line.bottom
         start, end = start - length - 1, end - length - 1

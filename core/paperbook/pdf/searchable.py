@@ -1,4 +1,4 @@
-"""Laying what OCR read over a page as invisible text, so that it can be searched and copied."""
+"""Adding OCR text to a page as an invisible layer, so that it can be searched and copied."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from pikepdf import Array, Dictionary, Name
 
 from paperbook.domain.pages import Line, Page, TextSource
 
-_WIDTH = 0.5  # of every character, in ems. Each line is then stretched to its box.
+_CHARACTER_WIDTH = 0.5  # In ems. Each line is then stretched to its box.
 _RANGES = " ".join(f"<{high:02X}00> <{high:02X}FF> <{high:02X}00>" for high in (*range(0x0A), 0x1E, 0x20, 0x21, 0x22))
 _TO_UNICODE = f"""/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 /CMapName /Adobe-Identity-UCS def /CMapType 2 def 1 begincodespacerange <0000> <FFFF> endcodespacerange
@@ -15,7 +15,11 @@ _TO_UNICODE = f"""/CIDInit /ProcSet findresource begin 12 dict begin begincmap
 
 
 def add(pdf: pikepdf.Pdf, recognised: Mapping[int, Page]) -> None:
-    """`recognised` is by index in this PDF."""
+    """Add the OCR text of pages to a PDF as an invisible layer, in place, so that it can be searched and copied.
+
+    `recognised` maps a page's index in this PDF, from 0, to its extracted text. Lines that did not come from OCR are
+    skipped.
+    """
     fonts: dict[str, pikepdf.Object] = {}
     for index, text in recognised.items():
         used = {_font_for(line) for line in text.all_lines if line.confidence}
@@ -29,12 +33,16 @@ def add(pdf: pikepdf.Pdf, recognised: Mapping[int, Page]) -> None:
 
 
 def _font_for(line: Line) -> str:
-    """If the PDF is ingested again, its name tells `text_layer` how far to trust the line."""
+    """Return a line's font name. If the PDF is ingested again, the name tells `text_layer` the OCR confidence."""
     return "/PaperbookOCR" if line.sure else "/PaperbookOCRUnsure"
 
 
 def upright(page: pikepdf.Page, turns: int) -> tuple[pikepdf.Matrix, float, float]:
-    """From the visible page, turned so and with its origin at the bottom left, to the PDF's own space; and its size."""
+    """Return a matrix for drawing upright on a page, and the upright page's width and height in points.
+
+    The upright page is the visible (cropped) page as displayed, rotated clockwise by a further `turns` quarter turns,
+    with its origin at the bottom left. The matrix maps its coordinates to the PDF's own.
+    """
     media, crop = (pikepdf.Rectangle(Array(box)) for box in (page.mediabox, page.cropbox))
     x0, y0, x1, y1 = (
         max(media.llx, crop.llx),
@@ -49,12 +57,13 @@ def upright(page: pikepdf.Page, turns: int) -> tuple[pikepdf.Matrix, float, floa
 
 
 def _operators(page: pikepdf.Page, text: Page) -> str:
+    """Return the content stream operators that draw the page's OCR lines invisibly."""
     matrix, width, height = upright(page, text.turns)
     operators = [f"q {matrix.encode().decode()} cm BT 3 Tr"]
     for line in text.all_lines:
         if line.confidence:
             size = max(1.0, (line.bottom - line.top) * height / 1000)
-            stretch = max(1.0, (line.right - line.left) * width / 1000) / (len(line.text) * size * _WIDTH)
+            stretch = max(1.0, (line.right - line.left) * width / 1000) / (len(line.text) * size * _CHARACTER_WIDTH)
             x, y = line.left * width / 1000, height * (1 - line.bottom / 1000) + 0.2 * size
             shown = f"{line.text} ".encode("utf-16-be").hex()
             font = _font_for(line)
@@ -63,7 +72,7 @@ def _operators(page: pikepdf.Page, text: Page) -> str:
 
 
 def _font(pdf: pikepdf.Pdf, name: Name) -> pikepdf.Object:
-    """It has no glyphs, since nothing is drawn. A character's code is its own Unicode number."""
+    """Create a font with no glyphs, since nothing is drawn. Each character's code is its Unicode code point."""
     descriptor = Dictionary(
         Type=Name.FontDescriptor,
         FontName=name,
@@ -82,7 +91,7 @@ def _font(pdf: pikepdf.Pdf, name: Name) -> pikepdf.Object:
         CIDSystemInfo=Dictionary(Registry="Adobe", Ordering="Identity", Supplement=0),
         FontDescriptor=pdf.make_indirect(descriptor),
         CIDToGIDMap=Name.Identity,
-        DW=round(1000 * _WIDTH),
+        DW=round(1000 * _CHARACTER_WIDTH),
     )
     return pdf.make_indirect(
         Dictionary(

@@ -1,4 +1,4 @@
-"""From text to positioned glyphs. Without shaping, Devanagari extracts correctly but is drawn wrong."""
+"""Shaping text into positioned glyphs. Without shaping, Devanagari extracts correctly but is drawn wrongly."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -10,10 +10,12 @@ from typing import NamedTuple
 import uharfbuzz as hb
 
 MISSING = "\ufffd"
-"""Drawn for a character that neither font has, so that the loss can be seen."""
+"""The character drawn in place of one that the bundled fonts do not have, so that the loss is visible."""
 
 
 class Face:
+    """One of the bundled fonts, loaded into HarfBuzz."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.face = hb.Face((files(__package__) / "fonts" / f"{name}.ttf").read_bytes())
@@ -21,6 +23,7 @@ class Face:
         self.characters = frozenset(self.face.unicodes)
 
     def subset(self, glyphs: set[int]) -> bytes:
+        """Return a font file with only these glyphs, which keep their ids."""
         wanted = hb.SubsetInput()
         wanted.glyph_set.update(glyphs)
         wanted.flags = hb.SubsetFlags.RETAIN_GIDS | hb.SubsetFlags.NO_HINTING | hb.SubsetFlags.NO_LAYOUT_CLOSURE
@@ -28,7 +31,7 @@ class Face:
 
 
 class Glyph(NamedTuple):
-    """Offsets are in ems, from the start of the run."""
+    """A positioned glyph. `x` and `y` are in ems, from the start of its run."""
 
     id: int
     x: float
@@ -38,6 +41,8 @@ class Glyph(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
+    """A stretch of text shaped in one font. `width` is in ems."""
+
     text: str
     face: Face
     glyphs: tuple[Glyph, ...]
@@ -45,7 +50,7 @@ class Run:
 
     @property
     def reordered(self) -> bool:
-        """Whether the glyphs, read one by one, would not give the text back."""
+        """Whether reading the glyphs' characters in order might not reproduce the text."""
         return "Devanagari" in self.face.name or len(self.glyphs) != len(self.text)
 
 
@@ -56,6 +61,7 @@ def _faces(bold: bool) -> tuple[Face, Face]:
 
 
 def drawable(text: str) -> str:
+    """Return the text as it will be drawn: in NFC form, with `MISSING` for each character that no font has."""
     latin, devanagari = _faces(False)
     composed = unicodedata.normalize("NFC", text)
     return "".join(c if ord(c) in latin.characters or ord(c) in devanagari.characters else MISSING for c in composed)
@@ -63,16 +69,17 @@ def drawable(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def shape(text: str, bold: bool) -> tuple[Run, ...]:
+    """Split a text into runs by font, Latin or Devanagari, and shape each run."""
     latin, devanagari = _faces(bold)
 
     def face_of(character: str) -> Face:
         indic = "\u0900" <= character <= "\u097f" or character in "\u200c\u200d"
         return devanagari if indic or ord(character) not in latin.characters else latin
 
-    return tuple(_run("".join(characters), face) for face, characters in groupby(drawable(text), face_of))
+    return tuple(_shape_run("".join(characters), face) for face, characters in groupby(drawable(text), face_of))
 
 
-def _run(text: str, face: Face) -> Run:
+def _shape_run(text: str, face: Face) -> Run:
     buffer = hb.Buffer()
     buffer.add_codepoints([ord(character) for character in text])
     buffer.guess_segment_properties()
@@ -85,14 +92,16 @@ def _run(text: str, face: Face) -> Run:
 
 
 def width(text: str, size: float, bold: bool = False) -> float:
+    """Return the width of a text in points, when drawn at font size `size`."""
     return size * sum(run.width for run in shape(text, bold))
 
 
 def wrap(text: str, room: float, size: float, bold: bool = False) -> list[str]:
+    """Break a text into lines at most `room` points wide at font size `size`. There is always at least one line."""
     lines: list[str] = []
     used, space = room, width(" ", size, bold)
     for word in text.split():
-        for piece in _pieces(word, room, size, bold):
+        for piece in _split_word(word, room, size, bold):
             needed = width(piece, size, bold)
             if used + space + needed <= room:
                 lines[-1] += f" {piece}"
@@ -103,14 +112,14 @@ def wrap(text: str, room: float, size: float, bold: bool = False) -> list[str]:
     return lines or [""]
 
 
-def _pieces(word: str, room: float, size: float, bold: bool) -> list[str]:
-    """A word that is wider than its column is broken, but never between a letter and its mark."""
+def _split_word(word: str, room: float, size: float, bold: bool) -> list[str]:
+    """Split a word that is wider than `room`, but never between a letter and its combining mark."""
     if width(word, size, bold) <= room:
         return [word]
     pieces = [""]
     for character in word:
-        joins = unicodedata.category(character).startswith("M")
-        if not joins and width(pieces[-1] + character, size, bold) > room:
+        combining = unicodedata.category(character).startswith("M")
+        if not combining and width(pieces[-1] + character, size, bold) > room:
             pieces.append("")
         pieces[-1] += character
     return pieces

@@ -1,4 +1,4 @@
-"""The text that a page holds as text: its lines, and its annotations' words."""
+"""Reading a page's text layer with PDFium: its lines, and the text of its annotations."""
 
 import ctypes
 import math
@@ -20,39 +20,45 @@ _LINE = re.compile(r"[^\s\x02\ufffe][^\r\n\x02\ufffe]*[\x02\ufffe]?")
 _HYPHENS = re.compile("[\x02\ufffe\xad]")
 _BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
 # The fonts of invisible text that OCR left, ours and Tesseract's, with the confidence to give it.
-_OCR = {b"PaperbookOCR": 80, b"PaperbookOCRUnsure": 30, b"GlyphLessFont": 80}
-_COLUMN_GAP, _TIGHT = 3, 0.3  # ems
+_OCR_FONTS = {b"PaperbookOCR": 80, b"PaperbookOCRUnsure": 30, b"GlyphLessFont": 80}
+_COLUMN_GAP, _MIN_CHARACTER_WIDTH = 3, 0.3  # ems
 
 
 class Frame(NamedTuple):
-    """From PDF space to thousandths of the page: cropped, turned, and from the top left."""
+    """Converts PDF coordinates to thousandths of the cropped, rotated page, measured from its top left corner."""
 
     bounds: tuple[float, float, float, float]
     turns: int
 
     def box(self, left: float, bottom: float, right: float, top: float) -> Box:
+        """Convert a rectangle in PDF coordinates to a `Box`, clipped to the page."""
         x0, y0, x1, y1 = self.bounds
         width, height = (x1 - x0) or 1, (y1 - y0) or 1
         a, b, c, d = (left - x0) / width, (y1 - top) / height, (right - x0) / width, (y1 - bottom) / height
-        if not self.turns and 0 <= a <= c <= 1 and 0 <= b <= d <= 1:  # As nearly every line is.
+        if not self.turns and 0 <= a <= c <= 1 and 0 <= b <= d <= 1:  # A fast path, which nearly every line takes.
             return round(a * 1000), round(b * 1000), round(c * 1000), round(d * 1000)
-        return turned((_edge(min(a, c)), _edge(min(b, d)), _edge(max(a, c)), _edge(max(b, d))), self.turns)
+        return rotate_box(
+            (_thousandths(min(a, c)), _thousandths(min(b, d)), _thousandths(max(a, c)), _thousandths(max(b, d))),
+            self.turns,
+        )
 
 
-def turned(box: Box, turns: int) -> Box:
+def rotate_box(box: Box, turns: int) -> Box:
+    """Return where a box is after its page is rotated clockwise by `turns` quarter turns."""
     for _ in range(turns % 4):
         box = (1000 - box[3], box[0], 1000 - box[1], box[2])
     return box
 
 
-def _edge(fraction: float) -> int:
+def _thousandths(fraction: float) -> int:
+    """Convert a fraction to thousandths, clamped to the page."""
     return round(fraction * 1000) if 0 <= fraction <= 1 else 1000 if fraction > 1 else 0
 
 
 @lru_cache(maxsize=256)
-def _of_font(name: bytes) -> tuple[bool, int]:
-    """Whether it is bold, and the confidence to give its text."""
-    return bool(_BOLD.search(name)), _OCR.get(name, 0)
+def _font_traits(name: bytes) -> tuple[bool, int]:
+    """Return whether a font is bold, and the OCR confidence to assign to its text (0 for typed text)."""
+    return bool(_BOLD.search(name)), _OCR_FONTS.get(name, 0)
 
 
 def _touches(last: Line, line: Line) -> bool:
@@ -60,6 +66,8 @@ def _touches(last: Line, line: Line) -> bool:
 
 
 class TextLayer:
+    """The text that a page stores as text, with its positions."""
+
     def __init__(self, page: pypdfium2.PdfPage) -> None:
         self._page = page
         self._text_page = page.get_textpage()
@@ -72,7 +80,7 @@ class TextLayer:
         self._rect, self._matrix, self._font = raw.FS_RECTF(), raw.FS_MATRIX(), ctypes.create_string_buffer(128)
 
     def upright_turns(self) -> int:
-        """The turns from the page as it is displayed to the one on which most of its text is upright."""
+        """Return the quarter turns clockwise that make most of the displayed page's text upright."""
         votes: Counter[int] = Counter()
         for start, end in self._spans[:: len(self._spans) // 8 + 1]:
             raw.FPDFText_GetMatrix(self._handle, start, self._matrix)
@@ -80,17 +88,18 @@ class TextLayer:
         return int((votes.most_common(1)[0][0] - self._page.get_rotation() // 90) % 4) if votes else 0
 
     def frame(self, turns: int) -> Frame:
+        """Return the `Frame` for the displayed page rotated clockwise by `turns` quarter turns."""
         return Frame(self._page.get_bbox(), self._page.get_rotation() // 90 + turns)
 
     def lines(self, frame: Frame, split_if: Callable[[Line], bool]) -> Iterator[Line]:
-        """The page's lines. Those for which `split_if` is true are split at wide gaps.
+        """Yield the page's lines. Those for which `split_if` is true are split at wide gaps.
 
         PDFium breaks a line at a raised "th" or a Hindi vowel sign, so pieces that touch are joined again.
         """
         last: Line | None = None
         for line in self._pieces(frame, split_if):
             if last and _touches(last, line):
-                gap = " " * (line.left - last.right > 2)
+                gap = " " if line.left - last.right > 2 else ""
                 last = last._replace(text=last.text + gap + line.text, right=max(last.right, line.right))
                 continue
             if last:
@@ -103,11 +112,14 @@ class TextLayer:
         for start, end in self._spans:
             if line := self._line(start, end, frame):
                 # In a margin, a label and a page number often share a baseline with a running head.
-                apart = self._columns(start, end, line.size) if split_if(line) else []
-                yield from filter(None, (self._line(*span, frame) for span in apart)) if len(apart) > 1 else [line]
+                columns = self._columns(start, end, line.size) if split_if(line) else []
+                yield from filter(None, (self._line(*span, frame) for span in columns)) if len(columns) > 1 else [line]
 
     def annotations(self, frame: Frame) -> Iterator[tuple[Box, str]]:
-        """Text boxes and stamps, which are seen on the page but are not in its text. A stamp may have no words."""
+        """Yield the box and text of each visible text box and stamp. These are not part of the page's text.
+
+        A stamp's text is always empty, since only OCR can read it.
+        """
         for index in range(raw.FPDFPage_GetAnnotCount(self._page)):
             annotation = raw.FPDFPage_GetAnnot(self._page, index)
             kind = raw.FPDFAnnot_GetSubtype(annotation)
@@ -121,13 +133,13 @@ class TextLayer:
                 yield frame.box(rect.left, rect.bottom, rect.right, rect.top), text
             raw.FPDFPage_CloseAnnot(annotation)
 
-    def places_of(self, quote: str, frame: Frame) -> Iterator[list[Box]]:
-        """For each place where the words stand, a box for each of its lines."""
+    def locate(self, quote: str, frame: Frame) -> Iterator[list[Box]]:
+        """For each occurrence of a quote, yield one box for each line that it covers."""
         for start, end in occurrences(self._text, quote):
             parts = [(max(first, start), min(after, end)) for first, after in self._spans]
             yield [line[1:5] for first, after in parts if first < after and (line := self._line(first, after, frame))]
 
-    def _char(self, index: int) -> tuple[float, float, float, float]:
+    def _char_box(self, index: int) -> tuple[float, float, float, float]:
         rect = self._rect
         raw.FPDFText_GetLooseCharBox(self._handle, index, rect)
         return rect.left, rect.bottom, rect.right, rect.top
@@ -135,24 +147,27 @@ class TextLayer:
     def _line(self, start: int, end: int, frame: Frame) -> Line | None:
         if not (words := one_line(_HYPHENS.sub("-", self._text[start:end]))):
             return None
-        # Two characters give a line its box. Asking for each one's would triple the time of extraction.
-        a, b = self._char(start), self._char(end - 1)
+        # The box comes from the first and last characters. Using every character would triple the extraction time.
+        a, b = self._char_box(start), self._char_box(end - 1)
         self._font[0] = b"\0"
         raw.FPDFText_GetFontInfo(self._handle, end - 1, self._font, len(self._font), None)
         raw.FPDFText_GetMatrix(self._handle, start, self._matrix)
         size = raw.FPDFText_GetFontSize(self._handle, start) * math.hypot(self._matrix.c, self._matrix.d)
         box = frame.box(min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3]))
-        return Line(words, *box, round(size, 1) if 0 < size < 1000 else 0, *_of_font(self._font.value))
+        return Line(words, *box, round(size, 1) if 0 < size < 1000 else 0, *_font_traits(self._font.value))
 
     def _columns(self, start: int, end: int, size: float) -> list[tuple[int, int]]:
-        # Words that are close together cover little more than this, and so leave no room for a gap.
-        across = math.dist(self._char(start)[:2], self._char(end - 1)[:2])
-        if across < (end - start) * size * _TIGHT + _COLUMN_GAP * size or COURT_STAMP.match(self._text, start, end):
+        """Split a span of the text at wide gaps. Returns no spans if it is a court stamp or cannot have a gap."""
+        # A line that is barely wider than its characters need has no room for a gap.
+        line_width = math.dist(self._char_box(start)[:2], self._char_box(end - 1)[:2])
+        if line_width < (end - start) * size * _MIN_CHARACTER_WIDTH + _COLUMN_GAP * size or COURT_STAMP.match(
+            self._text, start, end
+        ):
             return []
         words = [(word.start() + start, word.end() + start) for word in re.finditer(r"\S+", self._text[start:end])]
         cuts = [
             after
             for (_, before), (after, _) in pairwise(words)
-            if math.dist(self._char(before - 1)[:2], self._char(after)[:2]) > (_COLUMN_GAP + 1) * max(size, 4)
+            if math.dist(self._char_box(before - 1)[:2], self._char_box(after)[:2]) > (_COLUMN_GAP + 1) * max(size, 4)
         ]
         return [(a, a + len(self._text[a:b].rstrip())) for a, b in pairwise([start, *cuts, end])]

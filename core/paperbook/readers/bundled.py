@@ -1,4 +1,4 @@
-"""Registers the readers that come with Paperbook, through the same hook as a firm's own."""
+"""Registers the readers that come with Paperbook, through the same hook that a firm's own readers use."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

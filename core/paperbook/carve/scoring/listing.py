@@ -1,4 +1,4 @@
-"""What the main document says of its annexures, in its index and its sentences, placed on the bundle's pages."""
+"""The annexures that the main document lists in its index or cites in its text, and the pages that they are on."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -9,70 +9,91 @@ from paperbook.layout.labels import Label
 
 
 class Placed(NamedTuple):
+    """An index entry and the PDF page that it points to, or None if that could not be worked out."""
+
     entry: Entry
     page: int | None
 
 
 class Listing:
-    def __init__(self, evidence: Evidence, main_ends: int) -> None:
+    """What the main document's index and citations say about its annexures. `main_last_page` is where it ends."""
+
+    def __init__(self, evidence: Evidence, main_last_page: int) -> None:
         self._evidence = evidence
-        front = evidence.pages[:main_ends]
+        front = evidence.pages[:main_last_page]
         citations = [citation for page in front for citation in page.citations]
         self.index_pages = index_pages((page.number, page.heads_index, page.entries) for page in front)
         entries = [entry for number in self.index_pages for entry in evidence[number].entries]
-        self.placed = self._place(entries)
+        self.placed = self._place_entries(entries)
         self.listed = {placed.entry.label.key: placed for placed in reversed(self.placed) if placed.entry.label}
+        """The first index entry for each label, by the label's key."""
         self.cited = {citation.label.key for citation in citations}
-        promised = [e.label for e in entries if e.label] + [c.label for c in citations if c.attached]
-        self.promised = list({label.key: label for label in promised}.values())
+        expected = [e.label for e in entries if e.label] + [c.label for c in citations if c.attached]
+        """The labels that the main document lists in its index or says are attached."""
+        self.expected = list({label.key: label for label in expected}.values())
         """The labels that it says are attached."""
-        self._described = {c.label.key: c.description for c in reversed(citations) if c.description}
-        self._kins = {label.kin for label in self.promised}
-        promised_keys = {label.key for label in self.promised}
-        later = evidence.pages[main_ends:]
-        self._first_promised = next(
-            (p.number for p in later for s in p.labels if any(x.key in promised_keys for x in s.readings)), 0
+        self._descriptions = {c.label.key: c.description for c in reversed(citations) if c.description}
+        self._expected_words = {label.kin for label in self.expected}
+        expected_keys = {label.key for label in self.expected}
+        later = evidence.pages[main_last_page:]
+        self._first_expected_page = next(
+            (p.number for p in later for s in p.labels if any(x.key in expected_keys for x in s.readings)), 0
         )
         self._cited_later = {c.label.key: c.page for page in reversed(later) for c in page.citations}
 
-    def is_anothers(self, label: Label, page: int) -> bool:
-        """The main document names its annexures and not this: it is its own schedule, or an annexure cites it."""
-        if not self.promised or label.key in self.listed:
-            return False
-        if label.kin not in self._kins and page < self._first_promised:
-            return True
-        beyond = not any(other.steps_after(label) for other in self.promised)
-        return beyond and not self.knows(label) and self._cited_later.get(label.key, page) < page
+    def belongs_elsewhere(self, label: Label, page: int) -> bool:
+        """Return whether a label seems to be part of another member, and not one of the bundle's annexures.
 
-    def knows(self, label: Label) -> bool:
+        That is so when the main document names its annexures but not this one, and this one is either the main
+        document's own schedule or is cited by an earlier annexure.
+        """
+        if not self.expected or label.key in self.listed:
+            return False
+        if label.kin not in self._expected_words and page < self._first_expected_page:
+            return True
+        past_expected = not any(other.steps_after(label) for other in self.expected)
+        return past_expected and not self.mentions(label) and self._cited_later.get(label.key, page) < page
+
+    def mentions(self, label: Label) -> bool:
+        """Return whether the main document lists or cites the label."""
         return label.key in self.listed or label.key in self.cited
 
     def entry_on(self, page: int) -> Entry | None:
+        """Return the index entry that points to a page, if any."""
         return next((placed.entry for placed in self.placed if placed.page == page), None)
 
     def title(self, label: Label | None, page: int) -> str | None:
+        """Return the main document's description of a member, found by its label or, without one, by its first page."""
         if label is None or not label.number:
             entry = self.entry_on(page)
             return entry.description if entry and entry.label is None else None
         listed = self.listed.get(label.key)
-        return (listed.entry.description if listed else None) or self._described.get(label.key)
+        return (listed.entry.description if listed else None) or self._descriptions.get(label.key)
 
-    def _place(self, entries: list[Entry]) -> list[Placed]:
-        """Through the printed numbers; or, where pages bear none, at the distance that the labels agree on."""
-        seen: dict[object, list[int]] = {}
+    def _place_entries(self, entries: list[Entry]) -> list[Placed]:
+        """Find the PDF page that each index entry points to.
+
+        Printed page numbers are used if the pages have them. Otherwise it uses the offset between index and PDF on
+        which most labels agree.
+        """
+        pages_by_label: dict[object, list[int]] = {}
         for page in self._evidence.pages[max(self.index_pages, default=0) :]:
             for label in (label for sighting in page.labels for label in sighting.readings):
-                seen.setdefault(label.key, []).append(page.number)
-        pages_of: dict[str, list[int]] = {}
+                pages_by_label.setdefault(label.key, []).append(page.number)
+        pages_by_printed: dict[str, list[int]] = {}
         for number, printed in sorted(self._evidence.printed.items()):
-            pages_of.setdefault(printed.text, []).append(number)
-        checkable = [(e.printed, seen[e.label.key]) for e in entries if e.label and e.printed and e.label.key in seen]
+            pages_by_printed.setdefault(printed.text, []).append(number)
+        checkable = [
+            (e.printed, pages_by_label[e.label.key])
+            for e in entries
+            if e.label and e.printed and e.label.key in pages_by_label
+        ]
         offsets = Counter(pages[0] - int(printed) for printed, pages in checkable if printed.isdigit())
         offset = next((offset for offset, votes in offsets.most_common(1) if votes >= max(2, len(checkable) / 2)), None)
 
         placed, reached = [], max(self.index_pages, default=0)
         for entry in entries:
-            pages = [page for page in pages_of.get(entry.printed or "", ()) if page > reached]
+            pages = [page for page in pages_by_printed.get(entry.printed or "", ()) if page > reached]
             if not pages and offset is not None and (entry.printed or "").isdigit():
                 pages = [
                     page for page in [int(entry.printed or 0) + offset] if reached < page <= len(self._evidence.pages)
@@ -81,14 +102,18 @@ class Listing:
             if (
                 pages
                 and entry.label
-                and entry.label.key not in seen
-                and any(seen.get(o, [0])[0] == pages[0] for o in others)
+                and entry.label.key not in pages_by_label
+                and any(pages_by_label.get(o, [0])[0] == pages[0] for o in others)
             ):
-                pages = []  # Its own pages are missing, and another annexure has moved up into their place.
+                pages = []  # This annexure's pages are missing, and another annexure is in their place.
             placed.append(Placed(entry, pages[0] if pages else None))
-            reached = pages[0] if pages and entry.label and pages[0] in seen.get(entry.label.key, ()) else reached
-        checks = [
-            p.page in seen[p.entry.label.key] for p in placed if p.page and p.entry.label and p.entry.label.key in seen
+            reached = (
+                pages[0] if pages and entry.label and pages[0] in pages_by_label.get(entry.label.key, ()) else reached
+            )
+        agreements = [
+            p.page in pages_by_label[p.entry.label.key]
+            for p in placed
+            if p.page and p.entry.label and p.entry.label.key in pages_by_label
         ]
-        # An index whose pages the labels contradict was made for some other pagination.
-        return placed if 2 * sum(checks) >= len(checks) else [Placed(entry, None) for entry in entries]
+        # If most labels contradict the index, it was made for a different pagination, so its pages are ignored.
+        return placed if 2 * sum(agreements) >= len(agreements) else [Placed(entry, None) for entry in entries]

@@ -1,4 +1,4 @@
-"""The offline reader: rules, and no model. It gives only what it can quote, and leaves the rest empty."""
+"""The offline reader, which uses rules and no model. It reports only what it can quote, and leaves the rest empty."""
 
 from dataclasses import replace
 from functools import partial
@@ -15,7 +15,7 @@ from paperbook.readers.offline import classification, facts
 from paperbook.readers.offline.parties import parties
 from paperbook.readers.offline.sections import sections
 
-if TYPE_CHECKING:  # A child has no use for them, and they are slow to import.
+if TYPE_CHECKING:  # A child process does not need these, and they are slow to import.
     from paperbook.config import Config, Leg
     from paperbook.pdf.children import Children
 
@@ -23,27 +23,29 @@ DEADLINE = 600
 
 
 class OfflineReader(Reader):
+    """Answers a clerk's steps by rules. Its facts are copied from the pages, so they are not checked again."""
+
     checked = False
 
     def __init__(self, leg: "Leg", config: "Config", children: "Children | None" = None) -> None:
-        """With `children`, long members are read in them: that uses every core, and keeps the event loop free."""
+        """With `children`, long members are read in child processes, to use every core and free the event loop."""
         self._children = children
         self._dates = config.reading.dates
-        self._in_children = 0
+        self._calls_in_children = 0
 
     async def read(self, request: Request) -> Reading:
         children = self._children
-        # While the children have other work, each step would wait its turn behind pages of OCR.
-        if children is None or children.callers > self._in_children or len(request.pages) <= FEW_PAGES:
+        # Avoid the children while they have other work, or each step would queue behind pages of OCR.
+        if children is None or children.callers > self._calls_in_children or len(request.pages) <= FEW_PAGES:
             return await in_thread_if_long(len(request.pages), _read, request, self._dates)
         in_child = partial(children.call, _read, replace(request, blocks=()), self._dates, deadline=DEADLINE)
-        self._in_children += 1
+        self._calls_in_children += 1
         try:
             return await in_child()
-        except ChildError:  # A child that was killed is no reason to leave a member unread.
+        except ChildError:  # Retry once: a killed child is no reason to leave a member unread.
             return await in_child()
         finally:
-            self._in_children -= 1
+            self._calls_in_children -= 1
 
 
 def _read(request: Request, dates: Dates) -> Reading:

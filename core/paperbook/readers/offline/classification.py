@@ -1,4 +1,4 @@
-"""A member's language, and whether it is marked as privileged."""
+"""Detecting a member's language, and whether it is marked as privileged."""
 
 import re
 from collections.abc import Sequence
@@ -21,6 +21,7 @@ _SAMPLE_PAGES = 5
 
 
 def language(pages: Sequence[Page]) -> str | None:
+    """Return `en`, `hi` or `fr`, judged by common words on the first pages, or None if there are too few."""
     words = " ".join(page.text for page in pages[:_SAMPLE_PAGES]).lower().split()
     counts = {code: sum(word in common for word in words) for code, common in _COMMON_WORDS.items()}
     best = max(counts, key=counts.__getitem__)
@@ -28,6 +29,7 @@ def language(pages: Sequence[Page]) -> str | None:
 
 
 def privilege_mark(pages: Sequence[Page]) -> Cited | None:
+    """Return the first marking such as "privileged and confidential" or "without prejudice", if there is one."""
     for page in pages:
         lowered = page.text.lower()
         if any(word in lowered for word in ("privileg", "prejudice", "attorney", "opinion", "client")) and (

@@ -1,4 +1,4 @@
-"""Amounts, dated events and opening words, each in the document's own words."""
+"""Extracting amounts, dated events and an opening sentence, each in the document's own words."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,8 @@ from paperbook.domain.steps import Event, Fact
 from paperbook.domain.text import shorten
 from paperbook.layout.dates import HAS_YEAR, Dates
 
-MOST_AMOUNTS = 50
-MOST_EVENTS = 1000
+MAX_AMOUNTS = 50
+MAX_EVENTS = 1000
 
 _CURRENCY = re.compile(r"₹|Rs|INR|USD|CAD|[$£€]")
 _AMOUNT = re.compile(
@@ -23,60 +23,66 @@ _SENTENCE_END = re.compile(
 )
 _PARAGRAPH_NUMBER = re.compile(r"^\(?(?:\d{1,3}|[a-z])[.)]\s+")
 _IN_A_YEAR = re.compile(r"\b[Ii]n (?:the year )?((?:19|20)\d\d)(?=[,.]? |\.$)(?! ?\(| [A-Z]{2})")
-_LONGEST_SENTENCE = 500
-_SHORTEST_OPENING = 80
+_MAX_SENTENCE_LENGTH = 500
+_MIN_OPENING_LENGTH = 80
 _OPENING_PAGES = 4
-_WORDY = re.compile(r"(?!Sub(?:ject)?:|Re:)(?>.*? [a-z]+\b){3}")
+# Matches text with at least three lower-case words, unless it is a subject line.
+_PROSE = re.compile(r"(?!Sub(?:ject)?:|Re:)(?>.*? [a-z]+\b){3}")
 
 
 def amounts(pages: Sequence[Page]) -> list[Fact]:
+    """Return the distinct sums of money on the pages, each quoted with the line where it first appears."""
     found: dict[str, Fact] = {}
     for page in pages:
         text = page.text.replace("\n", " ")  # "crore" may have wrapped onto the next line.
-        places = (sign.start() for sign in _CURRENCY.finditer(text))  # Trying the whole pattern everywhere is slow.
-        signs = (_AMOUNT.match(text, at - 2) or _AMOUNT.match(text, at - 1) or _AMOUNT.match(text, at) for at in places)
-        for match in (match for match in signs if match and match[0] not in found):
+        offsets = (sign.start() for sign in _CURRENCY.finditer(text))  # Trying the whole pattern everywhere is slow.
+        matches = (
+            _AMOUNT.match(text, at - 2) or _AMOUNT.match(text, at - 1) or _AMOUNT.match(text, at) for at in offsets
+        )
+        for match in (match for match in matches if match and match[0] not in found):
             start, end = page.text.rfind("\n", 0, match.start()) + 1, page.text.find("\n", match.end())
             quote = text[start : end if end > 0 else None]
             found[match[0]] = Fact(value=match[0], page=page.number, quote=quote)
-            if len(found) == MOST_AMOUNTS:
+            if len(found) == MAX_AMOUNTS:
                 return list(found.values())
     return list(found.values())
 
 
 def events(pages: Sequence[Page], dates: Dates) -> list[Event]:
-    def each() -> Iterator[Event]:
+    """Return an event for each date in each sentence. The sentence is both its description and its quote."""
+
+    def all_events() -> Iterator[Event]:
         for page in pages:
             for sentence in _sentences(page) if HAS_YEAR.search(page.text) else ():
                 if not HAS_YEAR.search(sentence):
                     continue
-                named = [*(found.date for found in dates.find(sentence)), *_IN_A_YEAR.findall(sentence)]
-                for date in dict.fromkeys(named) if len(sentence) <= _LONGEST_SENTENCE else ():
+                sentence_dates = [*(found.date for found in dates.find(sentence)), *_IN_A_YEAR.findall(sentence)]
+                for date in dict.fromkeys(sentence_dates) if len(sentence) <= _MAX_SENTENCE_LENGTH else ():
                     yield Event(date=date, what=sentence, page=page.number, quote=sentence)
 
-    return list(islice(each(), MOST_EVENTS))
+    return list(islice(all_events(), MAX_EVENTS))
 
 
 def opening_words(pages: Sequence[Page]) -> str | None:
-    """Rules cannot summarise. The first full sentence, marked as a quotation, is the honest stand-in."""
+    """Return the first long sentence, marked as a quotation. It replaces a summary, which rules cannot write."""
     for page in pages[:_OPENING_PAGES]:
         for sentence in _sentences(page):
-            if len(sentence) >= _SHORTEST_OPENING:
+            if len(sentence) >= _MIN_OPENING_LENGTH:
                 return f"Opens (PDF {page.number}): “{shorten(sentence, 400)}”"
     return None
 
 
 def _sentences(page: Page) -> Iterator[str]:
-    """The sentences that begin and end on this page. Headings and the rows of tables are left out."""
+    """Yield the sentences that begin and end on this page. Headings and table rows are left out."""
     paragraph: list[str] = []
     for line in [*page.text.split("\n"), ""]:
-        goes_on = paragraph and line and not paragraph[-1].endswith(".")
-        if goes_on or _WORDY.match(line):
+        continues = paragraph and line and not paragraph[-1].endswith(".")
+        if continues or _PROSE.match(line):
             paragraph.append(line)
         elif paragraph:
             text, start = " ".join(paragraph) + " A", 0
             for end in _SENTENCE_END.finditer(text):
                 sentence, start = _PARAGRAPH_NUMBER.sub("", text[start : end.end()].strip()), end.end()
-                if _WORDY.match(sentence) and not sentence[0].islower():
+                if _PROSE.match(sentence) and not sentence[0].islower():
                     yield sentence
             paragraph = []

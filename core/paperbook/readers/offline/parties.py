@@ -1,4 +1,4 @@
-"""The parties that a first page names together with their roles."""
+"""Finding the parties that a document's first page names together with their roles."""
 
 import re
 from collections.abc import Iterator
@@ -13,18 +13,19 @@ _CAPTION_ROLE = re.compile(
     rf"(?:(?P<name>.*?)\s*(?:…|\.{{2,}})[.…\s]*)?(?P<role>{_COURT_ROLES})s?(?: no\.? ?\d+)?[.,]?",
     re.IGNORECASE,
 )
-_DEFINED = re.compile(
+_DEFINED_TERM = re.compile(
     r"(?P<name>[A-Z][\w&.’'-]*(?: (?:of |and |& )?[A-Z][\w&.’'-]*)+)(?:,[^()]{0,200}?)? "
     rf"\((?:[^()]{{0,40}}?)[\"“‘](?:the )?(?P<role>(?i:{_COURT_ROLES}|{_DEED_ROLES}))[\"”’]\)"
 )
 _HEADER = re.compile(r"(?P<role>From|To):\s*(?P<name>[^\W\d][^<]{2,80})(?:<.*)?")
-_OPENS_A_SIDE = re.compile(r"(?i)(?:in the matter of|between|versus|vs?|and)\W*$")
-_MOST_LINES_IN_A_SIDE = 10
+_SIDE_START = re.compile(r"(?i)(?:in the matter of|between|versus|vs?|and)\W*$")
+_MAX_SIDE_LINES = 10
 
 
 def parties(page: Page) -> list[Party]:
+    """Return the parties in a page's court caption, defined terms and From/To headers, each name once."""
     found: dict[str, Party] = {}
-    for party in (*_in_caption(page), *_defined(page), *_in_header(page)):
+    for party in (*_in_caption(page), *_in_defined_terms(page), *_in_header(page)):
         found.setdefault(party.name.casefold(), party)
     return list(found.values())
 
@@ -38,9 +39,9 @@ def _in_caption(page: Page) -> Iterator[Party]:
     for index, line in enumerate(page.lines):
         if not (match := _CAPTION_ROLE.fullmatch(line.text)):
             continue
-        above = page.lines[max(0, index - _MOST_LINES_IN_A_SIDE) : index]
-        opener = next((i for i in reversed(range(len(above))) if _OPENS_A_SIDE.match(above[i].text)), None)
-        # A side opens with the name; the lines from there to the role are an address.
+        above = page.lines[max(0, index - _MAX_SIDE_LINES) : index]
+        opener = next((i for i in reversed(range(len(above))) if _SIDE_START.match(above[i].text)), None)
+        # Each side of a caption starts with the party's name. The lines from there to the role are an address.
         first = above[opener + 1].text if opener is not None and opener + 1 < len(above) else None
         if match["name"] and (first is None or is_capitals(match["name"])):
             if any(map(str.isalpha, match["name"])):
@@ -49,8 +50,9 @@ def _in_caption(page: Page) -> Iterator[Party]:
             yield _party(first, match["role"], page, first)
 
 
-def _defined(page: Page) -> Iterator[Party]:
-    for match in _DEFINED.finditer(page.text.replace("\n", " ")[:6000]):
+def _in_defined_terms(page: Page) -> Iterator[Party]:
+    """Yield the parties that are introduced by a defined term, as in `Acme Ltd (the "Lessor")`."""
+    for match in _DEFINED_TERM.finditer(page.text.replace("\n", " ")[:6000]):
         name = re.sub(r"^(?i:by and between|between|and) ", "", match["name"])
         yield _party(name, match["role"], page, match[0])
 

@@ -16,29 +16,32 @@ from paperbook.readers.openai_protocol import answers, prompt
 if TYPE_CHECKING:
     from paperbook.readers.openai_protocol.client import ChatClient
 
-_OURS = frozenset({"model", "messages", "response_format", "stream", "max_tokens", "max_completion_tokens"})
-_CHAT_TEMPLATE = 100  # tokens that a server adds around the messages
-_SMALLEST_PROMPT = 2500
+# Request fields that this reader sets, and `extra_body` therefore must not.
+_RESERVED_FIELDS = frozenset({"model", "messages", "response_format", "stream", "max_tokens", "max_completion_tokens"})
+_CHAT_TEMPLATE_TOKENS = 100  # tokens that a server adds around the messages
+_MIN_PROMPT_TOKENS = 2500
 
 
 class OpenAIReader(Reader):
+    """Answers a step by asking a model for a chat completion that follows a JSON schema."""
+
     carves = True
 
     def __init__(self, leg: Leg, config: Config) -> None:
         if not leg.base_url or not leg.model:
             raise ConfigError(f"Leg '{leg.alias}' needs a base_url and a model.")
-        if taken := _OURS & leg.extra_body.keys():
-            raise ConfigError(f"Leg '{leg.alias}': extra_body cannot set '{min(taken)}'.")
-        if leg.context_tokens - leg.max_output_tokens < _SMALLEST_PROMPT:
+        if reserved := _RESERVED_FIELDS & leg.extra_body.keys():
+            raise ConfigError(f"Leg '{leg.alias}': extra_body cannot set '{min(reserved)}'.")
+        if leg.context_tokens - leg.max_output_tokens < _MIN_PROMPT_TOKENS:
             raise ConfigError(
-                f"Leg '{leg.alias}': context_tokens must be at least {_SMALLEST_PROMPT} more than "
+                f"Leg '{leg.alias}': context_tokens must be at least {_MIN_PROMPT_TOKENS} more than "
                 f"max_output_tokens ({leg.max_output_tokens}), or there is no room for a document."
             )
         self._leg = leg
         self._day_first = config.reading.date_order == "day_first"
         self._client: ChatClient | None = None
-        self._opening = asyncio.Lock()
-        self._turnstile = asyncio.Lock()
+        self._open_lock = asyncio.Lock()
+        self._stagger_lock = asyncio.Lock()
 
     def lacks(self) -> str | None:
         if self._leg.api_key_env and not self._key:
@@ -46,23 +49,24 @@ class OpenAIReader(Reader):
         return None
 
     def room(self, request: Request) -> int:
-        bare = prompt.build(replace(request, pages=[]), day_first=self._day_first)
-        schema = json.dumps(answers.schema(request.step, request.kinds), separators=(",", ":"))  # Some servers show it.
-        used = estimate(bare.system + bare.user) + len(schema) // 3 + _CHAT_TEMPLATE
+        without_pages = prompt.build(replace(request, pages=[]), day_first=self._day_first)
+        # The schema is counted, because some servers add it to the prompt.
+        schema = json.dumps(answers.schema(request.step, request.kinds), separators=(",", ":"))
+        used = estimate(without_pages.system + without_pages.user) + len(schema) // 3 + _CHAT_TEMPLATE_TOKENS
         return self._leg.context_tokens - self._leg.max_output_tokens - used
 
     async def open(self) -> None:
-        async with self._opening:
+        async with self._open_lock:
             self._client = self._client or await asyncio.to_thread(self._connect)
 
     async def read(self, request: Request) -> Reading | Proposal:
         assert self._client, "open() comes first"
-        # In single file. The loop would otherwise take a burst of clerks through each stage together, and the model
-        # would stand idle until the last request was ready.
-        async with self._turnstile:
+        # Let clerks through one at a time. Otherwise the event loop would advance a burst of clerks through each
+        # stage together, and the model would be idle until the last request was ready.
+        async with self._stagger_lock:
             await asyncio.sleep(0)
         built = prompt.build(request, day_first=self._day_first)
-        prompt.log_absences(request)
+        prompt.log_missing_context(request)
         schema = answers.schema(request.step, request.kinds)
         request.usage.prompt_version = built.version
         settings: dict[str, object] = {
@@ -76,8 +80,8 @@ class OpenAIReader(Reader):
             **self._leg.extra_body,
         }
         content = await self._client.complete(settings, request.usage)
-        # Ollama cuts an overlong prompt down to its context, of 2,048 or more, and reports success.
-        # No tokenizer needs fewer tokens than there are words.
+        # Ollama truncates an overlong prompt to its context size (2,048 tokens or more), and reports success.
+        # That is detectable, because no tokenizer produces fewer tokens than there are words.
         if 2000 <= (request.usage.input_tokens or 0) < 0.9 * len(built.user.split()):
             raise ReaderError("the server cut the prompt short: its context is smaller than context_tokens")
         return answers.parse(request.step, content, schema)

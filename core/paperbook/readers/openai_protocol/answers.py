@@ -1,6 +1,6 @@
-"""The JSON that a model is asked for, and turning what comes back into a step's result.
+"""The JSON schema that a model is asked to follow for each step, and the parsing of its answer.
 
-An answer of the wrong shape is no answer. One fact that cannot be true, such as 30 February, is only dropped.
+An answer that does not fit the schema is rejected. A single invalid fact, such as 30 February, is only dropped.
 """
 
 import json
@@ -16,7 +16,7 @@ from paperbook.domain.text import one_line
 
 Schema = dict[str, Any]
 
-# Only what strict mode takes at every provider: no references, formats or lengths, and every field required.
+# Only what every provider's strict mode accepts: no references, formats or lengths, and every field required.
 _TEXT: Schema = {"type": "string"}
 _NUMBER: Schema = {"type": "integer"}
 _TYPES = {"string": str, "integer": int, "boolean": bool, "null": type(None), "array": list, "object": dict}
@@ -35,12 +35,15 @@ def _or_null(schema: Schema) -> Schema:
     return {"anyOf": [schema, {"type": "null"}]}
 
 
-def _list(item: Schema, most: int | None = None) -> Schema:
-    return {"type": "array", "items": item} | ({"maxItems": most} if most else {})
+def _list(item: Schema, max_items: int | None = None) -> Schema:
+    return {"type": "array", "items": item} | ({"maxItems": max_items} if max_items else {})
 
 
 def schema(step: Step, kinds: Iterable[str]) -> Schema:
-    """The lists are bounded, so that an answer ends before `max_output_tokens` does."""
+    """Return the JSON schema for a step's answer.
+
+    The lists of facts have a maximum length, so that an answer fits within `max_output_tokens`.
+    """
     match step:
         case Step.CARVE:
             member = _object(first_page=_NUMBER, last_page=_NUMBER, label=_or_null(_TEXT), title=_or_null(_TEXT))
@@ -66,40 +69,44 @@ def schema(step: Step, kinds: Iterable[str]) -> Schema:
             return _object(sections=_list(_cited(heading=_TEXT), 40))
 
 
-def parse(step: Step, content: str, asked: Schema) -> Reading | Proposal:
+def parse(step: Step, content: str, expected: Schema) -> Reading | Proposal:
+    """Parse a model's answer into the step's result, dropping and counting invalid facts.
+
+    Raises `ReaderError` if the answer is not JSON, or does not fit the `expected` schema.
+    """
     try:
         answer = json.loads(fenced[1] if (fenced := _CODE_FENCE.fullmatch(content)) else content)
     except (ValueError, RecursionError):
         raise ReaderError("the answer is not JSON") from None
-    fields = _shaped(answer, asked)
+    fields = _validated(answer, expected)
     if step is Step.CARVE:
         return Proposal.model_validate(fields)
     for section in fields.get("sections", ()):
-        section["last_page"] = section["page"]  # Sections are closed once all windows are in.
+        section["last_page"] = section["page"]  # The real last page is set once all windows are read.
     try:
         return RESULT_OF[step].model_validate(fields)
     except ValidationError as error:
-        unsound = {fault["loc"][: 2 if isinstance(fields[fault["loc"][0]], list) else 1] for fault in error.errors()}
+        invalid = {fault["loc"][: 2 if isinstance(fields[fault["loc"][0]], list) else 1] for fault in error.errors()}
     for name, value in fields.items():
         if isinstance(value, list):
-            fields[name] = [fact for index, fact in enumerate(value) if (name, index) not in unsound]
-        elif (name,) in unsound:
+            fields[name] = [fact for index, fact in enumerate(value) if (name, index) not in invalid]
+        elif (name,) in invalid:
             fields[name] = None
-    return RESULT_OF[step].model_validate(fields | {"dropped": len(unsound)})
+    return RESULT_OF[step].model_validate(fields | {"dropped": len(invalid)})
 
 
-def _shaped(value: Any, asked: Schema, name: str = "answer") -> Any:
-    """The value with its text cleaned. Not every server enforces the schema that it was given."""
-    if "anyOf" in asked:
-        return None if value is None else _shaped(value, asked["anyOf"][0], name) or None
-    if type(value) is not _TYPES[asked["type"]]:
+def _validated(value: Any, expected: Schema, name: str = "answer") -> Any:
+    """Check a value against a schema, and return it with its text cleaned. Not every server enforces the schema."""
+    if "anyOf" in expected:
+        return None if value is None else _validated(value, expected["anyOf"][0], name) or None
+    if type(value) is not _TYPES[expected["type"]]:
         raise ReaderError(f"the answer does not fit the schema (at {name})")
     if isinstance(value, dict):
-        if missing := asked["properties"].keys() - value.keys():
+        if missing := expected["properties"].keys() - value.keys():
             raise ReaderError(f"the answer does not fit the schema (no {min(missing)})")
-        return {key: _shaped(value[key], field, key) for key, field in asked["properties"].items()}
+        return {key: _validated(value[key], field, key) for key, field in expected["properties"].items()}
     if isinstance(value, list):
-        return [_shaped(item, asked["items"], name) for item in value]
+        return [_validated(item, expected["items"], name) for item in value]
     if name == "page" and isinstance(value, int):
         return max(value, 1)  # A wrong page is corrected from the quote.
     return one_line(value) if isinstance(value, str) else value

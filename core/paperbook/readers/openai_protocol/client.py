@@ -1,4 +1,4 @@
-"""One chat completion, through the `openai` SDK. It takes long to import, so only this module does."""
+"""Requesting chat completions through the `openai` SDK. The SDK is slow to import, so only this module imports it."""
 
 import json
 import logging
@@ -15,7 +15,7 @@ from paperbook.domain.text import one_line, shorten
 
 logging.getLogger("openai").setLevel(logging.CRITICAL)  # OPENAI_LOG would have it log whole prompts.
 
-_HEADERS = (
+_ALLOWED_HEADERS = (
     "host",
     "accept",
     "accept-encoding",
@@ -23,24 +23,26 @@ _HEADERS = (
     "content-length",
     "user-agent",
 )
-_PER_CLIENT = 16
-"""Requests at once. A client looks over all of its connections whenever a request begins or ends."""
+_MAX_REQUESTS_PER_CLIENT = 16
+"""The limit is low because an SDK client scans all its connections whenever a request begins or ends."""
 
 
 class ChatClient:
+    """Sends one leg's requests, spread over as many SDK clients as the load needs."""
+
     def __init__(self, leg: Leg, key: str | None) -> None:
         self._leg = leg
         self._key = key
-        self._tls = httpx2.create_ssl_context(trust_env=leg.is_external)  # It is slow to make, so the clients share it.
-        self._requests_of = {self._new_client(): 0}
+        self._tls = httpx2.create_ssl_context(trust_env=leg.is_external)  # Slow to create, so the clients share it.
+        self._in_flight = {self._new_client(): 0}
 
     def _new_client(self) -> openai.AsyncOpenAI:
         return openai.AsyncOpenAI(
             base_url=self._leg.base_url,
             api_key="set in _own_headers",
             max_retries=0,
-            timeout=None,  # Its time-out is per read, which a dripping answer outlives. The caller has a deadline.
-            # A redirect, or a proxy named in the environment, would take the text where the config does not say.
+            timeout=None,  # The SDK's time-out is per read, so a slow trickle defeats it. The caller has a deadline.
+            # A redirect, or a proxy named in the environment, would send the text to a host that is not in the config.
             http_client=openai.DefaultAsyncHttpxClient(
                 follow_redirects=False,
                 trust_env=self._leg.is_external,
@@ -50,25 +52,30 @@ class ChatClient:
         )
 
     async def _post(self, settings: dict[str, Any]) -> httpx2.Response:
-        with_room = (client for client, requests in self._requests_of.items() if requests < _PER_CLIENT)
+        with_room = (client for client, requests in self._in_flight.items() if requests < _MAX_REQUESTS_PER_CLIENT)
         client = next(with_room, None) or self._new_client()
-        self._requests_of[client] = self._requests_of.get(client, 0) + 1
+        self._in_flight[client] = self._in_flight.get(client, 0) + 1
         try:
             return await client.post("/chat/completions", body=settings, cast_to=httpx2.Response)
         finally:
-            self._requests_of[client] -= 1
+            self._in_flight[client] -= 1
 
     async def _own_headers(self, request: Any) -> None:
-        """The SDK adds headers from OPENAI_* variables, which were meant for some other server."""
-        for name in [name for name in request.headers if name not in _HEADERS]:
+        """Keep only the allowed headers, and add this leg's key.
+
+        The SDK adds headers from OPENAI_* environment variables, which were meant for some other server.
+        """
+        for name in [name for name in request.headers if name not in _ALLOWED_HEADERS]:
             del request.headers[name]
         if self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
 
     async def complete(self, settings: dict[str, Any], usage: Usage) -> str:
-        """The answer's text. The SDK raises nothing for most bad answers, so the body is read here.
+        """Request a completion, record its token counts in `usage`, and return the answer's text.
 
-        Its typed `create` would spend longer checking the request than all the rest of a step takes.
+        Raises `TransientError` for a failure that may pass, and `ReaderError` for any other. The SDK raises nothing for
+        most bad answers, so the body is checked here. The SDK's typed `create` is not used, because it would spend
+        longer validating the request than the rest of a step takes.
         """
         try:
             response = await self._post(settings)
@@ -84,33 +91,38 @@ class ChatClient:
         usage.input_tokens = _count(body, "usage", "prompt_tokens")
         usage.cached_tokens = _count(body, "usage", "prompt_tokens_details", "cached_tokens")
         usage.output_tokens = _count(body, "usage", "completion_tokens")
-        choice = _at(body, "choices", 0)
-        if fault := _at(body, "error") or _at(choice, "error"):  # A gateway has sent its 200 before the model fails.
+        choice = _get_path(body, "choices", 0)
+        if fault := _get_path(body, "error") or _get_path(
+            choice, "error"
+        ):  # A gateway may send 200 before the model fails.
             raise self._failure(_count(fault, "code") or 200, fault, None)
-        ending, content = _at(choice, "finish_reason"), _at(choice, "message", "content")
-        if _at(choice, "message", "refusal") or ending == "content_filter":
+        finish_reason, content = _get_path(choice, "finish_reason"), _get_path(choice, "message", "content")
+        if _get_path(choice, "message", "refusal") or finish_reason == "content_filter":
             raise ReaderError("the model refused")
-        if ending == "length":
+        if finish_reason == "length":
             raise ReaderError("the answer was cut off at max_output_tokens")
         if not isinstance(content, str) or not content.strip():
             raise ReaderError("the answer is empty")
         return content
 
     async def close(self) -> None:
-        for client in list(self._requests_of):
+        for client in list(self._in_flight):
             await client.close()
 
     def _failure(self, status: int, body: object, retry_after: str | None) -> ReaderError:
-        said = _at(body, "message")
+        server_message = _get_path(body, "message")
         message = "an error in place of an answer" if status == 200 else f"HTTP {status}"
-        if isinstance(said, str) and status not in (401, 403):  # Those repeat part of the key.
-            message += f" ({shorten(one_line(said.replace(self._key, '…') if self._key else said), 120)})"
+        if isinstance(server_message, str) and status not in (401, 403):  # Those messages quote part of the key.
+            message += (
+                f" ({shorten(one_line(server_message.replace(self._key, '…') if self._key else server_message), 120)})"
+            )
         if status in (408, 429) or status >= 500:
-            return TransientError(message, _seconds(retry_after))
+            return TransientError(message, _retry_after_seconds(retry_after))
         return ReaderError(message)
 
 
-def _at(value: Any, *path: str | int) -> Any:
+def _get_path(value: Any, *path: str | int) -> Any:
+    """Return the value at a path in parsed JSON, or None if there is none."""
     for step in path:
         try:
             value = None if isinstance(value, str) else value[step]
@@ -120,12 +132,13 @@ def _at(value: Any, *path: str | int) -> Any:
 
 
 def _count(value: Any, *path: str) -> int | None:
-    found = _at(value, *path)
+    """Return the value at a path in parsed JSON if it is a non-negative 32-bit integer, or else None."""
+    found = _get_path(value, *path)
     return found if type(found) is int and 0 <= found < 2**31 else None
 
 
-def _seconds(retry_after: str | None) -> float | None:
-    """The header is a number of seconds, or a date."""
+def _retry_after_seconds(retry_after: str | None) -> float | None:
+    """Convert a Retry-After header, which is a number of seconds or a date, to seconds from now."""
     if retry_after is None:
         return None
     try:
