@@ -1,4 +1,4 @@
-"""The only module that a plugin imports. docs/plugins.md describes it."""
+"""The public plugin API, and the only module that a plugin imports. docs/plugins.md describes it."""
 
 from importlib import import_module
 from types import ModuleType

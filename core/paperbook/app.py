@@ -1,4 +1,4 @@
-"""Start-up and wiring: from the environment and the config to the objects that a process works with."""
+"""Start-up and wiring: building a process's objects from the environment and the config."""
 
 import os
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
@@ -42,22 +42,22 @@ from paperbook.telemetry.tracing import Tracing
 
 @dataclass(frozen=True)
 class Setup:
-    """All that can be checked before a database is touched."""
+    """The config, plugins and readers: everything that can be loaded and checked without a database."""
 
     config: Config
     plugins: Plugins
     chain: tuple[Link, ...]
     children: Children
-    """For PDF work. No process starts until one is needed."""
+    """Child processes for PDF work. None is started until it is needed."""
     settle_children: Children
-    """For settle hooks, so that a long extraction never keeps a pass waiting with the bundle's lock held."""
+    """Separate child processes for settle hooks, so that a pass holding a bundle's lock never waits for extraction."""
 
 
 @dataclass(frozen=True)
 class Services:
     """A process's shared resources, and the parts of the product that are built from them.
 
-    Only commands, the web app and the worker see this. They hand each function the parts that it uses.
+    Only commands, the web app and the worker see this object. They pass each function just the parts that it uses.
     """
 
     config: Config
@@ -126,7 +126,10 @@ class Services:
 
 
 def set_up(file: Path | None, extra: Mapping[str, object] | None = None, reading: ReadingConfig | None = None) -> Setup:
-    """`extra` is plugins that no package declares. `reading` takes the place of the config's."""
+    """Load and check the config, start the plugins and build the chain. Raises `ConfigError`.
+
+    `extra` adds plugins that have no entry point, by name. `reading` overrides the config's `[reading]` table.
+    """
     config = configuration.load(file)
     config = config.model_copy(update={"reading": reading or config.reading})
     started = loading.start(config.plugins, file)
@@ -145,29 +148,37 @@ def set_up(file: Path | None, extra: Mapping[str, object] | None = None, reading
 
 @contextmanager
 def server(home: Path) -> Iterator[tuple[str, bool]]:
-    """The firm's Postgres or else the private one, as it is. Gives its connection string, and whether it is private."""
+    """Yield the Postgres server's connection string and whether it is the private server. The schema is not checked.
+
+    The server is the one that `PAPERBOOK_DATABASE_URL` names or, if that is unset, the private one in `home`.
+    """
     with ExitStack() as stack:
         try:
-            # Root's Postgres runs as another user, who must pass through. The folders inside are closed.
+            # Under root, Postgres runs as another user, who must be able to traverse this folder.
+            # The folders inside it are private.
             home.mkdir(mode=0o711 if os.geteuid() == 0 else 0o700, parents=True, exist_ok=True)
-            theirs = os.environ.get("PAPERBOOK_DATABASE_URL")
-            conninfo = theirs or stack.enter_context(private_postgres(home))
+            configured_url = os.environ.get("PAPERBOOK_DATABASE_URL")
+            conninfo = configured_url or stack.enter_context(private_postgres(home))
         except OSError as error:
             raise ConfigError(
                 f"Cannot use the state folder {home}: {error.strerror}. Set PAPERBOOK_HOME to another."
             ) from error
-        yield conninfo, not theirs
+        yield conninfo, not configured_url
 
 
 @contextmanager
 def database(home: Path) -> Iterator[str]:
-    """The same, with this version's schema."""
+    """Yield the connection string of a database that has this version's schema.
+
+    An empty database is set up. An older schema is upgraded automatically only on the private server.
+    """
     with server(home) as (conninfo, private):
         prepare(conninfo, upgrade=private)
         yield conninfo
 
 
 def store_in(home: Path, config: StoreConfig | None = None) -> Store:
+    """Return the configured file store. The default is the folder `files` in the state folder."""
     folder = config.path if config and config.path else home / "files"
     if config and config.kind == "s3":
         from paperbook.storage.s3 import S3Store  # boto3 takes a third of a second to import.
@@ -178,6 +189,7 @@ def store_in(home: Path, config: StoreConfig | None = None) -> Store:
 
 @asynccontextmanager
 async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncIterator[Services]:
+    """Open the connection pool, create the plugins' tables and yield the `Services`. They are closed on exit."""
     async with AsyncExitStack() as stack:
         stack.push_async_callback(setup.children.close)
         stack.push_async_callback(setup.settle_children.close)

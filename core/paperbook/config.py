@@ -1,4 +1,4 @@
-"""The config file, typed and checked at start-up."""
+"""The config file's models, and loading and validating the file at start-up."""
 
 import os
 import tomllib
@@ -28,32 +28,34 @@ Seconds = Annotated[float, Field(gt=0, le=86_400)]
 Count = Annotated[int, Field(ge=1)]
 
 
-def _beside_config(path: Path, info: ValidationInfo) -> Path:
+def _resolve_from_config_folder(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
 
 
-ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
-"""A path in the config. A relative one starts from the config file's folder."""
+ConfigPath = Annotated[Path, AfterValidator(_resolve_from_config_folder)]
+"""The type of a path in the config. A relative path is resolved from the config file's folder."""
 
 
-def _is_a_url(url: str) -> str:
+def _check_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("it must look like http://127.0.0.1:8080/v1")
     return url
 
 
-Url = Annotated[str, AfterValidator(_is_a_url)]
+Url = Annotated[str, AfterValidator(_check_url)]
 
 
 class Settings(BaseModel):
-    """One table of the config. A key that it does not declare stops start-up."""
+    """The base model of a config table, a plugin's included. A key that the model does not declare stops start-up."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class PluginsConfig(Settings):
+    """The `[plugins]` table."""
+
     # The other keys are plugins' own tables, which are checked when the plugins are loaded.
     model_config = ConfigDict(extra="allow")
 
@@ -61,7 +63,7 @@ class PluginsConfig(Settings):
 
 
 class Leg(Settings):
-    """One reader in the chain."""
+    """The settings of one reader in the chain: a `[[models.chain]]` table."""
 
     alias: str = Field(pattern=r"^[\w.-]{1,40}$")
     kind: str = "openai"
@@ -77,12 +79,17 @@ class Leg(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _offline_by_name(cls, table: Any) -> Any:
+    def _infer_offline_kind(cls, table: Any) -> Any:
+        """Treat a table that holds only `alias = "offline"` as the offline reader."""
         return {"kind": "offline"} | table if table == {"alias": "offline"} else table
 
     @property
     def is_external(self) -> bool:
-        """Unless the config says, a leg is external where its address is not plainly a private one."""
+        """Whether this leg sends text outside the firm.
+
+        The `external` key decides, if it is set. Otherwise every leg is external except the offline reader and those
+        whose `base_url` is `localhost` or a private IP address.
+        """
         if self.external is not None:
             return self.external
         if self.base_url is None:
@@ -95,6 +102,8 @@ class Leg(Settings):
 
 
 class ModelsConfig(Settings):
+    """The `[models]` table: the chain and its time-outs."""
+
     leg_timeout: Seconds = 70
     step_timeout: Seconds = 240
     segment_timeout: Seconds | None = None
@@ -102,7 +111,7 @@ class ModelsConfig(Settings):
     chain: list[Leg] = []
 
     @model_validator(mode="after")
-    def _legs_fit(self) -> Self:
+    def _check_chain(self) -> Self:
         if len({leg.alias for leg in self.chain}) < len(self.chain):
             raise ValueError("two legs of the chain have the same alias")
         if any(leg.alias == BY_A_PERSON for leg in self.chain):
@@ -117,45 +126,56 @@ class ModelsConfig(Settings):
         return self
 
     def timeout_for(self, step: Step) -> float:
-        """One leg's time for one window. A long list of sections takes longer to write than a card."""
+        """Return the seconds that one leg has for one window. `segment` gets more, because its answer is longer."""
         return self.segment_timeout or 1.5 * self.leg_timeout if step is Step.SEGMENT else self.leg_timeout
 
     @property
     def timed_legs(self) -> list[Leg]:
-        """The offline reader waits on no server, so it needs no share of a step."""
+        """The legs that share `step_timeout`: all but the offline reader, which waits on no server."""
         return [leg for leg in self.chain if leg.kind != "offline"]
 
     @property
     def legs(self) -> list[Leg]:
+        """The configured chain or, if there is none, the offline reader alone."""
         return self.chain or [Leg(alias="offline", kind="offline")]
 
 
 class ReadingConfig(Settings):
+    """The `[reading]` table: how dates are read, and the firm's own kinds of document."""
+
     date_order: Literal["day_first", "month_first"] = "day_first"
     kinds: dict[str, list[str]] = {}
 
     @property
     def dates(self) -> Dates:
+        """A date finder that uses the configured order of day and month."""
         return Dates(day_first=self.date_order == "day_first")
 
 
 class WorkerConfig(Settings):
+    """The `[worker]` table: one process's concurrency, and when a silent worker counts as dead."""
+
     clerks: Count = 32
     stalled_after: Annotated[float, Field(ge=1, le=86_400)] = 30
     pdf_processes: Count = min(os.cpu_count() or 1, 8)
 
 
 class WebConfig(Settings):
+    """The `[web]` table."""
+
     url: Annotated[str, Field(pattern=r"^https?://[^/\s]+/?$")] | None = None
     trusted_proxies: list[str] = ["127.0.0.1", "::1"]
     session_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
     max_upload_mb: Annotated[int, Field(ge=1, le=MOST_BYTES // 1024**2)] = MOST_BYTES // 1024**2
 
     def link(self, secret: str, served_at: str = "http://127.0.0.1:8000") -> str:
+        """Return the URL of a one-time sign-in link. `served_at` is the base if `web.url` is not set."""
         return f"{(self.url or served_at).rstrip('/')}/welcome/{secret}"
 
 
 class StoreConfig(Settings):
+    """The `[store]` table: a folder or an S3 bucket for the stored files."""
+
     kind: Literal["folder", "s3"] = "folder"
     path: ConfigPath | None = None
     endpoint_url: Url | None = None
@@ -167,7 +187,7 @@ class StoreConfig(Settings):
     ca_file: ConfigPath | None = None
 
     @model_validator(mode="after")
-    def _of_one_kind(self) -> Self:
+    def _check_keys_match_kind(self) -> Self:
         if self.kind == "s3" and not (self.endpoint_url and self.bucket):
             raise ValueError("an S3 store needs an endpoint_url and a bucket")
         if self.kind == "folder" and (self.endpoint_url or self.bucket):
@@ -176,16 +196,22 @@ class StoreConfig(Settings):
 
 
 class ClerksConfig(Settings):
+    """The `[clerks]` table, for isolated clerks."""
+
     isolated: bool = False
     url_lifetime: Seconds = 900
 
 
 class MonitoringConfig(Settings):
+    """The `[monitoring]` table: the log format, and where traces are sent."""
+
     logs: Literal["text", "json"] = "text"
     traces_url: Url | None = None
 
 
 class Config(Settings):
+    """The whole config file."""
+
     plugins: PluginsConfig = PluginsConfig()
     models: ModelsConfig = ModelsConfig()
     reading: ReadingConfig = ReadingConfig()
@@ -197,13 +223,14 @@ class Config(Settings):
 
 
 def home() -> Path:
-    """The state folder. Root's is a system one, since its Postgres runs as another user."""
+    """Return the state folder. Root's default is a system folder, because its Postgres runs as another user."""
     if chosen := os.environ.get("PAPERBOOK_HOME"):
         return Path(chosen).expanduser().absolute()
     return Path("/var/lib/paperbook") if os.geteuid() == 0 else platformdirs.user_data_path("paperbook")
 
 
 def config_file() -> Path | None:
+    """Return the file that `PAPERBOOK_CONFIG` names, else `paperbook.toml` in the state folder, else None."""
     if chosen := os.environ.get("PAPERBOOK_CONFIG"):
         return Path(chosen).expanduser().absolute()
     default = home() / "paperbook.toml"
@@ -211,6 +238,7 @@ def config_file() -> Path | None:
 
 
 def load(file: Path | None) -> Config:
+    """Read and validate a config file, or return the defaults if `file` is None. Raises `ConfigError`."""
     if file is None:
         return Config()
     try:
@@ -228,11 +256,14 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validate(model: type[Model], table: Any, file: Path | None, within: tuple[str, ...] = ()) -> Model:
-    """Check a table of the config, and turn the first fault into one line that says what to change."""
+    """Validate a config table against a model. Raises a one-line `ConfigError` that says what to change.
+
+    `within` is the table's own key path, which the message puts before the key at fault.
+    """
     try:
         return model.model_validate(table, context={"folder": file.parent if file else Path()})
     except ValidationError as error:
-        # A mistyped key often leaves a required one missing too. The typing slip is the cause.
+        # A mistyped key often leaves a required one missing too. Report the mistyped key, which is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         key = ".".join(str(part) for part in (*within, *fault["loc"]) if isinstance(part, str))
         if fault["type"] == "extra_forbidden":
@@ -244,6 +275,7 @@ def validate(model: type[Model], table: Any, file: Path | None, within: tuple[st
 
 
 def _model_at(model: type[BaseModel], path: tuple[int | str, ...]) -> type[BaseModel]:
+    """Return the nested model that a validation error's location points to."""
     for part in path:
         if field := model.model_fields.get(str(part)):
             inner = (field.annotation, *get_args(field.annotation))

@@ -1,4 +1,4 @@
-"""Errors that a person is meant to read. Each names its cause, and carries an exit status."""
+"""Errors whose messages are written for users, their exit statuses, and helpers that word errors."""
 
 import traceback
 from difflib import get_close_matches
@@ -9,31 +9,34 @@ from paperbook.domain.text import one_line
 
 
 class Exit(IntEnum):
+    """A command's exit status."""
+
     OK = 0
     FAILED = 1
     BAD_INPUT = 2
     UNREAD = 3
+    """The bundle finished, but some of its members are unread."""
     INTERRUPTED = 130
 
 
 class PaperbookError(Exception):
-    """The program or a service failed."""
+    """The base of errors whose message is shown to the user. Raised itself when the program or a service fails."""
 
     exit = Exit.FAILED
 
 
 class InputError(PaperbookError):
-    """A file, an id or an argument cannot be used."""
+    """A file, an id or an argument cannot be used. The message is shown to the user."""
 
     exit = Exit.BAD_INPUT
 
 
 class NotFoundError(InputError):
-    """What was named does not exist, or is not the caller's to see."""
+    """The requested object does not exist, or the caller is not allowed to see it."""
 
 
 class ConflictError(InputError):
-    """It cannot be done as things now stand."""
+    """The request conflicts with the current state, as when a name is already taken."""
 
 
 class TooLargeError(InputError):
@@ -45,7 +48,7 @@ class LockedError(InputError):
 
 
 class ConfigError(InputError):
-    """The config cannot be used. Raised at start-up."""
+    """The config cannot be used. Raised at start-up, and the message is shown to the user."""
 
 
 class StoreError(PaperbookError):
@@ -57,15 +60,15 @@ class ChildError(PaperbookError):
 
 
 def suggest(word: str, known: list[str]) -> str:
-    """The sentence that follows "unknown name": the nearest right one, or else all of them."""
+    """Return a hint for an unknown name: the closest known name or, if none is close, the list of them all."""
     if nearest := get_close_matches(word, known, n=1, cutoff=0.55):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {', '.join(sorted(known))}." if known else "There are none to choose from."
 
 
 def for_log(error: BaseException) -> str:
-    """An error's type and place. Its message is left out, because it may quote a document."""
-    if isinstance(error, StoreError):  # It names only the store, a key and the system's reason.
+    """Describe an error for the log, by its type and location. Its message is left out: it may quote a document."""
+    if isinstance(error, StoreError):  # Its message is safe: only the store, a key and the system's reason.
         return f"StoreError: {error}"
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
@@ -73,7 +76,7 @@ def for_log(error: BaseException) -> str:
 
 
 def for_status(error: BaseException) -> str:
-    """An error in one line, for someone who may see the bundle."""
+    """Describe an error in one line, for a user who is allowed to see the bundle. It may quote a document."""
     message = one_line(str(error).partition("\n")[0])[:300]
     if isinstance(error, PaperbookError):
         return message

@@ -18,19 +18,24 @@ class RunState(NamedTuple):
 
 
 class Backend(Protocol):
-    """Serves one run. Each call waits out an outage, since the caller may hold an answer that was paid for."""
+    """The chain's access to shared state, for one run.
+
+    Each call retries through an outage, because the caller may hold an answer that was paid for.
+    """
 
     @property
-    def chain(self) -> Sequence[Link]: ...
+    def chain(self) -> Sequence[Link]:
+        """The configured legs with their readers, in order."""
 
     @property
-    def models(self) -> ModelsConfig: ...
+    def models(self) -> ModelsConfig:
+        """The `[models]` config, for its time-outs."""
 
     def slot(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]:
         """Hold one of a leg's `max_concurrency` slots. Among those waiting, the lowest `rank` goes first."""
 
     async def run_state(self) -> RunState:
-        """The run's current state. Raises `ReplacedError` if this attempt no longer holds its job."""
+        """Return the run's current state. Raises `ReplacedError` if this attempt no longer holds its job."""
 
     async def record_call(self, call: ModelCall) -> None:
         """Count a request to a leg, and store its token usage."""

@@ -1,6 +1,6 @@
-"""Asking one leg about one window: its slot, its deadline, its retries and its line in the account.
+"""Asking one leg about one window: taking a slot, enforcing the deadline, retrying and recording the call.
 
-Only work is on the clock. Waiting for a slot or for the database happens outside every deadline.
+Time spent waiting for a slot or for the database does not count against any deadline.
 """
 
 import asyncio
@@ -17,36 +17,40 @@ from paperbook.errors import for_log, for_status
 log = logging.getLogger(__name__)
 
 PAUSES = (0.5, 2.0, 5.0)
-"""Seconds before each retry on the last leg, where the server names no time of its own."""
+"""Seconds before each retry on the last leg, unless the server says how long to wait."""
 
 
-class _OverdueError(ReaderError):
-    pass
+class _DeadlineError(ReaderError):
+    """The leg did not answer before its deadline."""
 
 
 class Call:
+    """One step's requests to one leg. Transient errors are retried only if the leg is the `last`."""
+
     def __init__(self, backend: Backend, link: Link, rank: float, *, last: bool) -> None:
         self._backend = backend
         self._rank = rank
         self._pauses = PAUSES if last else ()
         self.link = link
         self.longest_failure = 0.0
-        """What the slowest window that failed took of its step."""
+        """The most seconds that any failed window took. The seat subtracts it from the step's remaining time."""
 
     async def answer(self, request: Request, time_left: float) -> Reading | Proposal:
+        """Return the leg's answer for one window, within `time_left` seconds. Raises `ReaderError`."""
         await self.link.reader.open()
         pauses, spent = iter(self._pauses), 0.0
-        # The slot is kept through a pause, so a server that asks for a rest gets one from the other clerks too.
+        # The slot is kept through a pause, so that other clerks cannot use it while the server wants a back-off.
         async with self._backend.slot(self.link.leg, self._rank):
             while True:
-                # Asked afresh each time, so that marking a matter local-only stops what is already under way.
+                # Checked before every try, so that marking a matter local-only also stops runs in progress.
                 paid = self.link.reader.checked or self.link.leg.is_external
-                if paid and (lack := self.link.lacks((await self._backend.run_state()).local_only)):
-                    raise ReaderError(lack)
-                result, seconds = await self._try(replace(request, usage=Usage()), time_left - spent)
+                if paid and (problem := self.link.lacks((await self._backend.run_state()).local_only)):
+                    raise ReaderError(problem)
+                result, seconds = await self._try_once(replace(request, usage=Usage()), time_left - spent)
                 if not isinstance(result, ReaderError):
                     return result
-                await self._backend.run_state()  # A time-out in a frozen worker is not the leg's failure.
+                # This raises if the worker froze and lost its job, in which case a time-out is not the leg's fault.
+                await self._backend.run_state()
                 spent += seconds
                 pause = next(pauses, None) if isinstance(result, TransientError) else None
                 if pause is not None and isinstance(result, TransientError) and result.retry_after is not None:
@@ -57,7 +61,8 @@ class Call:
                 await asyncio.sleep(pause)
                 spent += pause
 
-    async def _try(self, request: Request, time_left: float) -> tuple[Reading | Proposal | ReaderError, float]:
+    async def _try_once(self, request: Request, time_left: float) -> tuple[Reading | Proposal | ReaderError, float]:
+        """Send one request and record it. Returns the answer or the error, and the seconds that it took."""
         leg = self.link.leg
         deadline = min(self._backend.models.timeout_for(request.step), time_left)
         if deadline <= 0 and leg.kind != "offline":
@@ -65,17 +70,18 @@ class Call:
         began = time.monotonic()
         result = await self._read(request, None if leg.kind == "offline" else deadline)
         seconds = time.monotonic() - began
-        failed = "timeout" if isinstance(result, _OverdueError) else "failed"
+        failed = "timeout" if isinstance(result, _DeadlineError) else "failed"
         outcome = failed if isinstance(result, ReaderError) else "answered"
         await self._backend.record_call(ModelCall(leg.alias, request.step, outcome, seconds, request.usage))
         return result, seconds
 
     async def _read(self, request: Request, deadline: float | None) -> Reading | Proposal | ReaderError:
+        """Call the reader, and validate the answer's type and pages. An error is returned, not raised."""
         try:
             async with asyncio.timeout(deadline):
                 result = await self.link.reader.read(request)
         except TimeoutError:
-            return _OverdueError(f"no answer within {deadline or 0:.3g} s")
+            return _DeadlineError(f"no answer within {deadline or 0:.3g} s")
         except ReaderError as error:
             return error
         except Exception as error:

@@ -1,7 +1,7 @@
-"""A leg's `max_concurrency`, held across all workers.
+"""Enforcing a leg's `max_concurrency` across all workers.
 
-A request takes a ticket, and may be sent once fewer than `max_concurrency` live tickets are ahead of it. Its
-holder keeps renewing it, so the slot of a process that dies or freezes comes free within one lease.
+A request takes a ticket, and may be sent once fewer than `max_concurrency` live tickets are ahead of it. The holder
+keeps renewing its ticket, so the slot of a process that dies or freezes is freed within one lease.
 """
 
 import asyncio
@@ -24,99 +24,115 @@ _TICKET_LOCK = 0x7061_7065_7262_6B03
 _EXPIRY = "clock_timestamp() + %(lease)s * interval '1 second'"
 
 # Without the lock, a later ticket could commit first, and find nobody ahead of it.
-_TAKE = f"""WITH cleared AS (DELETE FROM leg_tickets WHERE id IN (
+_TAKE_TICKET = f"""WITH cleared AS (DELETE FROM leg_tickets WHERE id IN (
                 SELECT id FROM leg_tickets WHERE expires_at < now() - interval '1 day' FOR UPDATE SKIP LOCKED))
             INSERT INTO leg_tickets (leg, expires_at)
             SELECT %(leg)s, {_EXPIRY} FROM pg_advisory_xact_lock({_TICKET_LOCK}) RETURNING id"""
-_AHEAD = "SELECT count(*) FROM leg_tickets WHERE leg = %(leg)s AND id < %(id)s AND expires_at > now()"
-_RENEW = f"UPDATE leg_tickets SET expires_at = {_EXPIRY} WHERE id = ANY(%(ids)s)"
-_RETURN = f"WITH gone AS (DELETE FROM leg_tickets WHERE id = %(id)s) SELECT pg_notify('{_CHANNEL}', %(leg)s)"
+_COUNT_AHEAD = "SELECT count(*) FROM leg_tickets WHERE leg = %(leg)s AND id < %(id)s AND expires_at > now()"
+_RENEW_TICKETS = f"UPDATE leg_tickets SET expires_at = {_EXPIRY} WHERE id = ANY(%(ids)s)"
+_RELEASE_TICKET = f"WITH gone AS (DELETE FROM leg_tickets WHERE id = %(id)s) SELECT pg_notify('{_CHANNEL}', %(leg)s)"
 
 
-class _Line:
-    """This process's requests for one leg. Only as many as it has slots take tickets, the most senior first."""
+class _WaitQueue:
+    """A semaphore for this process's requests to one leg, which admits the lowest rank first.
+
+    Only admitted requests take tickets, so a process never has more tickets than the leg has slots.
+    """
 
     def __init__(self) -> None:
-        self._inside = 0
+        self._admitted = 0
         self._waiting: list[tuple[float, int, asyncio.Future[None]]] = []
         self._arrivals = itertools.count()
 
     @asynccontextmanager
-    async def turn(self, slots: int, rank: float) -> AsyncIterator[None]:
-        called = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._waiting, (rank, next(self._arrivals), called))
-        self._call_next(slots)
+    async def acquire(self, slots: int, rank: float) -> AsyncIterator[None]:
+        """Wait for one of `slots` places, and hold it for the duration of the block."""
+        admission = asyncio.get_running_loop().create_future()
+        heapq.heappush(self._waiting, (rank, next(self._arrivals), admission))
+        self._admit_next(slots)
         try:
-            await called
+            await admission
             yield
         finally:
-            if not called.cancelled():
-                self._inside -= 1
-                self._call_next(slots)
+            if not admission.cancelled():
+                self._admitted -= 1
+                self._admit_next(slots)
 
-    def _call_next(self, slots: int) -> None:
-        while self._waiting and self._inside < slots:
-            *_, called = heapq.heappop(self._waiting)
-            if not called.cancelled():
-                self._inside += 1
-                called.set_result(None)
+    def _admit_next(self, slots: int) -> None:
+        while self._waiting and self._admitted < slots:
+            *_, admission = heapq.heappop(self._waiting)
+            if not admission.cancelled():
+                self._admitted += 1
+                admission.set_result(None)
 
 
 class LocalLimiter:
-    """For an isolated clerk, which can keep the limit only within its own process."""
+    """Enforces `max_concurrency` within one process only. An isolated clerk uses it, because it has no database."""
 
     def __init__(self) -> None:
-        self._lines: dict[str, _Line] = defaultdict(_Line)
+        self._queues: dict[str, _WaitQueue] = defaultdict(_WaitQueue)
 
     def hold(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]:
-        return self._lines[leg.alias].turn(leg.max_concurrency, rank) if leg.max_concurrency else nullcontext()
+        """Hold one of the leg's slots for the duration of the block. The lowest `rank` goes first."""
+        return self._queues[leg.alias].acquire(leg.max_concurrency, rank) if leg.max_concurrency else nullcontext()
 
 
 class SharedLimiter:
+    """Enforces `max_concurrency` across processes, with tickets that expire after `lease` seconds unless renewed."""
+
     def __init__(self, conninfo: str, pool: Pool, lease: float) -> None:
         self._conninfo = conninfo
         self._pool = pool
         self._lease = lease
-        self._lines: dict[str, _Line] = defaultdict(_Line)
+        self._queues: dict[str, _WaitQueue] = defaultdict(_WaitQueue)
         self._tickets: dict[int, asyncio.Event] = {}
-        self._duties: list[asyncio.Task[NoReturn]] = []
+        self._background_tasks: list[asyncio.Task[NoReturn]] = []
 
     @asynccontextmanager
     async def hold(self, leg: Leg, rank: float) -> AsyncIterator[None]:
-        """A lower `rank` goes first. So a member's steps follow one another while its prompt is cached."""
+        """Hold one of the leg's slots for the duration of the block.
+
+        Within a process the lowest `rank` goes first, so a member's steps run together while its prompt is cached.
+        """
         if leg.max_concurrency is None:
             yield
             return
-        if not self._duties:
+        if not self._background_tasks:
             listening = listen(self._conninfo, [_CHANNEL], lambda _: self._wake(), self._wake)
-            self._duties = [asyncio.create_task(listening), asyncio.create_task(self._renew())]
-        async with self._lines[leg.alias].turn(leg.max_concurrency, rank):
-            ticket = {"leg": leg.alias, "id": (await self._ask(_TAKE, leg=leg.alias, lease=self._lease)).id}
-            moved = self._tickets[ticket["id"]] = asyncio.Event()
+            self._background_tasks = [asyncio.create_task(listening), asyncio.create_task(self._renew())]
+        async with self._queues[leg.alias].acquire(leg.max_concurrency, rank):
+            ticket = {
+                "leg": leg.alias,
+                "id": (await self._fetch_one(_TAKE_TICKET, leg=leg.alias, lease=self._lease)).id,
+            }
+            queue_moved = self._tickets[ticket["id"]] = asyncio.Event()
             try:
-                while (await self._ask(_AHEAD, **ticket)).count >= leg.max_concurrency:
-                    await moved.wait()
-                    moved.clear()
+                while (await self._fetch_one(_COUNT_AHEAD, **ticket)).count >= leg.max_concurrency:
+                    await queue_moved.wait()
+                    queue_moved.clear()
                 yield
             finally:
                 del self._tickets[ticket["id"]]
-                with suppress(psycopg.Error):  # Then it expires.
+                with suppress(psycopg.Error):  # A ticket that cannot be deleted expires by itself.
                     async with self._pool.connection(timeout=2) as conn:
-                        await conn.execute(_RETURN, ticket)
+                        await conn.execute(_RELEASE_TICKET, ticket)
 
     async def close(self) -> None:
-        await cancel_and_wait(*self._duties)
+        """Stop the background tasks that listen for free slots and renew tickets."""
+        await cancel_and_wait(*self._background_tasks)
 
-    async def _ask(self, query: str, **params: Any) -> Any:
-        async def ask() -> Any:
+    async def _fetch_one(self, query: str, **params: Any) -> Any:
+        """Return a query's first row, retrying through outages."""
+
+        async def fetch() -> Any:
             async with self._pool.connection() as conn:
                 return await fetch_one(conn, query, params)
 
-        return await retry_through_outages(ask)
+        return await retry_through_outages(fetch)
 
     def _wake(self) -> None:
-        for moved in self._tickets.values():
-            moved.set()
+        for queue_moved in self._tickets.values():
+            queue_moved.set()
 
     async def _renew(self) -> NoReturn:
         while True:
@@ -124,5 +140,5 @@ class SharedLimiter:
             if self._tickets:
                 with suppress(psycopg.Error):
                     async with self._pool.connection() as conn:
-                        await conn.execute(_RENEW, {"ids": list(self._tickets), "lease": self._lease})
+                        await conn.execute(_RENEW_TICKETS, {"ids": list(self._tickets), "lease": self._lease})
                 self._wake()  # A ticket that expires sends no notification.

@@ -49,9 +49,9 @@ class DatabaseBackend:
 
 
 async def _run_states(
-    conn: Connection, asked: Sequence[tuple[UUID, attempts.Attempt | None]]
+    conn: Connection, batch: Sequence[tuple[UUID, attempts.Attempt | None]]
 ) -> list[tuple[bool, bool, bool]]:
-    """For each run: whether its attempt holds its job, whether it is still wanted, and whether it is local-only."""
+    """Return for each run whether its attempt holds its job, whether it is current, and whether it is local-only."""
     return await fetch_all(
         conn,
         f"""SELECT a.job IS NULL OR {ATTEMPT_HOLDS_JOB} AS held,
@@ -60,5 +60,5 @@ async def _run_states(
             FROM jsonb_to_recordset(%s) AS a(place integer, run uuid, {ATTEMPT_COLUMNS})
             LEFT JOIN runs r ON r.id = a.run LEFT JOIN claims c ON c.run_id = a.run
             LEFT JOIN bundles b ON b.id = r.bundle_id LEFT JOIN matters m ON m.id = b.matter_id ORDER BY a.place""",
-        [Jsonb([{"place": n, "run": str(run), **(job.columns if job else {})} for n, (run, job) in enumerate(asked)])],
+        [Jsonb([{"place": n, "run": str(run), **(job.columns if job else {})} for n, (run, job) in enumerate(batch)])],
     )

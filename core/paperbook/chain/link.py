@@ -13,7 +13,7 @@ class Link(NamedTuple):
     reader: Reader
 
     def lacks(self, local_only: bool) -> str | None:
-        """Why this leg cannot be used for a matter, or None if it can."""
+        """Return why this leg cannot be used for a matter with this `local_only` flag, or None if it can."""
         if local_only and self.leg.is_external:
             return "it is external, and the matter is local-only"
         return self.reader.lacks()

@@ -1,4 +1,4 @@
-"""A seat in the chain of readers: which leg is asked, for how long, and when the next one is."""
+"""A clerk's seat in the chain: choosing which leg to ask, for how long, and when to fall back to the next."""
 
 import logging
 import time
@@ -10,53 +10,61 @@ from paperbook.chain.backend import Backend
 from paperbook.chain.call import Call
 from paperbook.chain.link import Link
 from paperbook.chain.windows import Window, windows
+from paperbook.domain.envelope import Envelope
 from paperbook.domain.reader import ReaderError, Request
 from paperbook.domain.steps import Proposal, Reading, Step
 from paperbook.jobs.tasks import gather_or_cancel
 
 log = logging.getLogger(__name__)
 
-WINDOWS_AT_ONCE = 16
-SMALLEST_ROOM = 200
+DEFAULT_WINDOW_CONCURRENCY = 16
+"""How many of a step's windows are sent at once to a leg that has no `max_concurrency`."""
+MIN_PAGE_TOKENS = 200
+"""A leg fails if its prompt leaves fewer tokens than this for the pages."""
 
 
 class Answer(NamedTuple):
+    """One leg's result for one window."""
+
     window: Window
     result: Reading | Proposal
     link: Link
 
 
 class Seat:
-    """It stays on the leg that answered and moves only forward, but never past the last leg."""
+    """A run's position in the chain. It stays on the leg that answered, and moves only forward, up to the last leg."""
 
     def __init__(self, backend: Backend, requests: Sequence[Request], place: int = 0) -> None:
-        """`requests` is all that it will be asked, so that the steps can share their windows."""
+        """Start at the leg with index `place`. `requests` is all of the run's steps, so they can share windows."""
         self._backend = backend
         self._requests = requests
         self._carving = requests[0].step is Step.CARVE
         self._links = [link for link in backend.chain if link.reader.carves or not self._carving]
         self._windows: dict[str, list[Window]] = {}
-        # A whole bundle waits on its carve, and all annexures on the main document.
-        self._rank = -1 if requests[0].envelope.urgent else time.monotonic() if requests[0].envelope.ordinal else 0
+        self._rank = _rank(requests[0].envelope)
         self.place = min(place, len(self._links) - 1)
 
     @property
     def alias(self) -> str:
+        """The alias of the current leg."""
         return self._links[self.place].leg.alias
 
     async def read(self, request: Request) -> list[Answer]:
-        """An answer for each window, in order. Raises `ReaderError` when the chain is exhausted."""
+        """Return an answer for each window, in order, trying each usable leg from the current one onward.
+
+        Raises `ReaderError`, with each leg's reason, if they all fail.
+        """
         local_only = await self._local_only()
-        lacks = {link.leg.alias: link.lacks(local_only) for link in self._links[self.place :]}
-        usable = [place for place, link in enumerate(self._links) if lacks.get(link.leg.alias, "passed") is None]
-        failures = {alias: lack for alias, lack in lacks.items() if lack}
+        problems = {link.leg.alias: link.lacks(local_only) for link in self._links[self.place :]}
+        usable = [place for place, link in enumerate(self._links) if problems.get(link.leg.alias, "passed") is None]
+        failures = {alias: problem for alias, problem in problems.items() if problem}
         answers: list[Answer] = []
-        # The offline reader is no reason to give up on a model that asks for a moment.
-        last = [place for place in usable if self._links[place].leg.kind != "offline"][-1:]
+        # The last model leg retries transient errors, even if the offline reader comes after it.
+        last_model = [place for place in usable if self._links[place].leg.kind != "offline"][-1:]
         time_left = self._backend.models.step_timeout
         for place in usable:
             self.place = place
-            call = Call(self._backend, self._links[place], self._rank, last=place in last)
+            call = Call(self._backend, self._links[place], self._rank, last=place in last_model)
             try:
                 await self._ask(call, request, answers, time_left)
             except ReaderError as error:
@@ -64,25 +72,26 @@ class Seat:
                 failures[self.alias] = str(error) or "no answer"
                 time_left -= call.longest_failure
             else:
-                ours = [answer for answer in answers if answer.link is call.link]
-                earlier = [answer for answer in answers if not _covered(answer.window, ours)]
-                return sorted(ours + earlier, key=lambda answer: answer.window.start)
-        named = [f"{alias}: {failures[alias]}" for alias in lacks]
-        raise ReaderError("; ".join(named))
+                from_this_leg = [answer for answer in answers if answer.link is call.link]
+                earlier = [answer for answer in answers if not _covered(answer.window, from_this_leg)]
+                return sorted(from_this_leg + earlier, key=lambda answer: answer.window.start)
+        reasons = [f"{alias}: {failures[alias]}" for alias in problems]
+        raise ReaderError("; ".join(reasons))
 
     async def has_no_leg(self) -> bool:
+        """Return whether every leg of the chain is unusable for this run."""
         local_only = await self._local_only()
         return all(link.lacks(local_only) for link in self._links)
 
     async def _ask(self, call: Call, request: Request, answers: list[Answer], time_left: float) -> None:
-        """Have one leg read what no earlier leg has. What it does answer is kept, even if it then fails."""
+        """Ask one leg for the windows that no earlier leg answered. Answers are added to `answers` even if it fails."""
         wanted = self._windows_of(call.link)
         if request.step is Step.CLASSIFY:
             wanted = [] if answers else wanted[:1]
         unread = iter([window for window in wanted if not _covered(window, answers)])
         failures: list[ReaderError] = []
 
-        async def take() -> None:
+        async def read_windows() -> None:
             while not failures and (window := next(unread, None)):
                 try:
                     result = await call.answer(replace(request, pages=window.pages), time_left)
@@ -90,15 +99,16 @@ class Seat:
                 except ReaderError as error:
                     failures.append(error)
 
-        at_once = min(len(wanted), call.link.leg.max_concurrency or WINDOWS_AT_ONCE)
-        await gather_or_cancel(take() for _ in range(at_once))
+        concurrency = min(len(wanted), call.link.leg.max_concurrency or DEFAULT_WINDOW_CONCURRENCY)
+        await gather_or_cancel(read_windows() for _ in range(concurrency))
         if failures:
             raise failures[0]
 
     def _windows_of(self, link: Link) -> list[Window]:
+        """Return the pages divided into windows that fit this leg in every step."""
         if link.leg.alias not in self._windows:
             rooms = [room for request in self._requests if (room := link.reader.room(request)) is not None]
-            if min(rooms, default=SMALLEST_ROOM) < SMALLEST_ROOM:
+            if min(rooms, default=MIN_PAGE_TOKENS) < MIN_PAGE_TOKENS:
                 raise ReaderError("the note, the context and the style guide leave no room in its context_tokens")
             self._windows[link.leg.alias] = windows(self._requests[0].pages, min(rooms, default=None))
         return self._windows[link.leg.alias]
@@ -107,7 +117,16 @@ class Seat:
         return any(link.leg.is_external for link in self._links) and (await self._backend.run_state()).local_only
 
 
+def _rank(envelope: Envelope) -> float:
+    """Return a run's rank in the queue for a leg's slots, where the lowest goes first."""
+    if envelope.urgent:
+        return -1
+    # A whole bundle waits on its carve, and all annexures on the main document, so those two go before annexures.
+    return time.monotonic() if envelope.ordinal else 0
+
+
 def _covered(window: Window, answers: Sequence[Answer]) -> bool:
+    """Return whether the answers' windows, taken together, cover all of this window's text."""
     reached = window.start
     for answer in sorted(answers, key=lambda answer: answer.window.start):
         if answer.window.start <= reached:

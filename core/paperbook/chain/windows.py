@@ -1,4 +1,4 @@
-"""Dividing pages into windows that fit a leg. Every character is in exactly one."""
+"""Dividing pages into windows that fit a leg's context. Every character is in exactly one window."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,13 +6,16 @@ from dataclasses import dataclass, field, replace
 from paperbook.domain.pages import Page
 from paperbook.domain.tokens import estimate
 
-PAGE_MARK = 12
-"""The tokens that a prompt spends on saying which page comes next."""
+PAGE_MARKER_TOKENS = 12
+"""The tokens that a prompt uses for the marker before each page."""
 
 
 @dataclass
 class Window:
-    """`start` and `end` count characters from the member's first, so that two legs' windows can be compared."""
+    """Consecutive pages, or parts of pages, that fit in one request.
+
+    `start` and `end` are character offsets in the member's text, so that two legs' windows can be compared.
+    """
 
     start: int
     end: int
@@ -20,6 +23,7 @@ class Window:
 
 
 def windows(pages: Sequence[Page], room: int | None) -> list[Window]:
+    """Divide pages into windows of at most `room` tokens each. If `room` is None, there is a single window."""
     found, used = [Window(0, 0)], 0
     for page in pages:
         for piece, cost in [(page, 0)] if room is None else _pieces(page, room):
@@ -27,14 +31,14 @@ def windows(pages: Sequence[Page], room: int | None) -> list[Window]:
                 found.append(Window(found[-1].end, found[-1].end))
                 used = 0
             found[-1].pages.append(piece)
-            found[-1].end += len(piece.text) + (piece.text == "")
+            found[-1].end += max(len(piece.text), 1)  # An empty page counts as 1, so that its window has a length.
             used += cost
     return found
 
 
 def _pieces(page: Page, room: int) -> Iterator[tuple[Page, int]]:
-    """A page that is too long by itself is halved, at a line or a word where there is one."""
-    cost = estimate(page.text) + PAGE_MARK
+    """Yield a page with its token cost. One that is too long is halved until it fits, at a line or word if possible."""
+    cost = estimate(page.text) + PAGE_MARKER_TOKENS
     if cost <= room:
         yield page, cost
         return

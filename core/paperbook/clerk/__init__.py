@@ -1,1 +1,1 @@
-"""Reading one member in three steps."""
+"""The clerk: reading one member in three steps, and checking the answers against its pages."""

@@ -1,7 +1,7 @@
-"""Keeping of a reader's answer only what the member's own pages bear out.
+"""Removing from a reader's answer whatever the member's own pages do not support.
 
-A quote must stand on the pages, and the fact must stand in the quote: a true quote beside a false value is
-the easiest way to be fooled.
+The quote must appear on the pages, and the fact must appear in the quote. Without the second check, a true quote beside
+a false value would pass.
 """
 
 import re
@@ -17,16 +17,17 @@ from paperbook.layout.sums import sums
 
 C = TypeVar("C", bound=Cited)
 
-_LONGEST_TITLE = 300
+_MAX_TITLE_LENGTH = 300
 _SIDES = "petitioner respondent appellant applicant plaintiff defendant complainant claimant lessor lessee"
 _ROLES = frozenset(_SIDES.split())
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)]{3}[.?])(?<!Mrs\.)(?<!Smt\.)\s+(?=[A-Z])")
-# Roles that a paper shows by its form, without the word.
+# Roles that a document shows by its layout, so the word itself need not be on the page.
 _FORMAL_ROLES = frozenset({"sender", "recipient", "author", "addressee", "signatory", "issuer"})
 
 
-def check(result: Reading, request: Request, own: MemberText) -> Reading:
-    checker = _Checker(request, own)
+def check(result: Reading, request: Request, member_text: MemberText) -> Reading:
+    """Return the result without its unsupported facts, and with their number added to `dropped`."""
+    checker = _Checker(request, member_text)
     if isinstance(result, Classification):
         kept = checker.classification(result)
     else:
@@ -35,101 +36,122 @@ def check(result: Reading, request: Request, own: MemberText) -> Reading:
 
 
 class _Checker:
-    def __init__(self, request: Request, own: MemberText) -> None:
+    """Checks one result. Each public method returns the checked fields, and `dropped` counts what was removed."""
+
+    def __init__(self, request: Request, member_text: MemberText) -> None:
         self._request = request
-        self._own = own
+        self._member_text = member_text
         self._label = request.envelope.label or ""
         self.dropped = 0
 
     def classification(self, found: Classification) -> dict[str, object]:
         return {
-            "kind": self._one(found.kind, lambda kind, _: kind.value in self._request.kinds),
-            "suggested_name": self._words(found.suggested_name, self._is_title),
-            "language": self._words(found.language, lambda code: bool(re.fullmatch("[a-z]{2,3}", code))),
-            "possibly_privileged": self._one(found.possibly_privileged, lambda *_: True),
+            "kind": self._keep_fact(found.kind, lambda kind, _: kind.value in self._request.kinds),
+            "suggested_name": self._keep_text(found.suggested_name, self._is_title),
+            "language": self._keep_text(found.language, lambda code: bool(re.fullmatch("[a-z]{2,3}", code))),
+            "possibly_privileged": self._keep_fact(found.possibly_privileged, lambda *_: True),
         }
 
     def card(self, card: Card) -> dict[str, object]:
         return {
-            "title": self._one(card.title, self._heads),
-            "date": self._one(card.date, lambda date, place: self._own.shows_date(place.quote, date.value)),
-            "parties": [self._with_own_role(party) for party in self._each(card.parties, _names_party)],
-            "amounts": self._each(card.amounts, _gives_amount),
-            "events": [self._in_own_words(event) for event in self._each(card.events, self._dates_event)],
-            "summary": self._sentences(card.summary),
-            "significance": self._sentences(card.significance),
+            "title": self._keep_fact(card.title, self._quote_has_title),
+            "date": self._keep_fact(
+                card.date, lambda date, match: self._member_text.shows_date(match.quote, date.value)
+            ),
+            "parties": [self._with_checked_role(party) for party in self._keep_facts(card.parties, _quote_has_party)],
+            "amounts": self._keep_facts(card.amounts, _quote_has_amount),
+            "events": [
+                self._with_checked_description(event)
+                for event in self._keep_facts(card.events, self._quote_has_event_date)
+            ],
+            "summary": self._keep_sentences(card.summary),
+            "significance": self._keep_sentences(card.significance),
         }
 
     def segments(self, found: Segments) -> dict[str, object]:
-        sections = self._each(found.sections, lambda *_: True)
-        return {"sections": [self._with_own_heading(section) for section in sections]}
+        sections = self._keep_facts(found.sections, lambda *_: True)
+        return {"sections": [self._with_checked_heading(section) for section in sections]}
 
-    def _one(self, fact: C | None, stands: Callable[[C, QuoteMatch], bool]) -> C | None:
-        return next(iter(self._each([fact], stands)), None) if fact else None
+    def _keep_fact(self, fact: C | None, is_supported: Callable[[C, QuoteMatch], bool]) -> C | None:
+        return next(iter(self._keep_facts([fact], is_supported)), None) if fact else None
 
-    def _each(self, facts: Iterable[C], stands: Callable[[C, QuoteMatch], bool]) -> list[C]:
+    def _keep_facts(self, facts: Iterable[C], is_supported: Callable[[C, QuoteMatch], bool]) -> list[C]:
+        """Keep the facts whose quote is found and passes `is_supported`, with the page and quote as they were found."""
         kept = []
         for fact in facts:
-            place = self._own.find(fact.quote, fact.page)
-            if place and stands(fact, place):
-                kept.append(fact.model_copy(update={"page": place.page, "quote": " ".join(place.quote.split())}))
+            match = self._member_text.find(fact.quote, fact.page)
+            if match and is_supported(fact, match):
+                kept.append(fact.model_copy(update={"page": match.page, "quote": " ".join(match.quote.split())}))
             else:
                 self.dropped += 1
         return kept
 
-    def _words(self, text: str | None, stands: Callable[[str], bool]) -> str | None:
-        if text is None or stands(text):
+    def _keep_text(self, text: str | None, is_supported: Callable[[str], bool]) -> str | None:
+        if text is None or is_supported(text):
             return text
         self.dropped += 1
         return None
 
     def _is_title(self, title: str) -> bool:
-        return len(title) <= _LONGEST_TITLE and bool(tokens(title)) and self._own.has_words(title)
+        """Return whether a title is short enough, and uses only words from the pages."""
+        return len(title) <= _MAX_TITLE_LENGTH and bool(tokens(title)) and self._member_text.has_words(title)
 
-    def _heads(self, title: Fact, place: QuoteMatch) -> bool:
-        return self._is_title(title.value) and ("not" in tokens(title.value)) == ("not" in tokens(place.quote))
+    def _quote_has_title(self, title: Fact, match: QuoteMatch) -> bool:
+        """Return whether a title is valid, and agrees with its quote on whether there is a "not"."""
+        return self._is_title(title.value) and ("not" in tokens(title.value)) == ("not" in tokens(match.quote))
 
-    def _sentences(self, text: str | None) -> str | None:
-        besides = f"{self._label} {_SIDES} Court"
+    def _keep_sentences(self, text: str | None) -> str | None:
+        """Keep only the sentences whose figures, dates, sums and names are on the pages."""
+        also_allowed = f"{self._label} {_SIDES} Court"
         kept = [
-            self._words(s, lambda s: self._own.has_particulars(s, besides)) for s in _SENTENCE_END.split(text or "")
+            self._keep_text(s, lambda s: self._member_text.has_particulars(s, also_allowed))
+            for s in _SENTENCE_END.split(text or "")
         ]
         return " ".join(filter(None, kept)) or None
 
-    def _dates_event(self, event: Event, place: QuoteMatch) -> bool:
-        return self._own.shows_date(place.quote, event.date)
+    def _quote_has_event_date(self, event: Event, match: QuoteMatch) -> bool:
+        return self._member_text.shows_date(match.quote, event.date)
 
-    def _in_own_words(self, event: Event) -> Event:
-        """What happened is told in the reader's words only where they are the pages' too."""
-        return event if self._own.has_words(event.what) else event.model_copy(update={"what": event.quote})
+    def _with_checked_description(self, event: Event) -> Event:
+        """Replace an event's description with its quote, unless the description's words are all on the pages."""
+        return event if self._member_text.has_words(event.what) else event.model_copy(update={"what": event.quote})
 
-    def _with_own_role(self, party: Party) -> Party:
-        """A letter does not say who is the petitioner, and in a caption a side's role is the first after its name."""
-        place = self._own.find(party.quote, party.page)
-        if party.role is None or party.role.lower() in _FORMAL_ROLES or place is None:
+    def _with_checked_role(self, party: Party) -> Party:
+        """Remove a party's role unless the text around its name supports it.
+
+        A letter does not say who is the petitioner, so the role must be written there. For a side, such as
+        "respondent", it must be the first side named after the party, as in a caption, or the word just before the
+        name.
+        """
+        match = self._member_text.find(party.quote, party.page)
+        if party.role is None or party.role.lower() in _FORMAL_ROLES or match is None:
             return party
-        said = {word.removesuffix("s") for word in tokens(party.role)}
-        words = [word.removesuffix("s") for word in tokens(place.quote + place.after)]
+        role_words = {word.removesuffix("s") for word in tokens(party.role)}
+        words = [word.removesuffix("s") for word in tokens(match.quote + match.after)]
         name = tokens(party.name)[0].removesuffix("s")
         start = words.index(name) if name in words else 0
         nearest = next((word for word in words[max(0, start - 1) :] if word in _ROLES), None)
-        own = nearest in said if said & _ROLES else said <= {*words, *tokens(place.before)}
-        return party if own else party.model_copy(update={"role": None})
+        supported = nearest in role_words if role_words & _ROLES else role_words <= {*words, *tokens(match.before)}
+        return party if supported else party.model_copy(update={"role": None})
 
-    def _with_own_heading(self, section: Section) -> Section:
+    def _with_checked_heading(self, section: Section) -> Section:
+        """Replace a section's heading with its quote, unless the heading is a valid title."""
         heading = section.heading if self._is_title(section.heading) else shorten(section.quote, 100)
         return section.model_copy(update={"heading": heading})
 
 
-def _names_party(party: Party, place: QuoteMatch) -> bool:
-    """The name must stand in the quote unbroken, from the start of a word to the end of one."""
-    name, words = "".join(w for w in tokens(party.name) if w != "and"), [w for w in tokens(place.quote) if w != "and"]
+def _quote_has_party(party: Party, match: QuoteMatch) -> bool:
+    """Return whether the party's name is in the quote unbroken, from the start of a word to the end of one."""
+    name, words = "".join(w for w in tokens(party.name) if w != "and"), [w for w in tokens(match.quote) if w != "and"]
     return any(name in accumulate(words[start : start + len(name)]) for start in range(len(words)))
 
 
-def _gives_amount(amount: Fact, place: QuoteMatch) -> bool:
-    """It is compared with the whole of the page's sum, in case the quote stops short of a "crore"."""
-    start, end = len(place.before), len(place.before) + len(place.quote)
-    written = [w for w in sums(place.before + place.quote + place.after) if w.start < end and w.end > start]
-    said = list(sums(amount.value))
-    return bool(said) and all(any(one.stands_for(other) for other in written) for one in said)
+def _quote_has_amount(amount: Fact, match: QuoteMatch) -> bool:
+    """Return whether the amount matches a sum that overlaps the quote on the page.
+
+    The page's whole sum is compared, in case the quote stops just before a word such as "crore".
+    """
+    start, end = len(match.before), len(match.before) + len(match.quote)
+    written = [w for w in sums(match.before + match.quote + match.after) if w.start < end and w.end > start]
+    claimed = list(sums(amount.value))
+    return bool(claimed) and all(any(one.stands_for(other) for other in written) for one in claimed)

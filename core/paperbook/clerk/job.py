@@ -21,7 +21,7 @@ from paperbook.telemetry.tracing import Tracing
 
 @dataclass(frozen=True)
 class DatabaseOutput:
-    """Implements `StepOutput`."""
+    """Implements `StepOutput` in a process that has the database."""
 
     delivery: Delivery
     metrics: Metrics
@@ -36,28 +36,29 @@ class DatabaseOutput:
 
 @dataclass(frozen=True)
 class ClerkJob:
-    """Loads a run's member and has it read."""
+    """The clerk job's handler, which loads a run's member and reads it."""
 
     pool: Pool
     batches: Batches
     plugins: Plugins
     backend_for: Callable[[UUID], Backend]
-    """Takes a run's id."""
+    """Returns the chain's backend for a run's id."""
     output: DatabaseOutput
     reading: ReadingConfig
     tracing: Tracing
 
     async def work(self, ids: Ids) -> None:
+        """Read the member of the job's run. Does nothing if the run has been superseded."""
         run_id = UUID(ids["run_id"])
-        if given := await self.assignment(run_id):
+        if assignment := await self.assignment(run_id):
             try:
-                await read_member(given, self.backend_for(run_id), self.output, self.reading, self.tracing)
+                await read_member(assignment, self.backend_for(run_id), self.output, self.reading, self.tracing)
             except NoLegError:  # The fan-out then holds the member, with the reason, until a leg can be used.
                 async with self.pool.connection() as conn:
-                    await hand_back(conn, given.envelope.bundle_id, run_id)
+                    await hand_back(conn, assignment.envelope.bundle_id, run_id)
 
     async def assignment(self, run_id: UUID) -> Assignment | None:
-        """All that a clerk needs to read a run's member, or None if the run has been superseded."""
+        """Return all that a clerk needs to read a run's member, or None if the run has been superseded."""
         if (found := await self.batches.send(runs.assigned, run_id)) is None:
             return None
         envelope, delivered = found

@@ -20,47 +20,52 @@ from paperbook.layout.quotes import MemberText
 from paperbook.telemetry.metrics import STEP_SPAN
 from paperbook.telemetry.tracing import Tracing
 
-_SLIP = 20  # words
+_SLIP_SHEET_WORDS = 20
+"""A page with fewer words than this may be only a slip sheet, such as one that says "Exhibit A"."""
 
 
 class NoLegError(Exception):
-    """No leg may be asked any longer. The member is not at fault, so nothing is delivered for it."""
+    """No leg of the chain can be used any longer. The member is not at fault, so no drop is delivered for it."""
 
 
 @dataclass(frozen=True)
 class Assignment:
+    """All that a clerk needs to read one member."""
+
     envelope: Envelope
     pages: Sequence[Page]
     blocks: Mapping[Step, Sequence[PromptBlock]]
     delivered: Mapping[Step, int]
-    """What an earlier attempt delivered, each with the seat that it ended on."""
+    """The steps that an earlier attempt delivered, each with the clerk's seat after that step."""
 
 
 class StepOutput(Protocol):
-    """Where a clerk sends what each step gave: the database in a worker, or the server in an isolated clerk."""
+    """Where a clerk sends each step's result: to the database in a worker, or to the server in an isolated clerk."""
 
-    async def deliver(self, drop: Drop) -> None: ...
+    async def deliver(self, drop: Drop) -> None:
+        """Deliver one step's drop."""
 
     async def step_ended(self, step: Step, seconds: float, dropped: int) -> None:
         """Record how long a step took, and how many facts its check dropped."""
 
 
 async def read_member(
-    given: Assignment, backend: Backend, output: StepOutput, reading: ReadingConfig, tracing: Tracing
+    assignment: Assignment, backend: Backend, output: StepOutput, reading: ReadingConfig, tracing: Tracing
 ) -> None:
-    """Take each step that has not been delivered yet. Raises `NoLegError` if no leg may be used."""
-    envelope, kinds = given.envelope, catalogue(reading.kinds)
-    requests = [Request(step, envelope, given.pages, kinds, given.blocks[step]) for step in CLERK_STEPS]
-    seat = Seat(backend, requests, max(given.delivered.values(), default=0))
-    text = MemberText(given.pages, reading.dates)
-    for request in (request for request in requests if request.step not in given.delivered):
+    """Run and deliver each step that has not been delivered yet. Raises `NoLegError` if no leg can be used."""
+    envelope, kinds = assignment.envelope, catalogue(reading.kinds)
+    requests = [Request(step, envelope, assignment.pages, kinds, assignment.blocks[step]) for step in CLERK_STEPS]
+    seat = Seat(backend, requests, max(assignment.delivered.values(), default=0))
+    text = MemberText(assignment.pages, reading.dates)
+    for request in (request for request in requests if request.step not in assignment.delivered):
         if backend.chain[0].reader.checked and not (await backend.run_state()).wanted:
-            return  # The step would be paid for in vain.
+            return  # The run has been superseded, so do not pay for another model call.
         with tracing.span(STEP_SPAN, envelope.bundle_id, step=request.step, run_id=envelope.run_id):
-            await _take_step(output, seat, request, text)
+            await _run_step(output, seat, request, text)
 
 
-async def _take_step(output: StepOutput, seat: Seat, request: Request, text: MemberText) -> None:
+async def _run_step(output: StepOutput, seat: Seat, request: Request, text: MemberText) -> None:
+    """Ask the chain for one step, and deliver its result or the reason why there is none."""
     envelope, dropped, began = request.envelope, 0, time.monotonic()
     answer: dict[str, object]
     try:
@@ -73,13 +78,14 @@ async def _take_step(output: StepOutput, seat: Seat, request: Request, text: Mem
         if await seat.has_no_leg():
             raise NoLegError(f"no leg of the chain can be used ({error})") from None
         answer = {"refusal": str(error)}
-    about = {"run_id": envelope.run_id, "step": request.step, "ordinal": envelope.ordinal, "seat": seat.place}
-    await output.deliver(Drop.model_validate(about | answer))
+    identity = {"run_id": envelope.run_id, "step": request.step, "ordinal": envelope.ordinal, "seat": seat.place}
+    await output.deliver(Drop.model_validate(identity | answer))
     await output.step_ended(request.step, time.monotonic() - began, dropped)
 
 
-def _has_text(text: Sequence[Page]) -> bool:
-    """A slip sheet in front of pages that cannot be read does not count."""
-    readable = [page for page in text if page.text and not page.unreadable]
-    only_a_slip = len(readable) == 1 and len(readable[0].text.split()) < _SLIP and any(page.unreadable for page in text)
-    return bool(readable) and not only_a_slip
+def _has_text(pages: Sequence[Page]) -> bool:
+    """Return whether any page has readable text. A lone slip sheet among unreadable pages does not count."""
+    readable = [page for page in pages if page.text and not page.unreadable]
+    one_short_page = len(readable) == 1 and len(readable[0].text.split()) < _SLIP_SHEET_WORDS
+    only_slip_sheet = one_short_page and any(page.unreadable for page in pages)
+    return bool(readable) and not only_slip_sheet

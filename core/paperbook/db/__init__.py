@@ -1,1 +1,1 @@
-"""Reaching Postgres: connections, notifications, migrations and the private server."""
+"""Access to Postgres: connections, notifications, migrations, the private server and each table's SQL."""

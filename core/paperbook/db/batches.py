@@ -1,9 +1,9 @@
-"""Sending as one statement what many tasks ask for at the same moment.
+"""Combining concurrent tasks' uses of the same SQL statement into one batched statement.
 
-Nothing waits for a batch to fill. The first to ask is sent at once, and those who come meanwhile go together next. So
-200 clerks whose answers arrive together cost a few commits, and a lone one loses no time.
+Nothing waits for a batch to fill. The first item is sent at once, and items that arrive meanwhile form the next batch.
+So 200 clerks whose answers arrive together cost a few commits, and a single clerk is not delayed.
 
-If a batch fails or meets a lock, each of its items is sent alone, so that one bundle's trouble holds up no other.
+If a batch fails or is blocked by a lock, each item is retried alone, so that one bundle cannot hold up the others.
 """
 
 import asyncio
@@ -13,68 +13,78 @@ from typing import Any, TypeVar
 
 import psycopg
 
-from paperbook.db.connection import USUAL_LOCK_WAIT, Connection, Pool, retry_through_outages
+from paperbook.db.connection import SET_DEFAULT_LOCK_TIMEOUT, Connection, Pool, retry_through_outages
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Statement = Callable[[Connection, Sequence[Item]], Awaitable[Sequence[Result]]]
-"""One statement, with a result for each item in order. It is sent again if its reply is lost."""
+"""A function that runs one statement for many items, and returns a result for each, in order.
 
-_Asked = tuple[Any, asyncio.Future[Any]]
-_MOST = 256
-_GO_ALONE = object()
+It must be safe to repeat, because it is sent again if its reply is lost.
+"""
+
+_Pending = tuple[Any, asyncio.Future[Any]]
+_MAX_BATCH_SIZE = 256
+_RETRY_ALONE = object()
+"""The result given to each item of a failed batch, which tells its caller to retry that item alone."""
 
 
 class Batches:
+    """Keeps a queue of items for each statement, and sends each queue in batches."""
+
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._waiting: dict[Statement[Any, Any], list[_Asked]] = {}
+        self._waiting: dict[Statement[Any, Any], list[_Pending]] = {}
         self._senders: set[asyncio.Task[None]] = set()
 
     async def send(self, statement: Statement[Item, Result], item: Item) -> Result:
-        """It waits out an outage."""
+        """Run a statement for one item, batched with other callers' items, and return its result.
 
-        async def alone() -> Result:
+        During a database outage it keeps retrying.
+        """
+
+        async def send_alone() -> Result:
             async with self._pool.connection() as conn:
                 return (await statement(conn, [item]))[0]
 
-        result = await self._ask(statement, item)
-        return await retry_through_outages(alone) if result is _GO_ALONE else result
+        result = await self._enqueue(statement, item)
+        return await retry_through_outages(send_alone) if result is _RETRY_ALONE else result
 
-    def _ask(self, statement: Statement[Item, Result], item: Item) -> asyncio.Future[Result]:
+    def _enqueue(self, statement: Statement[Item, Result], item: Item) -> asyncio.Future[Result]:
+        """Add an item to its statement's queue, and return the future for its result."""
         if statement not in self._waiting:
             self._waiting[statement] = []
-            # A task of its own, so that one caller's being cancelled costs the others nothing.
+            # The sender is a separate task, so that cancelling one caller does not affect the others.
             self._senders.add(sender := asyncio.create_task(self._send_all(statement)))
             sender.add_done_callback(self._senders.discard)
-        self._waiting[statement].append((item, answer := asyncio.get_running_loop().create_future()))
-        return answer
+        self._waiting[statement].append((item, future := asyncio.get_running_loop().create_future()))
+        return future
 
     async def _send_all(self, statement: Statement[Any, Any]) -> None:
         waiting = self._waiting[statement]
         try:
             while waiting:
-                await self._send_some(statement, waiting)
+                await self._send_batch(statement, waiting)
         finally:
             del self._waiting[statement]
 
-    async def _send_some(self, statement: Statement[Any, Any], waiting: list[_Asked]) -> None:
-        batch: list[_Asked] = []
+    async def _send_batch(self, statement: Statement[Any, Any], waiting: list[_Pending]) -> None:
+        batch: list[_Pending] = []
         try:
             async with self._pool.connection() as conn:
                 await conn.execute("SET lock_timeout = '250ms'")
                 try:
-                    batch, waiting[:] = waiting[:_MOST], waiting[_MOST:]
+                    batch, waiting[:] = waiting[:_MAX_BATCH_SIZE], waiting[_MAX_BATCH_SIZE:]
                     results = await statement(conn, [item for item, _ in batch])
-                    for (_, answer), result in zip(batch, results, strict=True):
-                        if not answer.done():
-                            answer.set_result(result)
+                    for (_, future), result in zip(batch, results, strict=True):
+                        if not future.done():
+                            future.set_result(result)
                 finally:
-                    with suppress(psycopg.OperationalError):  # Then the pool discards it.
-                        await conn.execute(USUAL_LOCK_WAIT)
+                    with suppress(psycopg.OperationalError):  # The pool discards a broken connection.
+                        await conn.execute(SET_DEFAULT_LOCK_TIMEOUT)
         except Exception:
             if not batch:
                 batch, waiting[:] = waiting[:], []
-            for _, answer in batch:
-                if not answer.done():
-                    answer.set_result(_GO_ALONE)
+            for _, future in batch:
+                if not future.done():
+                    future.set_result(_RETRY_ALONE)

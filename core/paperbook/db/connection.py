@@ -1,4 +1,4 @@
-"""Connections, and telling an outage from a fault."""
+"""Database connections and the pool, with helpers for queries, outages and savepoints."""
 
 import asyncio
 import logging
@@ -18,20 +18,20 @@ Pool = AsyncConnectionPool[Connection]
 T = TypeVar("T")
 
 CONNECT_TIMEOUT = 10
-USUAL_LOCK_WAIT = "SET lock_timeout = '10s'"
+SET_DEFAULT_LOCK_TIMEOUT = "SET lock_timeout = '10s'"
 
 
 async def _configure(conn: Connection) -> None:
-    # A frozen process loses the bundle's lock, and nobody waits behind it for long.
-    # A pass reads drops after it gets the lock, so it needs a fresh snapshot for each statement.
+    # The time-outs make a frozen process lose the bundle's lock, and stop others from waiting long for it.
+    # A pass reads drops after it gets the lock, so it needs READ COMMITTED's fresh snapshot for each statement.
     await conn.execute(
-        f"{USUAL_LOCK_WAIT}; SET idle_in_transaction_session_timeout = '30s';"
+        f"{SET_DEFAULT_LOCK_TIMEOUT}; SET idle_in_transaction_session_timeout = '30s';"
         "SET default_transaction_isolation = 'read committed'"
     )
 
 
 async def connect(conninfo: str) -> Connection:
-    """One like the pool's, for a duty that must not wait for that."""
+    """Open a connection configured like the pool's, for a task that must not wait for the pool."""
     conn: Connection = await psycopg.AsyncConnection.connect(
         conninfo, autocommit=True, row_factory=namedtuple_row, connect_timeout=CONNECT_TIMEOUT
     )
@@ -41,7 +41,7 @@ async def connect(conninfo: str) -> Connection:
 
 @asynccontextmanager
 async def open_pool(conninfo: str) -> AsyncIterator[Pool]:
-    """Autocommit connections whose rows are named tuples. A transaction is always opened by name."""
+    """Open a pool of autocommit connections whose rows are named tuples. Transactions must be opened explicitly."""
     pool: Pool = AsyncConnectionPool(
         conninfo,
         kwargs={"autocommit": True, "row_factory": namedtuple_row, "connect_timeout": CONNECT_TIMEOUT},
@@ -49,7 +49,7 @@ async def open_pool(conninfo: str) -> AsyncIterator[Pool]:
         min_size=2,
         max_size=10,
         timeout=CONNECT_TIMEOUT,
-        # The pool doubles its pause between tries. Giving up early keeps the return from an outage quick.
+        # The pool doubles its pause between tries. Giving up early makes recovery from an outage quick.
         reconnect_timeout=4,
         open=False,
     )
@@ -58,7 +58,7 @@ async def open_pool(conninfo: str) -> AsyncIterator[Pool]:
 
 
 async def fetch_one(conn: Connection, query: str, params: Any = None) -> Any:
-    """The first row, or None."""
+    """Run a query and return its first row, or None if it has no rows."""
     return await (await conn.execute(query, params)).fetchone()
 
 
@@ -67,7 +67,7 @@ async def fetch_all(conn: Connection, query: str, params: Any = None) -> list[An
 
 
 def is_outage(error: BaseException) -> bool:
-    """The database could not be reached, or a lock could not be had: the work itself is not at fault."""
+    """Return whether an error means that the database or a lock was unavailable, so the work is not at fault."""
     return isinstance(error, psycopg.Error) and (
         (error.sqlstate or "").startswith(("08", "57P", "55P03", "25P03", "53300"))
         or (error.sqlstate is None and isinstance(error, psycopg.OperationalError))
@@ -75,7 +75,7 @@ def is_outage(error: BaseException) -> bool:
 
 
 async def retry_through_outages(work: Callable[[], Awaitable[T]]) -> T:
-    """Repeat idempotent work until the database takes it."""
+    """Run idempotent work, and retry it for as long as the database is unavailable or its disk is full."""
     while True:
         try:
             return await work()
@@ -87,18 +87,23 @@ async def retry_through_outages(work: Callable[[], Awaitable[T]]) -> T:
 
 
 class Savepoint:
+    """The outcome of a `catch_in_savepoint` block. `error` is what the block raised, or None."""
+
     error: Exception | None = None
 
 
 @asynccontextmanager
 async def catch_in_savepoint(conn: Connection) -> AsyncIterator[Savepoint]:
-    """Run a block under a savepoint. If it raises, undo it and note the error; the transaction goes on."""
+    """Run a block under a savepoint. If it raises, roll the block back and store the error instead of raising it.
+
+    The error is still raised if the enclosing transaction cannot continue.
+    """
     savepoint = Savepoint()
     try:
         async with conn.transaction():
             yield savepoint
             if conn.info.transaction_status is TransactionStatus.INERROR:
-                # The block swallowed a database error. Releasing the savepoint would doom the transaction.
+                # The block swallowed a database error. Releasing the savepoint would abort the transaction.
                 raise psycopg.errors.InFailedSqlTransaction("a database error was caught and not raised again")
     except Exception as error:
         if conn.info.transaction_status is not TransactionStatus.INTRANS:

@@ -1,4 +1,4 @@
-"""One connection that listens for notifications, and outlives outages."""
+"""Listening for Postgres notifications, on a connection that reconnects after an outage."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -16,7 +16,11 @@ async def listen(
     on_notify: Callable[[psycopg.Notify], None],
     on_connect: Callable[[], None],
 ) -> NoReturn:
-    """Whatever was sent while nobody listened is lost, so `on_connect` must look for itself."""
+    """Call `on_notify` for each notification on these channels, until cancelled.
+
+    Notifications sent while disconnected are lost, so `on_connect`, which is called after each connection, must check
+    for anything that was missed.
+    """
     command = sql.SQL(";").join(sql.SQL("LISTEN {}").format(sql.Identifier(name)) for name in channels)
     while True:
         try:

@@ -1,10 +1,10 @@
-"""Bringing a database to this version's schema."""
+"""Migrating a database to this version's schema, and creating plugins' tables."""
 
 from collections.abc import Mapping, Sequence
 
 import psycopg
 
-from paperbook.db.binaries import OLDEST
+from paperbook.db.binaries import MIN_POSTGRES_VERSION
 from paperbook.db.connection import CONNECT_TIMEOUT, Connection, fetch_all
 from paperbook.errors import ConfigError, PaperbookError, for_status
 from paperbook.jobs.sql import ANY_LIVE_WORKER
@@ -14,15 +14,18 @@ _MIGRATION_LOCK = 0x7061_7065_7262_6B01
 
 
 def prepare(conninfo: str, *, upgrade: bool) -> None:
-    """Make sure of this version's schema. An empty database is given it; an older one, only with `upgrade`."""
+    """Ensure that the database has this version's schema.
+
+    An empty database is set up. An older schema is migrated if `upgrade` is true, and is an error otherwise.
+    """
     with _connect(conninfo) as conn:
-        # Only a pooler makes up a process id. One in session mode is fine, so it is tried.
+        # The process ids differ only behind a pooler. A pooler in session mode works, so test it before refusing it.
         if conn.execute("SELECT pg_backend_pid()").fetchone() != (conn.info.backend_pid,):
             check_notifications(conninfo)
         if (revision := _revision(conn)) == HEAD:
             return
         if revision and revision < HEAD and not upgrade:
-            conn.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])  # Another host may be half way through.
+            conn.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])  # Wait for any migration in progress.
             if (revision := _revision(conn)) == HEAD:
                 return
             raise PaperbookError(
@@ -33,13 +36,14 @@ def prepare(conninfo: str, *, upgrade: bool) -> None:
 
 
 def migrate(conninfo: str, to: str = HEAD) -> None:
-    """Safe to run twice, or from several hosts at once."""
+    """Upgrade the schema to revision `to`. Safe to run twice, or from several hosts at once."""
     with _connect(conninfo) as conn:
         if conn.info.parameter_status("server_encoding") != "UTF8":
             raise ConfigError("The database must use the UTF8 encoding. Create it with ENCODING 'UTF8'.")
-        if conn.info.server_version < OLDEST * 10_000:
+        if conn.info.server_version < MIN_POSTGRES_VERSION * 10_000:
             raise ConfigError(
-                f"The server is Postgres {conn.info.server_version // 10_000}. It must be {OLDEST} or later."
+                f"The server is Postgres {conn.info.server_version // 10_000}. "
+                f"It must be {MIN_POSTGRES_VERSION} or later."
             )
         conn.execute("SET lock_timeout = 0; SET statement_timeout = 0")
         conn.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
@@ -51,24 +55,25 @@ def migrate(conninfo: str, to: str = HEAD) -> None:
 
 
 def revision_of(conninfo: str) -> str | None:
+    """Return the database's schema revision, or None if it has never been migrated."""
     with _connect(conninfo) as conn:
         return _revision(conn)
 
 
 async def migrate_plugins(conn: Connection, steps: Mapping[str, Sequence[str]]) -> None:
-    """Run the steps of plugins' `tables` that this database has not had."""
+    """Run each SQL step from the plugins' `tables` hooks that has not yet been run on this database."""
 
-    async def owed() -> list[tuple[str, int, str]]:
+    async def pending_steps() -> list[tuple[str, int, str]]:
         done = dict(await fetch_all(conn, "SELECT plugin, count(*) FROM plugin_steps GROUP BY plugin"))
         if ahead := [plugin for plugin in steps if done.get(plugin, 0) > len(steps[plugin])]:
             raise ConfigError(f"The tables of plugin {ahead[0]} are newer than the plugin. Upgrade it, or disable it.")
         return [(p, n, sql) for p in steps for n, sql in enumerate(steps[p]) if n >= done.get(p, 0)]
 
-    if steps and await owed():
+    if steps and await pending_steps():
         async with conn.transaction():
             await conn.execute("SET LOCAL lock_timeout = 0")
             await conn.execute("SELECT pg_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
-            for plugin, number, statement in await owed():
+            for plugin, number, statement in await pending_steps():
                 try:
                     await conn.execute(statement)
                 except psycopg.ProgrammingError as error:
@@ -89,13 +94,16 @@ def _connect(conninfo: str) -> psycopg.Connection:
 
 
 def check_notifications(conninfo: str) -> None:
-    """Behind a pooler in transaction mode, prepared statements crash and none ever arrives."""
+    """Raise `ConfigError` unless LISTEN/NOTIFY works through this connection string.
+
+    This detects a pooler in transaction mode, behind which notifications never arrive and prepared statements fail.
+    """
     with _connect(conninfo) as conn, _connect(conninfo) as other:
         conn.execute("LISTEN paperbook_probe")
         other.execute("NOTIFY paperbook_probe")
-        heard = list(conn.notifies(timeout=2, stop_after=1))
+        received = list(conn.notifies(timeout=2, stop_after=1))
         conn.execute("UNLISTEN paperbook_probe")
-    if not heard:
+    if not received:
         raise ConfigError(
             "Notifications do not come through PAPERBOOK_DATABASE_URL. It looks like a pooler in transaction mode, "
             "such as PgBouncer. Connect to Postgres directly."
@@ -132,6 +140,6 @@ def _upgrade(conninfo: str, revision: str | None, to: str) -> None:
             config.attributes["connection"] = connection
             alembic.command.upgrade(config, to)
     except sqlalchemy.exc.DBAPIError as error:
-        unowned = isinstance(error.orig, psycopg.errors.InsufficientPrivilege | psycopg.errors.InvalidSchemaName)
-        remedy = " Make the role the owner of the database." if unowned else ""
+        not_owner = isinstance(error.orig, psycopg.errors.InsufficientPrivilege | psycopg.errors.InvalidSchemaName)
+        remedy = " Make the role the owner of the database." if not_owner else ""
         raise PaperbookError(f"Cannot set up the database: {str(error.orig).splitlines()[0]}.{remedy}") from error

@@ -1,1 +1,1 @@
-"""The words of the product, as plain types. Nothing here does input or output."""
+"""The product's core concepts, as plain types and pure functions. Nothing here does input or output."""

@@ -1,4 +1,4 @@
-"""A bundle's rows: the one projection that the commands and the index all read."""
+"""A bundle and its members' rows, as the commands, the web pages and the index all show them."""
 
 import re
 from collections import Counter
@@ -12,10 +12,16 @@ from paperbook.domain.steps import Record
 from paperbook.domain.text import page_list
 
 UNTITLED = "Untitled document"
-"""The title of a row for which nobody has one."""
+"""The title shown for a member when no person, reader or carve has given it one."""
 
 
 class BundleState(StrEnum):
+    """How far a bundle has got.
+
+    It is `queued` until it is carved, `draft` while any member is pending, and then `final`. It is `failed` if its
+    carve failed and it has no members, and `reverted` once a person has undone its carve.
+    """
+
     QUEUED = "queued"
     DRAFT = "draft"
     FINAL = "final"
@@ -24,6 +30,8 @@ class BundleState(StrEnum):
 
 
 class MemberState(StrEnum):
+    """Whether a member's card is still awaited (`pending`), was applied (`read`) or was refused (`unread`)."""
+
     PENDING = "pending"
     READ = "read"
     UNREAD = "unread"
@@ -31,36 +39,48 @@ class MemberState(StrEnum):
 
 @dataclass(frozen=True)
 class Row:
+    """One member of a bundle, as the index lists it. Pages are positions in the working PDF, from 1."""
+
     ordinal: int
+    """The member's position in the bundle. The main document is 0."""
     label: str | None
+    """The bundle's own word and number for the member, such as "Annexure P-1". None if it has none."""
     title: str
     approved: bool
-    """A person chose the title. Otherwise it is only proposed."""
+    """True if a person chose or approved the title. Otherwise the title is only a proposal."""
     first_page: int
     last_page: int
     state: MemberState
     date: str | None
+    """The document's date as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`, or None."""
     read_by: str | None
+    """The alias of the leg that answered the member's card."""
     unread_reason: str | None
     review_reason: str | None
+    """Why a person should check the member's cut. None if the carve had no doubt."""
     context: str | None
-    """What its clerk was told about the filing: `full`, `partial` or `none`. None before it has a clerk."""
+    """How much family context the member's clerk got: `full`, `partial` or `none`. None before it has a clerk."""
 
     why: str = ""
-    """Why it starts where it does."""
+    """The carve's reason for starting a member at `first_page`."""
     first_printed: Printed | None = None
     last_printed: Printed | None = None
     unreadable_pages: tuple[int, ...] = ()
 
     @property
     def printed_pages(self) -> str | None:
-        """Such as "48–52", or "[47]–52" where one is inferred. An end that bears no number is a question mark."""
+        """The range of printed page numbers, such as "48–52", or "[47]–52" where a number is inferred.
+
+        An end with no printed number is shown as "?". None if neither end has one.
+        """
         ends = [str(end or "?") for end in (self.first_printed, self.last_printed)]
-        return None if ends == ["?", "?"] else ends[0] if self.first_page == self.last_page else "–".join(ends)
+        if ends == ["?", "?"]:
+            return None
+        return ends[0] if self.first_page == self.last_page else "–".join(ends)
 
     @property
     def notes(self) -> list[str]:
-        """What whoever cites from it should know."""
+        """Warnings for anyone who cites this member, each as a sentence."""
         notes = {
             "Unread": self.unread_reason,
             "Check the cut": self.review_reason,
@@ -73,58 +93,66 @@ class Row:
 
     @property
     def short_name(self) -> str:
+        """The member's label or, if it has none, "Main document" or a name such as "Member 3"."""
         return self.label or (f"Member {self.ordinal}" if self.ordinal else "Main document")
 
     @property
     def needs_review(self) -> bool:
+        """Whether a person should check the member's cut. `review_reason` says why."""
         return self.review_reason is not None
 
 
 class Place(Record):
-    """A page as it is cited."""
+    """A page as it is cited: its member, its position in the PDF and its printed number."""
 
     member: int | None
-    """Its member's ordinal. None before the carve."""
+    """The ordinal of the member that contains the page. None before the carve."""
     member_name: str | None
     page: int
     printed: str | None
-    """The number that it bears, in square brackets where that is inferred."""
+    """The number printed on the page, in square brackets if it is inferred. None if the page has none."""
 
     @property
     def citation(self) -> str:
+        """The place as text, such as "Annexure P-1, p. 48 (PDF 71)"."""
         return ", ".join(filter(None, [self.member_name, cite(self.page, self.printed)]))
 
 
 @dataclass(frozen=True)
 class Bundle:
+    """A snapshot of a bundle, with a row for each member of its live generation."""
+
     id: UUID
     name: str
     pages: int
     state: BundleState
     generation: int | None
-    """That of the live members. None while there are none."""
+    """The live generation's number. None while the bundle has no members."""
     members: tuple[Row, ...]
     warnings: tuple[str, ...] = ()
 
     @property
     def stem(self) -> str:
+        """The bundle's name without its ".pdf" suffix."""
         return re.sub(r"(?i)\.pdf$", "", self.name)
 
     def place(self, page: int, printed: Mapping[int, Printed]) -> Place:
-        row, borne = self.member_at(page), printed.get(page)
+        """Return how to cite a PDF page. `printed` holds the printed page numbers, by PDF page."""
+        row, printed_number = self.member_at(page), printed.get(page)
         return Place(
             member=row.ordinal if row else None,
             member_name=row.short_name if row else None,
             page=page,
-            printed=str(borne) if borne else None,
+            printed=str(printed_number) if printed_number else None,
         )
 
     def member_at(self, page: int) -> Row | None:
+        """Return the member that contains a PDF page, or None if no member does."""
         return next((row for row in self.members if row.first_page <= page <= row.last_page), None)
 
 
 def counts(states: Iterable[MemberState]) -> str:
-    """Such as "15 read, 1 unread"."""
+    """Summarise members' states, as in "15 read, 1 unread". Only the "read" count is shown when it is zero."""
     tally = Counter(states)
     shown = (MemberState.READ, MemberState.UNREAD, MemberState.PENDING)
     return ", ".join(f"{tally[state]} {state}" for state in shown if tally[state] or state is MemberState.READ)

@@ -1,4 +1,4 @@
-"""A drop: one step's result. This is the only module that writes or parses a drop's key."""
+"""Drops, each of which is one step's result. This is the only module that writes or parses a drop's key."""
 
 import re
 from enum import StrEnum
@@ -13,17 +13,26 @@ _KEY = re.compile(r"drops/(?P<run>[0-9a-f-]{36})/(?P<step>[a-z]+)/(?:member-(?P<
 
 
 class Outcome(StrEnum):
+    """What happened to a delivered drop."""
+
     APPLIED = "applied"
     RECORDED_ONLY = "recorded_only"
+    """The drop is valid, but its run has been superseded, so it changes nothing."""
     REFUSED = "refused"
+    """The drop holds a refusal, is not valid, or could not be applied."""
     OUT_OF_ORDER_DEFERRED = "out_of_order_deferred"
+    """An earlier step of the run has not settled, so the drop waits for a later pass."""
     DUPLICATE_CLAIMED = "duplicate_claimed"
+    """The run had already delivered this step. The first drop is kept."""
 
 
 SETTLED = frozenset({Outcome.APPLIED, Outcome.RECORDED_ONLY, Outcome.REFUSED})
+"""The outcomes that are final: no later pass looks at the drop again."""
 
 
 class DropKey(NamedTuple):
+    """A drop's identity. As text it is `drops/<run>/<step>/member-<ordinal>`, or ends in `/bundle` for a carve."""
+
     run_id: UUID
     step: Step
     ordinal: int | None
@@ -35,6 +44,7 @@ class DropKey(NamedTuple):
 
     @classmethod
     def parse(cls, key: str) -> Self:
+        """Parse a key's text form. Raises `ValueError` if it is malformed."""
         match = _KEY.fullmatch(key)
         if match is None:
             raise ValueError("not a drop's key")
@@ -43,7 +53,7 @@ class DropKey(NamedTuple):
 
 
 class Drop(Record):
-    """The body: a result, or the reason that there is none."""
+    """A drop's body: either a step's result or, in `refusal`, the reason why there is none."""
 
     run_id: UUID
     step: Step
@@ -52,10 +62,10 @@ class Drop(Record):
     refusal: Text | None = None
     read_by: Text | None = None
     seat: int = 0
-    """The clerk's place in the chain after this step. A resumed clerk starts from it."""
+    """The clerk's position in the chain after this step. A resumed clerk starts from there."""
 
     @model_validator(mode="after")
-    def _one_answer(self) -> Self:
+    def _check_result_or_refusal(self) -> Self:
         if (self.result is None) == (self.refusal is None):
             raise ValueError("a drop holds either a result or a refusal")
         return self

@@ -1,4 +1,4 @@
-"""What a clerk is handed, and what a context provider is asked."""
+"""The types of the fan-out: what a clerk is handed, what the context provider is given, and the outcomes."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,10 +8,11 @@ from paperbook.domain.bundle import Row
 from paperbook.domain.steps import Card, Classification, Record
 
 FAMILY_CONTEXT_LIMIT = 2000
+"""The maximum length of a family context, in characters."""
 
 
 class Context(StrEnum):
-    """What a run was told about its filing."""
+    """How much family context a run was given. It is `partial` if the main document's classify or card was refused."""
 
     NONE = "none"
     PARTIAL = "partial"
@@ -19,7 +20,7 @@ class Context(StrEnum):
 
 
 class FanOut(StrEnum):
-    """What one offer of a bundle's members came to."""
+    """The outcome of one fan-out."""
 
     WAITING_FOR_MAIN = "waiting_for_main"
     HELD = "held"
@@ -39,9 +40,9 @@ class Skip(StrEnum):
 
 
 class Envelope(Record):
-    """One member as handed to one clerk; or, with no ordinal, a whole bundle to be carved.
+    """The description of a run's work: one member for a clerk or, with no ordinal, a whole bundle to carve.
 
-    Its text is the bundle's, from `first_page` to `last_page`.
+    The text to read is that of the bundle's pages from `first_page` to `last_page`.
     """
 
     run_id: UUID
@@ -52,9 +53,9 @@ class Envelope(Record):
     first_page: int
     last_page: int
     fence_key: str
-    """The upload's digest. No text in the upload can know it, so none can forge a marker made with it."""
+    """The upload's digest. The upload cannot contain its own digest, so it cannot forge prompt markers made from it."""
     title: str | None = None
-    """What the carve knew it as."""
+    """The title that the carve gave the member, if any."""
     urgent: bool = False
     note: str | None = None
     family_context: str | None = None
@@ -62,7 +63,10 @@ class Envelope(Record):
 
 @dataclass(frozen=True)
 class Family:
-    """What this generation knows of its main document. A step that was refused is None."""
+    """What the `family_context` hook is given: the live members, and what was read in the main document.
+
+    `classification` or `card` is None if that step was refused.
+    """
 
     members: tuple[Row, ...]
     classification: Classification | None

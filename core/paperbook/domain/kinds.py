@@ -1,4 +1,4 @@
-"""The catalogue: each kind of document, with the phrases that name it in a heading."""
+"""The catalogue of document kinds, each with the phrases that name it in a heading."""
 
 from collections.abc import Mapping, Sequence
 
@@ -26,6 +26,6 @@ KINDS: dict[str, tuple[str, ...]] = {
 
 
 def catalogue(extra: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
-    """With the firm's own kinds first, so that they win where both name a phrase."""
-    own = {kind: (kind, *phrases, *KINDS.get(kind, ())) for kind, phrases in extra.items()}
-    return own | {kind: phrases for kind, phrases in KINDS.items() if kind not in own}
+    """Merge the firm's `extra` kinds with the built-in ones. The firm's come first, so they win a shared phrase."""
+    configured = {kind: (kind, *phrases, *KINDS.get(kind, ())) for kind, phrases in extra.items()}
+    return configured | {kind: phrases for kind, phrases in KINDS.items() if kind not in configured}

@@ -1,6 +1,7 @@
-"""The most that Paperbook takes. Each is well above real use."""
+"""Upper limits on what Paperbook accepts. Each is well above real use."""
 
 MOST_BYTES = 2 * 1024**3
+"""The maximum size of an upload."""
 MOST_PAGES = 20_000
 MOST_MEMBERS = 1000
 MOST_RENDERED_PIXELS = 16_000_000

@@ -1,4 +1,4 @@
-"""A page's text, line by line, with where each line sits."""
+"""A page's extracted text, with the position of each line."""
 
 import json
 import re
@@ -9,22 +9,24 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 COURT_STAMP = re.compile(r"\W{0,3}Case:?\s*\d.{0,70}Doc(?:ument|\.|\b).{0,70}(?:Filed|Entered)", re.IGNORECASE)
-"""The line that an electronic filing system prints on every page, scans included."""
+"""Matches the line that an electronic filing system prints on every page, scans included."""
 
 
 Box = tuple[int, int, int, int]
-"""Left, top, right and bottom, as in a `Line`."""
+"""A rectangle's left, top, right and bottom, in the same units as a `Line`'s."""
 
 
 class TextSource(StrEnum):
+    """Where a page's text came from, or why the page could not be read."""
+
     TEXT_LAYER = "text_layer"
     OCR = "ocr"
     BOTH = "both"
-    """Typed text, and text that only OCR could see: a label over a scan, or a stamp on a typed page."""
+    """The text layer, plus text that only OCR could see: a label over a scan, or a stamp on a typed page."""
     ILLEGIBLE = "illegible"
-    """There is something on the page, such as a photograph or handwriting, in which OCR found no text."""
+    """The page is not blank (it may be a photograph or handwriting), but OCR found no text on it."""
     NO_LANGUAGE = "no_language"
-    """It is in Hindi, and the OCR data for that is not installed."""
+    """The page is in Hindi, and the OCR data for Hindi is not installed."""
     FAILED = "failed"
 
 
@@ -32,7 +34,10 @@ UNREADABLE = frozenset({TextSource.ILLEGIBLE, TextSource.NO_LANGUAGE, TextSource
 
 
 class Line(NamedTuple):
-    """Edges are thousandths of the page, from its top left corner, once it is turned so that its text is upright."""
+    """One line of text and its bounding box.
+
+    The edges are in thousandths of the page, from its top left corner, after rotating it so that its text is upright.
+    """
 
     text: str
     left: int
@@ -40,93 +45,103 @@ class Line(NamedTuple):
     right: int
     bottom: int
     size: float
-    """The size of the type, in points."""
+    """The font size, in points."""
     bold: bool = False
     confidence: int = 0
-    """OCR's, from 1 to 100, in the line's least certain word. 0 for a line that was typed."""
+    """OCR's confidence in the line's least certain word, from 1 to 100. It is 0 for a line from the text layer."""
 
     @property
     def sure(self) -> bool:
+        """Whether the text is reliable: it is from the text layer, or OCR's confidence is at least 60."""
         return self.confidence == 0 or self.confidence >= 60
 
 
 @dataclass(frozen=True)
 class Page:
+    """The extracted text of one page, with its layout."""
+
     number: int
     """The position in the working PDF, from 1."""
     source: TextSource
     text: str
-    """The lines in the order that the PDF holds them, which may not be the order that the eye takes."""
+    """The lines in the order that the PDF stores them, which may differ from the reading order."""
     layout: str = "[]"
     """A JSON list with the other fields of `Line` for each line of `text`."""
     width: int = 0
     height: int = 0
     turns: int = 0
-    """Quarter turns clockwise, from the page as it is displayed to the page with its text upright."""
+    """The clockwise quarter turns that take the page from how it is displayed to having its text upright."""
 
     @classmethod
     def of(cls, number: int, source: TextSource, lines: Iterable[Line], size: tuple[float, float], turns: int) -> Self:
+        """Build a page from its lines. `size` is its width and height in points."""
         lines = list(lines)
         layout = json.dumps([line[1:] for line in lines], separators=(",", ":"))
         page = cls(
             number, source, "\n".join(line.text for line in lines), layout, round(size[0]), round(size[1]), turns
         )
-        vars(page)["lines"] = _from_the_top(lines)
+        vars(page)["lines"] = _top_down_without_stamps(lines)
         return page
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        """Without `lines`, which cost more to send to another process than to work out again."""
+        """Pickle without the cached `lines`, which cost more to send to another process than to recompute."""
         return type(self), (self.number, self.source, self.text, self.layout, self.width, self.height, self.turns)
 
     @property
     def all_lines(self) -> list[Line]:
+        """Every line, filing stamps included, in the order of `text`."""
         return [Line(text, *box) for text, box in zip(self.text.split("\n"), json.loads(self.layout), strict=False)]
 
     @cached_property
     def lines(self) -> list[Line]:
         """The lines from the top of the page down, without a court's filing stamp."""
-        return _from_the_top(self.all_lines)
+        return _top_down_without_stamps(self.all_lines)
 
     @property
     def stamps(self) -> list[str]:
+        """The text of each line that is a court's filing stamp."""
         return [text for text in self.text.split("\n") if COURT_STAMP.match(text)]
 
     @property
     def unreadable(self) -> bool:
+        """Whether the page could not be read. `source` says why."""
         return self.source in UNREADABLE
 
 
-def _from_the_top(lines: list[Line]) -> list[Line]:
+def _top_down_without_stamps(lines: list[Line]) -> list[Line]:
+    """Sort lines from the top of the page down, and leave out filing stamps."""
     kept = [line for line in lines if not COURT_STAMP.match(line.text)]
     return sorted(kept, key=lambda line: (line.top + line.bottom, line.left))
 
 
 class Bookmark(NamedTuple):
+    """One entry of a PDF's outline."""
+
     page: int
     level: int
     title: str
 
 
 class CheckedPdf(NamedTuple):
-    """What opening an upload found."""
+    """What was found by opening and checking an uploaded PDF."""
 
     pages: int
     warnings: list[str]
     parts: dict[int, str]
-    """For a portfolio, the name of each inner file by its first page."""
+    """For a PDF portfolio, the name of each embedded file, by its first page."""
 
 
 class Printed(NamedTuple):
-    """The number that a page bears, such as `B` or `23A`."""
+    """The page number printed on a page, such as `B` or `23A`. As text, an inferred one is in square brackets."""
 
     text: str
     inferred: bool
-    """It was not read on the page, but follows from those of its neighbours."""
+    """True if the number was not read on the page, but deduced from the neighbouring pages' numbers."""
 
     def __str__(self) -> str:
         return f"[{self.text}]" if self.inferred else self.text
 
 
 def cite(number: int, printed: Printed | str | None) -> str:
-    """Such as "p. 48 (PDF 71)". An inferred number stands in square brackets."""
+    """Cite a page as "p. 48 (PDF 71)", or "PDF 71" if it has no printed number. An inferred number is in brackets."""
     return f"p. {printed} (PDF {number})" if printed else f"PDF {number}"

@@ -1,4 +1,4 @@
-"""What a reader is asked, and how it answers."""
+"""The reader interface: the base class, the request that it receives and the errors that it raises."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,19 +10,20 @@ from paperbook.domain.steps import Proposal, Reading, Step
 
 @dataclass(frozen=True)
 class PromptBlock:
-    """Text for a zone of its own in a step's prompt."""
+    """Text that a plugin adds to a step's prompt, in a fenced block of its own."""
 
     name: str
     purpose: str
-    """One sentence that goes before the zone: what it holds, and what it may affect."""
+    """One sentence, placed before the block, that tells the model what the block holds and what it may affect."""
     text: str
 
 
 @dataclass
 class Usage:
-    """Filled in by a reader that calls a model, whether or not the answer is any good."""
+    """A request's token counts. A reader that calls a model fills them in, even if the answer is unusable."""
 
     prompt_version: str | None = None
+    """The version of the prompt that was sent. A call is stored in `model_calls` only if this is set."""
     input_tokens: int | None = None
     cached_tokens: int | None = None
     output_tokens: int | None = None
@@ -30,7 +31,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class ModelCall:
-    """One request to a leg, for the account."""
+    """The record of one request to a leg, for usage totals and metrics."""
 
     leg: str
     step: Step
@@ -41,22 +42,31 @@ class ModelCall:
 
 @dataclass(frozen=True)
 class Request:
+    """What a reader is asked: one step, about some pages."""
+
     step: Step
     envelope: Envelope
     pages: Sequence[Page]
-    """The member's pages, or one window of them. For a carve, each page's strips."""
+    """The member's pages, or one window of them. For a carve, each page is cut down to excerpts."""
     kinds: Mapping[str, Sequence[str]]
     """The catalogue: each kind of document, with the phrases that name it."""
     blocks: Sequence[PromptBlock]
+    """The text that plugins add to this step's prompt."""
     usage: Usage = field(default_factory=Usage)
 
 
 class ReaderError(Exception):
-    """This leg gave no answer, so the chain moves on. The message is shown beside an unread member."""
+    """Raised by a reader that has no answer, so that the next leg is tried.
+
+    If no leg answers, the message is shown beside the unread member.
+    """
 
 
 class TransientError(ReaderError):
-    """A fault that may pass, such as a 429. The last leg of a chain is asked again."""
+    """A failure that may be temporary, such as HTTP 429. It is retried only on the chain's last usable model leg.
+
+    `retry_after` is how many seconds the server asked to wait, if it said.
+    """
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -64,27 +74,30 @@ class TransientError(ReaderError):
 
 
 class Reader:
-    """One leg of the chain, shared by all the clerks of a process."""
+    """The base class of readers. One instance serves one leg of the chain, and is shared by all clerks in a process."""
 
     carves = False
-    """Whether it is asked for the carve too."""
+    """Whether this reader is asked for the carve as well as for a clerk's steps."""
     checked = True
-    """Whether its facts are checked against the pages. Only rules that copy from them can do without."""
+    """Whether this reader's facts are checked against the pages. Only rules that copy from the pages may opt out."""
 
     def lacks(self) -> str | None:
-        """What must be mended before it can be used, such as an unset key. It is quick, and calls no model."""
+        """Return why this reader cannot be used, such as an unset API key, or None if it is ready.
+
+        It must be quick, and must not call a model.
+        """
         return None
 
     def room(self, request: Request) -> int | None:
-        """The tokens that this request leaves for pages. None where it takes any length."""
+        """Return how many tokens of page text fit in this request, or None if there is no limit."""
         return None
 
     async def open(self) -> None:
-        """Slow preparations. Called before each request, outside its deadline."""
+        """Do any slow set-up. Called before each request, outside its deadline, so it must be safe to repeat."""
 
     async def read(self, request: Request) -> Reading | Proposal:
         """Answer one step with that step's result type, or raise `ReaderError`."""
         raise NotImplementedError
 
     async def close(self) -> None:
-        """Called once, as the process ends."""
+        """Release the reader's resources. Called once, as the process ends."""

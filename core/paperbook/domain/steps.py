@@ -1,4 +1,4 @@
-"""The steps, and the result that each one gives."""
+"""The steps, and the type of each one's result."""
 
 import datetime
 import re
@@ -12,6 +12,8 @@ from paperbook.domain.text import one_line
 
 
 class Step(StrEnum):
+    """A question put to a reader: the `carve` of a bundle, or one of a clerk's three steps on a member."""
+
     CARVE = "carve"
     CLASSIFY = "classify"
     CARD = "card"
@@ -19,76 +21,95 @@ class Step(StrEnum):
 
 
 CLERK_STEPS = (Step.CLASSIFY, Step.CARD, Step.SEGMENT)
+"""A clerk's steps, in the order in which they run and settle."""
 BY_A_PERSON = "person"
+"""The value of `carved_by` when a person made the carve."""
 
 
-def _real_date(text: str) -> str:
+def _check_date(text: str) -> str:
     if not re.fullmatch(r"[0-9]{4}(-[0-9]{2}){0,2}", text):
         raise ValueError("a date is YYYY-MM-DD, YYYY-MM or YYYY")
     datetime.date.fromisoformat(f"{text}-01-01"[:10])
     return text
 
 
-def _not_empty(text: str) -> str:
+def _check_not_empty(text: str) -> str:
     if not text:
         raise ValueError("must not be empty")
     return text
 
 
-Text = Annotated[str, AfterValidator(one_line), AfterValidator(_not_empty)]
-PartialDate = Annotated[str, AfterValidator(_real_date)]
+Text = Annotated[str, AfterValidator(one_line), AfterValidator(_check_not_empty)]
+"""A string that is normalised to one line with no control characters, and must not be empty."""
+PartialDate = Annotated[str, AfterValidator(_check_date)]
+"""A valid date written as `YYYY-MM-DD`, `YYYY-MM` or `YYYY`."""
 PageNumber = Annotated[int, Field(ge=1)]
 
 
 class Record(BaseModel):
+    """The base of immutable models that reject unknown fields."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Cited(Record):
-    """Something found in a member: the page of the working PDF, and the words that show it."""
+    """Something found in a member, with its page in the working PDF and a quote that supports it."""
 
     page: PageNumber
     quote: Text
 
 
 class Fact(Cited):
+    """A text value, with the page and quote that support it."""
+
     value: Text
 
 
 class DateFact(Cited):
+    """A date (`YYYY-MM-DD`, `YYYY-MM` or `YYYY`), with the page and quote that support it."""
+
     value: PartialDate
 
 
 class Party(Cited):
+    """A person or organisation that the document names, with its role if known."""
+
     name: Text
     role: Text | None = None
 
 
 class Event(Cited):
+    """A dated event that the document mentions."""
+
     date: PartialDate
     what: Text
 
 
 class Findings(Record):
-    """What every result of a clerk's step has."""
+    """The fields that the results of all three of a clerk's steps share."""
 
     pages_read: list[tuple[PageNumber, PageNumber]] = []
     """The ranges of pages whose text the reader was given."""
     dropped: int = 0
-    """How many facts were left out because the pages do not bear them out."""
+    """How many facts were left out because the pages do not support them."""
 
 
 class Classification(Findings):
+    """The result of `classify`: the kind of document, a suggested name, its language and any sign of privilege."""
+
     kind: Fact | None = None
     suggested_name: Text | None = None
     language: Text | None = None
     possibly_privileged: Cited | None = None
 
     def cited(self) -> list[Cited]:
+        """Return every fact that has a page and a quote."""
         return [fact for fact in (self.kind, self.possibly_privileged) if fact]
 
 
 class Card(Findings):
+    """The result of `card`: a member's title, date, parties, amounts, events, summary and significance."""
+
     title: Fact | None = None
     date: DateFact | None = None
     parties: list[Party] = []
@@ -98,34 +119,40 @@ class Card(Findings):
     significance: Text | None = None
 
     def cited(self) -> list[Cited]:
+        """Return every fact that has a page and a quote."""
         single = [fact for fact in (self.title, self.date) if fact]
         return [*single, *self.parties, *self.amounts, *self.events]
 
 
 class Section(Cited):
-    """A section starts on `page`, where `quote` heads it."""
+    """A section of a member, from `page` to `last_page`. `quote` is the text that starts it."""
 
     heading: Text
     last_page: PageNumber
 
 
 class Segments(Findings):
+    """The result of `segment`: a member's sections."""
+
     sections: list[Section] = []
 
     def cited(self) -> list[Cited]:
+        """Return the sections, each of which has a page and a quote."""
         return list(self.sections)
 
 
 Reading = Classification | Card | Segments
+"""The result of any one of a clerk's steps."""
 RESULT_OF: dict[Step, type[Reading]] = {
     Step.CLASSIFY: Classification,
     Step.CARD: Card,
     Step.SEGMENT: Segments,
 }
+"""The result type of each of a clerk's steps."""
 
 
 class Readings(Record):
-    """The applied steps of a member's current run. A step that is pending or was refused is None."""
+    """The results of a member's current run, by step. A step that is pending or was refused has no result."""
 
     classify: Classification | None = None
     card: Card | None = None
@@ -133,6 +160,8 @@ class Readings(Record):
 
 
 class Proposed(Record):
+    """One member in a reader's proposed carve."""
+
     first_page: int
     last_page: int
     label: Text | None = None
@@ -140,43 +169,48 @@ class Proposed(Record):
 
 
 class Proposal(Record):
-    """A reader's carve of one window of pages."""
+    """A reader's proposed carve of one window of pages."""
 
     members: list[Proposed]
     continues: bool = False
-    """The first member began before this window."""
+    """True if the first member began before this window."""
 
 
 class Start(Record):
-    """Where a member starts, and what the carve knows of it."""
+    """The page on which a member starts, with its label, its title and the carve's reason for starting there."""
 
     first_page: PageNumber
     label: Text | None = None
     title: Text | None = None
     why: Text
     doubt: Text | None = None
-    """Why a person should look at this member."""
+    """Why a person should check this member's cut. None if there is no doubt."""
 
 
 class CutMember(Start):
+    """A member whose own PDF has been cut and stored."""
+
     last_page: PageNumber
     file_key: str
     sha256: str
 
 
 class Carve(Record):
+    """The result of `carve`: the bundle's members in order, which cover each page once."""
+
     members: list[CutMember] = Field(min_length=1)
     carved_by: Text
     warning: Text | None = None
 
     @model_validator(mode="after")
-    def _covers_pages_once(self) -> Self:
+    def _check_covers_pages_once(self) -> Self:
         if not covers_pages_once(self.members, 1, self.members[-1].last_page):
             raise ValueError("the members do not cover each page once")
         return self
 
 
 def covers_pages_once(members: Sequence[Proposed | CutMember], first: int, last: int) -> bool:
+    """Return whether the members, in order, cover pages `first` to `last` with no gap or overlap."""
     for member in members:
         if member.first_page != first or member.last_page < first:
             return False

@@ -1,4 +1,4 @@
-"""Making untrusted text safe to store, print and compare."""
+"""Text helpers: making untrusted text safe to store and print, wording numbers and ranges, and finding quotes."""
 
 import re
 import unicodedata
@@ -10,16 +10,17 @@ _UNSAFE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u200b\u202a-\u202e\u
 
 
 def printable(text: str) -> str:
+    """Remove the control and invisible characters that are unsafe to store or show. Line breaks and tabs stay."""
     return text if text.isprintable() else _UNSAFE.sub("", text)
 
 
 def one_line(text: str) -> str:
-    """The text on one line, with single spaces and no control characters."""
+    """Return the text on one line, with single spaces and no control characters."""
     return " ".join(printable(text).split())
 
 
 def shorten(text: str, limit: int) -> str:
-    """At most `limit` characters, ending in an ellipsis where any were cut."""
+    """Return the text cut to at most `limit` characters, at a space if possible, with an ellipsis if it was cut."""
     if len(text) <= limit:
         return text
     kept = text[: limit - 1]
@@ -28,36 +29,45 @@ def shorten(text: str, limit: int) -> str:
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + "." * (text[-1:] not in ".?!")
+    """Capitalise the first letter, and add a full stop unless the text is empty or already ends a sentence."""
+    return text[:1].upper() + text[1:] + ("" if text[-1:] in ".?!" else ".")
 
 
 def plural(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 page" or "3 pages". The plural always just adds "s"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def page_range(first: int, last: int) -> str:
+    """Return a range such as "3–7", or "3" if it is a single page."""
     return str(first) if first == last else f"{first}–{last}"
 
 
 def ranges(numbers: Iterable[int]) -> list[tuple[int, int]]:
-    every = set(numbers)
-    firsts, lasts = (sorted(n for n in every if n + step not in every) for step in (-1, 1))
+    """Group numbers into runs of consecutive ones, and return the first and last of each run, in order."""
+    unique = set(numbers)
+    firsts, lasts = (sorted(n for n in unique if n + step not in unique) for step in (-1, 1))
     return list(zip(firsts, lasts, strict=True))
 
 
 def page_list(numbers: Iterable[int]) -> str:
+    """Return page numbers as a list of ranges, such as "1–3, 7"."""
     return ", ".join(page_range(*run) for run in ranges(numbers))
 
 
 def occurrences(text: str, quote: str) -> list[tuple[int, int]]:
-    """Where a quote's letters and figures stand in a text, whatever its case, spacing, hyphens and marks."""
-    wanted = "".join(map(_letter, quote))
-    places = [index for index, character in enumerate(text) for _ in _letter(character)]
-    found = re.finditer(re.escape(wanted), "".join(map(_letter, text))) if wanted else ()
-    spans = [(places[match.start()], places[match.end() - 1] + 1) for match in found]
-    whole = [(a, b) for a, b in spans if not (a and _letter(text[a - 1])) and not _letter(text[b : b + 1] or " ")]
-    return whole or spans
+    """Return the start and end of each match of a quote in a text, ignoring case, spacing and punctuation.
+
+    Matches that begin or end inside a word are returned only if there is no whole-word match.
+    """
+    wanted = "".join(map(_fold, quote))
+    offsets = [index for index, character in enumerate(text) for _ in _fold(character)]
+    matches = re.finditer(re.escape(wanted), "".join(map(_fold, text))) if wanted else ()
+    spans = [(offsets[match.start()], offsets[match.end() - 1] + 1) for match in matches]
+    whole_words = [(a, b) for a, b in spans if not (a and _fold(text[a - 1])) and not _fold(text[b : b + 1] or " ")]
+    return whole_words or spans
 
 
-def _letter(character: str) -> str:
+def _fold(character: str) -> str:
+    """Return a letter, digit or combining mark decomposed and case-folded, and "" for any other character."""
     return unicodedata.normalize("NFKD", character).casefold() if unicodedata.category(character)[0] in "LNM" else ""

@@ -1,18 +1,21 @@
-"""Counting tokens without the model's tokenizer."""
+"""Estimating token counts without the model's tokenizer."""
 
 import math
 import re
 import string
 
-_SMALL, _CAPITAL = string.ascii_lowercase.encode(), string.ascii_uppercase.encode()
+_LOWERCASE, _UPPERCASE = string.ascii_lowercase.encode(), string.ascii_uppercase.encode()
 _SPACED_DIGIT = re.compile(rb" [0-9]")
 
 
 def estimate(text: str) -> int:
-    """Meant to be too high. Digits, marks and each byte of another script count whole, as in small vocabularies."""
+    """Return a deliberately high estimate of the number of tokens in a text.
+
+    Each digit, punctuation mark and non-ASCII byte counts as a whole token, as it does in small vocabularies.
+    """
     data = text.encode()
-    small = len(data) - len(data.translate(None, _SMALL))
-    capital = len(data) - len(data.translate(None, _CAPITAL))
+    lower = len(data) - len(data.translate(None, _LOWERCASE))
+    upper = len(data) - len(data.translate(None, _UPPERCASE))
     spaces = data.count(b" ")
-    whole = len(data) - small - capital - spaces
-    return math.ceil(0.3 * small + 0.7 * capital + 0.2 * spaces + 0.8 * len(_SPACED_DIGIT.findall(data)) + whole)
+    other = len(data) - lower - upper - spaces
+    return math.ceil(0.3 * lower + 0.7 * upper + 0.2 * spaces + 0.8 * len(_SPACED_DIGIT.findall(data)) + other)

@@ -1,1 +1,1 @@
-"""The job runner, on procrastinate."""
+"""The job queue and its runner, built on procrastinate's tables."""

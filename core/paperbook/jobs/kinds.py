@@ -1,4 +1,4 @@
-"""The kinds of job, and what a runner must be told of each."""
+"""The kinds of job, and the handler that a runner needs for each."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ Ids = dict[str, str]
 
 @dataclass(frozen=True)
 class JobKind:
+    """A kind of job: its name, its queue, and how many attempts may raise before the job fails."""
+
     name: str
     queue: str
     attempts: int = 3
@@ -25,9 +27,11 @@ SETTLE = JobKind("settle", queue="settle", attempts=5)
 
 @dataclass(frozen=True)
 class Handler:
+    """How this process runs one kind of job."""
+
     kind: JobKind
     slots: int
-    """Jobs at once in its queue, in one process. With none, the process leaves that queue to others."""
+    """How many jobs of its queue run at once in this process. With 0, the queue is left to other processes."""
     work: Callable[[Ids], Awaitable[None]]
     on_failure: Callable[["Connection", Ids, str], Awaitable[None]] | None = None
-    """Called with the reason, in the transaction that ends a job that is out of attempts."""
+    """Called with the reason when a job is out of attempts, in the transaction that marks the job failed."""

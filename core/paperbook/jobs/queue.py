@@ -11,6 +11,7 @@ from paperbook.jobs.kinds import Ids, JobKind
 from paperbook.telemetry.tracing import traced
 
 URGENT = 1_000_000
+"""The amount added to the priority of an urgent bundle's jobs."""
 
 _ENQUEUE = sql.queue_jobs(
     "SELECT * FROM jsonb_to_recordset(%s) AS given(queue text, kind text, priority integer, args jsonb)"
@@ -28,7 +29,7 @@ async def enqueue(conn: Connection, kind: JobKind, jobs: Sequence[Ids], prioriti
 
 
 def priority(place: int, *, urgent: bool) -> int:
-    """A job's priority. `place` is a member's ordinal, or a carve's number of pages: the lower it is, the sooner."""
+    """Return a job's priority. `place` is a member's ordinal or a carve's page count, and a lower one runs sooner."""
     return (URGENT if urgent else 0) - place
 
 

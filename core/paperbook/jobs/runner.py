@@ -1,4 +1,4 @@
-"""One process's share of the work: a worker for each queue, one heartbeat and one listener."""
+"""The job runner of one process: a worker for each queue, one heartbeat, one listener and the periodic tasks."""
 
 import asyncio
 import logging
@@ -19,10 +19,13 @@ from paperbook.jobs.tasks import cancel, cancel_and_wait, wait_for_event
 
 log = logging.getLogger(__name__)
 
-SETTLING_IN = 1.5
+SWEEP_GRACE_PERIOD = 1.5
+"""Seconds after the heartbeat connects before this process may sweep, and so declare other workers dead."""
 
 
 class Repeated(NamedTuple):
+    """A periodic task, which first runs `after` seconds from start-up, and then again after each pause of `every`."""
+
     name: str
     work: Callable[[], Awaitable[None]]
     every: float
@@ -30,6 +33,8 @@ class Repeated(NamedTuple):
 
 
 class Runner:
+    """Runs a process's jobs and periodic tasks, as one registered worker."""
+
     def __init__(
         self,
         conninfo: str,
@@ -57,17 +62,17 @@ class Runner:
         self._beat_now = asyncio.Event()
 
     async def run(self) -> None:
-        """Work until drained. If cancelled, stop the jobs in hand and give them back."""
+        """Run jobs until drained. If cancelled, cancel the running jobs and put them back in their queues."""
         worker_id = await retry_through_outages(self._register)
         log.info("worker %s is ready", worker_id)
         try:
-            if (this := asyncio.current_task()) and this.cancelling():  # It was lost on the way: see `cancel`.
+            if (current := asyncio.current_task()) and current.cancelling():  # A swallowed cancellation: see `cancel`.
                 raise asyncio.CancelledError
             async with asyncio.TaskGroup() as group:
-                duties = [
-                    group.create_task(listen(self._conninfo, self._queues, self._announce, self._wake_all)),
-                    group.create_task(self._keep_beating(worker_id)),
-                    group.create_task(self._repeat("sweep", self._sweep_if_sure)),
+                background_tasks = [
+                    group.create_task(listen(self._conninfo, self._queues, self._on_notify, self._wake_all)),
+                    group.create_task(self._heartbeat_loop(worker_id)),
+                    group.create_task(self._repeat("sweep", self._sweep_after_grace_period)),
                     *(group.create_task(self._repeat(*chore)) for chore in self._chores),
                     *(group.create_task(queue.work(worker_id)) for queue in self._queues.values()),
                 ]
@@ -77,13 +82,13 @@ class Runner:
                     while running := self._running():
                         await asyncio.wait(running)
                 finally:
-                    for duty in duties:
-                        cancel(duty)
+                    for task in background_tasks:
+                        cancel(task)
         finally:
-            await self._leave(worker_id)
+            await self._shut_down(worker_id)
 
     def drain(self) -> None:
-        """Take no more jobs. `run` returns when those in hand have ended."""
+        """Take no more jobs. `run` returns when the running ones have ended."""
         for queue in self._queues.values():
             queue.stop_fetching()
         self._draining.set()
@@ -96,19 +101,20 @@ class Runner:
         return {task: job for queue in self._queues.values() for task, job in queue.running.items()}
 
     async def _reconcile(self, conn: Connection, worker_id: int) -> None:
-        """Make what this process is doing and what the table says that it is doing agree."""
+        """Cancel tasks whose jobs this worker no longer holds, and requeue jobs that it holds but is not running."""
         before = self._running()
         held = {(attempt.id, attempt.spent): attempt for attempt in await workers.held_by(conn, worker_id)}
         for task, job in before.items():
             if job not in held:  # It was rescued while we were frozen, or a person cancelled it.
                 task.cancel()
-        # A fetch that committed as its connection broke leaves a job that is ours, and that we never heard of.
+        # A fetch that committed as its connection broke leaves a job that we hold but never received.
+        # It is requeued only when seen twice in a row, since a fetch may simply not have returned yet.
         strays = held.keys() - {*before.values(), *self._running().values()}
         for job in strays & self._strays:
             await attempts.requeue(conn, held[job], spend=False)
         self._strays = strays
 
-    def _announce(self, notify: psycopg.Notify) -> None:
+    def _on_notify(self, notify: psycopg.Notify) -> None:
         self._queues[notify.channel].woken.set()
 
     def _wake_all(self) -> None:
@@ -117,12 +123,13 @@ class Runner:
             queue.woken.set()
 
     async def _repeat(
-        self, name: str, duty: Callable[[], Awaitable[None]], every: float = 0, after: float = 0
+        self, name: str, work: Callable[[], Awaitable[None]], every: float = 0, after: float = 0
     ) -> NoReturn:
+        """Run a periodic task for ever, logging its failures. An `every` of 0 means the heartbeat's interval."""
         await asyncio.sleep(after)
         while True:
             try:
-                await duty()
+                await work()
             except Exception as error:
                 log.warning("the %s failed, and will be tried again: %s", name, for_log(error))
                 if is_outage(error):
@@ -131,8 +138,8 @@ class Runner:
                     continue
             await asyncio.sleep(every or self._interval)
 
-    async def _keep_beating(self, worker_id: int) -> NoReturn:
-        """On a connection of its own, so that a pool that is busy or slow to reconnect does not look like death."""
+    async def _heartbeat_loop(self, worker_id: int) -> NoReturn:
+        """Send heartbeats on a dedicated connection, so that a busy or reconnecting pool cannot delay them."""
         while True:
             try:
                 async with await connect(self._conninfo) as conn:
@@ -148,13 +155,14 @@ class Runner:
                 self._connected_at = math.inf
                 await asyncio.sleep(0.2)
 
-    async def _sweep_if_sure(self) -> None:
-        # After an outage every heartbeat is stale. The others get a moment to show that they are alive.
-        while (left := self._connected_at + SETTLING_IN - time.monotonic()) > 0:  # noqa: ASYNC110
+    async def _sweep_after_grace_period(self) -> None:
+        # After an outage every heartbeat is stale. Give other workers time to send one before sweeping.
+        while (left := self._connected_at + SWEEP_GRACE_PERIOD - time.monotonic()) > 0:  # noqa: ASYNC110
             await asyncio.sleep(min(left, 0.2))
         await self._sweep()
 
-    async def _leave(self, worker_id: int) -> None:
+    async def _shut_down(self, worker_id: int) -> None:
+        """Cancel the running jobs, requeue them and unregister this worker."""
         await cancel_and_wait(*self._running())
         try:
             async with self._pool.connection(timeout=3) as conn:

@@ -8,9 +8,10 @@ tests/jobs/test_procrastinate.py names the lines here that rely on a part that c
 
 
 def queue_jobs(jobs: str) -> str:
-    """The only statement that queues a job. `jobs` is a query with the columns `queue`, `kind`, `priority`, `args`.
+    """Return the SQL that queues jobs. `jobs` is a query with the columns `queue`, `kind`, `priority` and `args`.
 
-    It calls the function that procrastinate's own client calls, but can be part of a larger statement.
+    All jobs are queued this way. It calls the function that procrastinate's own client calls, but can be part of a
+    larger statement.
     """
     return f"""SELECT procrastinate_defer_jobs_v1(ARRAY(
         SELECT ROW(queue, kind, priority, NULL, NULL, args, NULL)::procrastinate_job_to_defer_v1 FROM ({jobs}) new))"""
@@ -27,7 +28,7 @@ FETCH = """WITH RECURSIVE fetched (count, job) AS (
                FROM fetched WHERE count < %(most)s AND (job).id IS NOT NULL)
            SELECT (job).task_name AS kind, (job).id, (job).attempts, (job).args
            FROM fetched WHERE (job).id IS NOT NULL"""
-"""Calls procrastinate's own fetch up to `most` times."""
+"""Calls procrastinate's own fetch function up to `most` times, in one statement."""
 
 TAKE_FOR_FIRM = """UPDATE procrastinate_jobs SET status = 'doing', worker_id = %(worker)s WHERE id = (
                        SELECT id FROM procrastinate_jobs j
@@ -39,22 +40,24 @@ TAKE_FOR_FIRM = """UPDATE procrastinate_jobs SET status = 'doing', worker_id = %
 # Ending an attempt. procrastinate's own statements end a job for any caller. These change it only if the caller's
 # attempt still holds it, so an attempt that has been replaced can neither finish nor retry its job.
 
-_HELD = "id = %(id)s AND status = 'doing' AND attempts = %(spent)s AND worker_id IS NOT DISTINCT FROM %(worker)s"
-_HELD_BY_A = """j.id = a.job AND j.status = 'doing' AND j.attempts = a.spent
+_ATTEMPT_MATCHES = (
+    "id = %(id)s AND status = 'doing' AND attempts = %(spent)s AND worker_id IS NOT DISTINCT FROM %(worker)s"
+)
+_ROW_A_MATCHES = """j.id = a.job AND j.status = 'doing' AND j.attempts = a.spent
                 AND j.worker_id IS NOT DISTINCT FROM a.worker"""
 
 ATTEMPT_COLUMNS = "job bigint, spent integer, worker bigint"
 """The column definitions of `Attempt.columns`, for a statement about many attempts."""
 
-ATTEMPT_HOLDS_JOB = f"EXISTS (SELECT FROM procrastinate_jobs j WHERE {_HELD_BY_A})"
-"""A condition on a row `a` that has `ATTEMPT_COLUMNS`."""
+ATTEMPT_HOLDS_JOB = f"EXISTS (SELECT FROM procrastinate_jobs j WHERE {_ROW_A_MATCHES})"
+"""A condition that is true if the attempt in row `a`, which has `ATTEMPT_COLUMNS`, still holds its job."""
 
 DELETE_SUCCEEDED = f"""DELETE FROM procrastinate_jobs j USING jsonb_to_recordset(%s) AS a({ATTEMPT_COLUMNS})
-                       WHERE {_HELD_BY_A}"""
+                       WHERE {_ROW_A_MATCHES}"""
 
-MARK_FAILED = f"UPDATE procrastinate_jobs SET status = 'failed', attempts = attempts + 1 WHERE {_HELD}"
+MARK_FAILED = f"UPDATE procrastinate_jobs SET status = 'failed', attempts = attempts + 1 WHERE {_ATTEMPT_MATCHES}"
 
-NOTE_REASON = f"""WITH job AS (SELECT id, args FROM procrastinate_jobs WHERE {_HELD} FOR UPDATE)
+NOTE_REASON = f"""WITH job AS (SELECT id, args FROM procrastinate_jobs WHERE {_ATTEMPT_MATCHES} FOR UPDATE)
                   INSERT INTO job_notes (job_id, bundle_id, reason, held, deaths)
                   SELECT id, args ->> 'bundle_id', %(reason)s, %(held)s, %(died)s FROM job
                   ON CONFLICT (job_id) DO UPDATE SET reason = excluded.reason, held = excluded.held, noted_at = now(),
@@ -65,11 +68,12 @@ _CHANNEL_PREFIX = "procrastinate_queue_v1#"
 
 
 def channel_of(queue: str) -> str:
-    """The channel on which procrastinate's trigger announces a queue's new jobs."""
+    """Return the channel on which procrastinate's trigger announces a queue's new jobs."""
     return _CHANNEL_PREFIX + queue
 
 
 def _back_to_waiting(change: str, where: str) -> str:
+    """Return SQL that requeues the jobs that match `where`, and also applies the assignments in `change`."""
     # The trigger announces only new rows. Without this notification the job would wait for a poll.
     return f"""WITH job AS (
                    UPDATE procrastinate_jobs SET status = 'todo', worker_id = NULL, abort_requested = false, {change}
@@ -80,7 +84,7 @@ def _back_to_waiting(change: str, where: str) -> str:
 
 
 RETRY_LATER = _back_to_waiting(
-    "attempts = attempts + %(spend)s, scheduled_at = now() + %(delay)s * interval '1 second'", _HELD
+    "attempts = attempts + %(spend)s, scheduled_at = now() + %(delay)s * interval '1 second'", _ATTEMPT_MATCHES
 )
 START_OVER = _back_to_waiting("attempts = 0, scheduled_at = NULL", "id = %(id)s AND status <> 'doing'")
 
@@ -89,10 +93,10 @@ START_OVER = _back_to_waiting("attempts = 0, scheduled_at = NULL", "id = %(id)s 
 _ALIVE = "last_heartbeat > now() - %(stalled_after)s * interval '1 second'"
 
 LIVE_WORKERS = f"(SELECT workers.* FROM workers JOIN procrastinate_workers USING (id) WHERE {_ALIVE}) live_workers"
-"""A subquery. It takes the parameter `stalled_after`."""
+"""A subquery for the workers that have a recent heartbeat. It takes the parameter `stalled_after`."""
 
 ANY_LIVE_WORKER = f"SELECT FROM procrastinate_workers WHERE {_ALIVE}"
-"""It needs none of our own tables, so it can be run before a migration."""
+"""Returns a row for each live worker. It uses none of our own tables, so it can run before a migration."""
 
 NEW_WORKER_ID = "SELECT nextval(pg_get_serial_sequence('procrastinate_workers', 'id')) AS id"
 
@@ -109,7 +113,7 @@ JOBS_OF_WORKER = """SELECT id, attempts, args, worker_id FROM procrastinate_jobs
 
 JOBS_OF_DEAD_WORKERS = """SELECT id, attempts, args, task_name AS kind FROM procrastinate_jobs
                           WHERE status = 'doing' AND worker_id IS NULL"""
-"""Deleting a worker's row sets `worker_id` to null in its jobs."""
+"""Finds running jobs that have no worker: deleting a worker's row sets `worker_id` to null in its jobs."""
 
 # Looking at jobs.
 

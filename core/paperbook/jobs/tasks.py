@@ -1,4 +1,4 @@
-"""Running tasks side by side, and stopping them."""
+"""Helpers for running asyncio tasks concurrently and cancelling them reliably."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable
@@ -9,12 +9,16 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 FEW_PAGES = 4
+"""Work on up to this many pages is quick enough to run on the event loop."""
 CANCEL_AGAIN = 5.0
-"""Seconds that a cancelled task has to tidy up."""
+"""Seconds that a cancelled task has to clean up before it is cancelled again."""
 
 
 async def gather_or_cancel(parts: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """The first failure stops the other parts, and is raised as itself, so that the runner can tell its kind."""
+    """Run coroutines concurrently, and return their results in order.
+
+    The first failure cancels the rest. It is raised without an `ExceptionGroup`, so that the runner can see its type.
+    """
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(part) for part in parts]
@@ -24,33 +28,38 @@ async def gather_or_cancel(parts: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
 
 
 async def gather_pair(one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tuple[T, U]:
+    """Run two coroutines as `gather_or_cancel` does, keeping each result's type."""
     results: list[Any] = await gather_or_cancel([one, other])
     return results[0], results[1]
 
 
 async def in_thread_if_long(pages: int, work: Callable[..., T], *args: Any) -> T:
-    """Work on many pages goes to a thread, lest it hold up the heartbeat. On a few, the thread would cost the most."""
+    """Call `work`, in a thread if it covers more than `FEW_PAGES` pages, so that it cannot delay the heartbeat.
+
+    For fewer pages, the thread would cost more than the work.
+    """
     return work(*args) if pages <= FEW_PAGES else await asyncio.to_thread(work, *args)
 
 
 async def wait_for_event(event: asyncio.Event, at_most: float) -> None:
+    """Wait until the event is set or `at_most` seconds have passed. A time-out raises nothing."""
     with suppress(TimeoutError):
         async with asyncio.timeout(at_most):
             await event.wait()
 
 
 def cancel(task: asyncio.Task[Any]) -> None:
-    """Cancel it until it ends. Once is not enough for a task that would otherwise run for ever.
+    """Cancel a task repeatedly until it ends, because a single cancellation can be lost.
 
-    Python 3.11's `wait_for`, which psycopg's pool uses, loses a cancellation that comes just as its wait ends.
-    And psycopg may raise a database error in a cancellation's place, which a loop takes for an outage.
+    Python 3.11's `wait_for`, which psycopg's pool uses, loses a cancellation that comes just as its wait ends. And
+    psycopg may raise a database error instead of the cancellation, which a retry loop mistakes for an outage.
     """
     if task.cancel():
         task.get_loop().call_later(CANCEL_AGAIN, cancel, task)
 
 
 async def cancel_and_wait(*tasks: asyncio.Task[Any]) -> None:
-    """Cancel them, and wait until they have ended."""
+    """Cancel tasks, and wait until they have ended. Their exceptions are ignored."""
     for task in tasks:
         cancel(task)
     await asyncio.gather(*tasks, return_exceptions=True)

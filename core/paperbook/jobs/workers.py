@@ -1,4 +1,4 @@
-"""Which workers are alive, and what becomes of the jobs of one that is not."""
+"""Registering workers, telling which are alive, and rescuing the jobs of dead ones."""
 
 import logging
 from collections.abc import Mapping
@@ -14,26 +14,33 @@ from paperbook.jobs.kinds import CLERK, Handler
 log = logging.getLogger(__name__)
 
 WORKERS_CHANNEL = "paperbook_workers"
+"""The channel that is notified when a worker shuts down."""
 NO_WORKER = "no worker is alive (start one with `paperbook worker`)"
 NO_CLERK = "no isolated clerk is alive (start one with `paperbook clerk`)"
 
 
 class Alive(NamedTuple):
+    """The number of live processes of each kind."""
+
     workers: int
     stand_ins: int
     isolated_clerks: int
 
 
 class Identity(NamedTuple):
+    """What a worker records about itself in the `workers` table."""
+
     stand_in: bool
+    """True for a command, such as `ingest`, that runs jobs only while no real worker is alive."""
     queues: list[str]
     setup: dict[str, list[str]]
-    """What every worker should have alike: its plugins and its models."""
+    """The settings that should be the same in every worker: its plugins and its models."""
     clerk_token: UUID | None = None
-    """An isolated clerk's."""
+    """The id of an isolated clerk's token. None for any other worker."""
 
 
 async def register(conn: Connection, identity: Identity, stalled_after: float) -> int:
+    """Register a new worker and return its id. Logs a warning if its setup differs from a live worker's."""
     query = f"SELECT id, setup FROM {sql.LIVE_WORKERS} WHERE clerk_token IS NULL"
     for other in await fetch_all(conn, query, {"stalled_after": stalled_after}):
         for what, ours in identity.setup.items():
@@ -47,7 +54,10 @@ async def register(conn: Connection, identity: Identity, stalled_after: float) -
 
 
 async def beat(conn: Connection, worker_id: int, identity: Identity) -> None:
-    """It inserts too: a worker that was taken for dead has lost its row, and could fetch no job without one."""
+    """Record a heartbeat, inserting the worker's row if it is missing.
+
+    A worker that was presumed dead has lost its row, and cannot fetch jobs without one.
+    """
     await conn.execute(
         sql.HEARTBEAT,
         [worker_id, identity.stand_in, identity.queues, Jsonb(identity.setup), identity.clerk_token],
@@ -55,12 +65,13 @@ async def beat(conn: Connection, worker_id: int, identity: Identity) -> None:
 
 
 async def served_queues(conn: Connection, stalled_after: float) -> set[str]:
+    """Return the queues that at least one live worker serves."""
     query = f"SELECT unnest(queues) AS queue FROM {sql.LIVE_WORKERS}"
     return {row.queue for row in await fetch_all(conn, query, {"stalled_after": stalled_after})}
 
 
 async def leave(conn: Connection, worker_id: int) -> None:
-    """Hand back whatever this worker still holds, without spending an attempt."""
+    """Unregister a worker, and requeue the jobs that it still holds without spending an attempt."""
     async with conn.transaction():
         for attempt in await held_by(conn, worker_id):
             await attempts.requeue(conn, attempt, spend=False)
@@ -69,10 +80,12 @@ async def leave(conn: Connection, worker_id: int) -> None:
 
 
 async def held_by(conn: Connection, worker_id: int) -> list[attempts.Attempt]:
+    """Return the attempts that the database shows this worker as running."""
     return [attempts.Attempt(*row) for row in await fetch_all(conn, sql.JOBS_OF_WORKER, [worker_id])]
 
 
 async def alive(conn: Connection, stalled_after: float) -> Alive:
+    """Count the processes that have sent a heartbeat in the last `stalled_after` seconds."""
     row = await fetch_one(
         conn,
         f"""SELECT count(*) FILTER (WHERE NOT stand_in AND clerk_token IS NULL) AS workers,
@@ -84,12 +97,16 @@ async def alive(conn: Connection, stalled_after: float) -> Alive:
 
 
 async def clerk_token_of(conn: Connection, worker_id: int) -> tuple[UUID | None] | None:
+    """Return a worker's clerk token id in a 1-tuple, or None if there is no such worker.
+
+    The tuple holds None if the worker is not an isolated clerk.
+    """
     row = await fetch_one(conn, "SELECT clerk_token FROM workers WHERE id = %s", [worker_id])
     return (row.clerk_token,) if row else None
 
 
 async def is_working_on(conn: Connection, bundle_id: UUID) -> bool:
-    """Whether any worker is running one of a bundle's jobs."""
+    """Return whether any worker is running one of a bundle's jobs."""
     query = f"SELECT FROM {sql.RUNNING_JOBS} WHERE bundle_id = %s LIMIT 1"
     return (await conn.execute(query, [str(bundle_id)])).rowcount > 0
 
@@ -97,7 +114,10 @@ async def is_working_on(conn: Connection, bundle_id: UUID) -> bool:
 async def missing_process(
     conn: Connection, stalled_after: float, bundle_id: UUID, *, standing_in: bool = False
 ) -> str | None:
-    """Which kind of process an unfinished bundle is waiting for, where none is alive."""
+    """Return a message that names the process that a bundle needs and that is not running, or else None.
+
+    `standing_in` means that the caller runs jobs itself, so only an isolated clerk can be missing.
+    """
     if not standing_in:
         live = await alive(conn, stalled_after)
         if not live.workers and not live.stand_ins:
@@ -110,7 +130,7 @@ async def missing_process(
 
 
 async def rescue(conn: Connection, handlers: Mapping[str, Handler], stalled_after: float) -> None:
-    """Take back dead workers' jobs. It spends an attempt, so that a job that kills its worker comes to an end."""
+    """Requeue dead workers' jobs. Each spends an attempt, so that a job that kills its worker eventually fails."""
     await conn.execute(sql.DELETE_DEAD_WORKERS, {"stalled_after": stalled_after})
     for job in await fetch_all(conn, sql.JOBS_OF_DEAD_WORKERS):
         log.warning("rescuing %s job %s from a worker that stopped", job.kind, job.id)

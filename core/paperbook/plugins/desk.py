@@ -31,12 +31,12 @@ _VISIBLE = """visible AS NOT MATERIALIZED (
     SELECT id, firm_id, pages, finished,
            CASE WHEN carve_run_id IS NULL AND state <> 'failed' THEN last_generation END AS edition
     FROM bundles WHERE {})"""
-_OPENING_WITH = re.compile(r"\s*WITH(\s+RECURSIVE)?\s", re.IGNORECASE)
+_LEADING_WITH = re.compile(r"\s*WITH(\s+RECURSIVE)?\s", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Desks:
-    """Opens desks, and holds what they all use."""
+    """Opens desks, and holds the resources that they share."""
 
     pool: Pool
     store: Store
@@ -44,11 +44,11 @@ class Desks:
     metrics: Metrics
     dates: Dates
     read_pdf: Callable[[Path, Path, str | None], Awaitable[Source]]
-    """Takes a scratch folder, a file and its password."""
+    """Reads a PDF that is not stored. Its arguments are a scratch folder, the file and its password."""
 
     @asynccontextmanager
     async def open(self, matter_ids: list[UUID] | None = None) -> AsyncIterator["PluginDesk"]:
-        """A desk that reaches only these matters. With None, as for a command or a job, it reaches all of them."""
+        """Yield a desk that can access only these matters. With None, as for a command or a job, it can access all."""
         async with AsyncExitStack() as stack:
             yield PluginDesk(self, matter_ids, stack)
 
@@ -64,7 +64,7 @@ class PluginDesk:
         self._opened: list[UUID] = []
 
     def connection(self) -> AbstractAsyncContextManager[Connection]:
-        """The connection for one statement of this desk or of its views."""
+        """Return the connection to use for one statement of this desk or of its views."""
         return self._desks.pool.connection()
 
     async def open(self, bundle: UUID | str) -> "View":
@@ -102,7 +102,7 @@ class PluginDesk:
         return self._stack.enter_context(self._desks.store.scratch())
 
     async def local_file(self, key: str) -> Path:
-        """The path of a stored file, which stays valid until this desk is closed."""
+        """Return the path of a stored file, which stays valid until this desk is closed."""
         return await self._stack.enter_async_context(self._desks.store.local(key))
 
     async def save(self, file: File, to: Path) -> None:
@@ -129,7 +129,7 @@ def _with_visible(query: str, matter_ids: list[UUID] | None, within: UUID | None
     if within is not None:
         conditions.append(f"{sql.quote(within)} IN (id, matter_id)")
     visible = _VISIBLE.format(" AND ".join(conditions))
-    if opening := _OPENING_WITH.match(query):
+    if opening := _LEADING_WITH.match(query):
         return f"{opening[0]}{visible}, {query[opening.end() :]}"
     return f"WITH {visible} {query}"
 

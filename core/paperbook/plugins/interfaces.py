@@ -1,4 +1,4 @@
-"""What a plugin's code is given: a `Desk`, which inside a settle pass is a `Settle`, and the views that it opens."""
+"""The interfaces that plugin code is given: `Desk`, its settle-time form `Settle`, and `BundleView`."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class File(NamedTuple):
-    """Something for a person to keep: the name to give it, and where it is in the desk's scratch folder."""
+    """A file for a person to download or save: the name to give it, and its path in the desk's scratch folder."""
 
     name: str
     path: Path
@@ -33,39 +33,47 @@ class Source(NamedTuple):
 class Desk(Protocol):
     """The context of a plugin's route, command, job or settle hook, through which it opens bundles and runs queries.
 
-    In a web request it reaches only the caller's matters. The paths that it returns are valid until that work ends.
+    In a web request it can access only the caller's matters. The paths that it returns are valid until the route,
+    command, job or hook ends.
     """
 
     @property
     def dates(self) -> Dates:
-        """Finds dates in text, in the firm's order of day and month."""
+        """A finder of dates in text, which uses the firm's configured order of day and month."""
 
     async def open(self, bundle: UUID | str) -> "BundleView":
-        """By id, or the start of one. Raises `InputError` where it is not there, or not the caller's to see."""
+        """Open a bundle by its id, or by a unique prefix of its id.
+
+        Raises `InputError` if the bundle does not exist, the caller may not see it, or the prefix is ambiguous.
+        """
 
     async def sql(
         self, query: str, params: Mapping[str, Any] | None = None, *, within: UUID | str | None = None
     ) -> list[Any]:
-        """Run one statement on the plugin's own tables. Its rows are named tuples.
+        """Run one statement on the plugin's own tables, and return its rows as named tuples.
 
-        It can read `visible (id, firm_id, pages, finished, edition)`: the caller's bundles, or those `within` a
-        matter or a bundle. `edition` changes when a bundle's text may have, and is null until its carve has ended.
+        The statement can read `visible (id, firm_id, pages, finished, edition)`, which lists the caller's bundles.
+        `within` narrows that list to one matter (by id or name) or one bundle (by `UUID`). `edition` changes whenever a
+        bundle's text may have changed, and is null while a carve is in progress or the bundle has failed.
         """
 
     async def read_pdf(self, file: Path, password: str | None = None) -> Source:
-        """Check a file and read its pages as an upload's are, with OCR, and store nothing."""
+        """Check a PDF and extract its text as for an upload, with OCR, but without storing anything."""
 
     async def in_child(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
-        """Call a module-level function in a child process, as PDF work must be. Raises `ChildError`."""
+        """Call a module-level function in a child process, where all PDF work must run, and return its result.
+
+        Raises `ChildError` if the child fails, crashes or takes longer than `deadline` seconds.
+        """
 
     def count(self, counter: Counter, **labels: str) -> None:
-        """Add one."""
+        """Add one to a counter. Raises `ValueError` unless a `counters` hook declares it with exactly these labels."""
 
     def scratch(self) -> Path:
-        """A new empty folder."""
+        """Return a new empty folder, which is deleted when the desk closes."""
 
     async def save(self, file: File, to: Path) -> None:
-        """For a command: put a file in a person's folder, whole or not at all."""
+        """Copy a file to the path `to` atomically, for a command. Raises `InputError` if it cannot be written."""
 
 
 class Settle(Desk, Protocol):
@@ -79,13 +87,18 @@ class Settle(Desk, Protocol):
         """The bundle that is being settled, with its rows as this pass leaves them."""
 
     async def fingerprint(self, kind: str) -> str | None:
-        """The fingerprint of this plugin's document of a kind, in the live generation. None if there is none."""
+        """Return the fingerprint of this plugin's document of a kind in the live generation, or None if it has none."""
 
     async def store(self, content: bytes) -> Stored:
         """Put bytes in the store, to be passed to `file`. Changes no row. Raises `StoreError`."""
 
     async def file(self, kind: str, stored: Stored, *, fingerprint: str, rebuildable: bool) -> None:
-        """Make stored bytes this plugin's document of a kind, and retire the one that it filed before."""
+        """Make stored bytes this plugin's document of a kind, and retire the one that it filed before.
+
+        `fingerprint` identifies what the document was made from, so that a later pass can skip making it again.
+        `rebuildable` says that the plugin can make it again: such a document is retired by a pass that runs without the
+        plugin. Raises `ValueError` if the bundle has no members.
+        """
 
     async def retire(self, kind: str) -> None:
         """Withdraw this plugin's document of a kind."""
@@ -94,31 +107,33 @@ class Settle(Desk, Protocol):
         """Queue one of this plugin's jobs. Pass ids, never a document's text. `bundle_id` is added to them."""
 
     def try_again(self, reason: str) -> None:
-        """Ask for another pass in a few seconds. Until then, `status` gives this reason."""
+        """Ask for another pass in a few seconds. Until then, `paperbook status` shows this reason."""
 
 
 class BundleView(Protocol):
     """One bundle, as opened by `Desk.open`."""
 
     @property
-    def desk(self) -> Desk: ...
+    def desk(self) -> Desk:
+        """The desk that opened this view."""
 
     @property
     def bundle(self) -> Bundle:
-        """The rows, at the moment when the view was opened."""
+        """The bundle and its rows, as they were when the view was opened."""
 
     @property
-    def matter_id(self) -> UUID: ...
+    def matter_id(self) -> UUID:
+        """The id of the bundle's matter."""
 
     @property
     def printed(self) -> Mapping[int, Printed]:
-        """The numbers that pages bear, by PDF page."""
+        """The printed page numbers, by PDF page. A page that has none is left out."""
 
     async def readings(self) -> Mapping[int, Readings]:
-        """What was read in each of those members, by ordinal."""
+        """Return the results of the clerk's steps for each member in `bundle`, by ordinal."""
 
     async def pages(self, first: int, last: int) -> list[Page]:
-        """The text of those of these pages that have been extracted."""
+        """Return the pages from `first` to `last` inclusive. Pages that have not been extracted are left out."""
 
     async def source(self) -> Source:
-        """The working PDF."""
+        """Return the bundle's working PDF as a local file, with the text of its pages."""

@@ -1,4 +1,4 @@
-"""Finding the installed plugins, and starting those that the config leaves on."""
+"""Finding the installed plugins, and starting those that the config does not disable."""
 
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -9,11 +9,13 @@ from paperbook.errors import ConfigError, for_status, suggest
 from paperbook.plugins.manager import Plugins
 from paperbook.plugins.specs import Plugin
 
-# A queue is named "plugin.<name>", and Postgres limits the channel that procrastinate makes from that.
-_LONGEST_NAME = 32
+# A queue is named "plugin.<name>", its notification channel is named after it, and Postgres limits that name's length.
+_MAX_NAME_LENGTH = 32
 
 
 class Described(Record):
+    """An installed plugin: whether it is enabled, its package, the hooks that it implements and its summary."""
+
     name: str
     enabled: bool
     package: str
@@ -22,6 +24,7 @@ class Described(Record):
 
 
 def described(enabled: Plugins) -> list[Described]:
+    """Describe every installed plugin. A disabled one is not imported, so it has no hooks or summary."""
     return [
         Described(
             name=name,
@@ -35,16 +38,17 @@ def described(enabled: Plugins) -> list[Described]:
 
 
 def package_of(entry: EntryPoint) -> str:
+    """Return the name of the distribution that declares an entry point."""
     return entry.dist.name if entry.dist else "unknown"
 
 
 def installed() -> dict[str, EntryPoint]:
-    """Each plugin by name. Another package's plugin takes the place of a bundled one of the same name."""
+    """Return each plugin's entry point, by name. Another package's plugin replaces a bundled one of the same name."""
     found: dict[str, EntryPoint] = {}
     for entry in sorted(entry_points(group="paperbook"), key=lambda entry: package_of(entry) != "paperbook"):
-        if (rival := found.get(entry.name)) and package_of(rival) != "paperbook":
+        if (existing := found.get(entry.name)) and package_of(existing) != "paperbook":
             raise ConfigError(
-                f"Both {package_of(rival)} and {package_of(entry)} have a plugin named '{entry.name}'. "
+                f"Both {package_of(existing)} and {package_of(entry)} have a plugin named '{entry.name}'. "
                 "Uninstall one of them."
             )
         found[entry.name] = entry
@@ -52,6 +56,7 @@ def installed() -> dict[str, EntryPoint]:
 
 
 def start(config: PluginsConfig, file: Path | None) -> dict[str, Plugin]:
+    """Import each enabled plugin, and construct it with its validated settings. Raises `ConfigError`."""
     entries = installed()
     tables = config.model_extra or {}
     for name in config.disabled:
@@ -73,8 +78,8 @@ def _start(entry: EntryPoint, table: object, file: Path | None) -> Plugin:
         plugin = entry.load()
         if not (isinstance(plugin, type) and issubclass(plugin, Plugin)):
             raise TypeError(f"{entry.value} is not a subclass of paperbook.api.Plugin")
-        if len(entry.name.encode()) > _LONGEST_NAME:
-            raise ValueError(f"its name is longer than {_LONGEST_NAME} characters")
+        if len(entry.name.encode()) > _MAX_NAME_LENGTH:
+            raise ValueError(f"its name is longer than {_MAX_NAME_LENGTH} characters")
         return plugin(validate(plugin.Settings, table, file, within=("plugins", entry.name)))
     except ConfigError:
         raise

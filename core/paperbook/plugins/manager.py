@@ -1,4 +1,4 @@
-"""The one place that calls pluggy."""
+"""The typed wrapper through which all plugin hooks are called. No other module calls hooks through pluggy."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -28,6 +28,7 @@ class Plugins:
         """`built_in` implements hooks for the core. It is called first, is not in `names`, and cannot be disabled."""
         self.names = sorted(plugins)
         self.suspended_until: dict[str, float] = {}
+        """By plugin, the monotonic time until which its settle hook is skipped for having blocked the worker."""
         self._manager = pluggy.PluginManager("paperbook")
         self._manager.add_hookspecs(Hooks)
         if built_in:
@@ -50,28 +51,34 @@ class Plugins:
         self.chores: list[tuple[str, Chore]] = [(name, job) for name, job in work if isinstance(job, Chore)]
 
     def hooks_of(self, name: str) -> list[str]:
+        """Return the names of the hooks that a plugin implements."""
         return [hook for hook in HOOKS if name in self._implementations(hook)]
 
     def family_context(self, family: Family) -> object:
-        """Whatever the provider returned: the fan-out checks it."""
+        """Call the context provider, and return its result unchecked: the fan-out validates it."""
         (provider,) = self._implementations("family_context").values()
         return provider(family=family)
 
     def prompt_blocks(self, step: Step) -> list[PromptBlock]:
+        """Return the blocks that plugins add to a step's prompt, without empty ones."""
         blocks = [hook(step=step) for hook in self._implementations("prompt_block").values()]
         return [block for block in blocks if block and block.text.strip()]
 
     def settle_hooks(self) -> dict[str, Callable[[Settle], Awaitable[None]]]:
-        return {name: partial(_awaited, hook) for name, hook in self._implementations("on_settle").items()}
+        """Return each `on_settle` hook by plugin name, wrapped so that a synchronous one can be awaited too."""
+        return {name: partial(_call_and_await, hook) for name, hook in self._implementations("on_settle").items()}
 
     def panels(self, *, of_member: bool) -> dict[str, Panel]:
+        """Return the panels for a member's page or for a bundle's, by plugin name."""
         hooks = self._implementations("panels").items()
         return {name: panel for name, hook in hooks for panel in hook() if panel.of_member == of_member}
 
     def routes(self) -> list[tuple[str, Route]]:
+        """Return every route, each with its plugin's name."""
         return [(name, route) for name, hook in self._implementations("routes").items() for route in hook()]
 
     def commands(self) -> dict[str, click.Command]:
+        """Return the plugins' commands, by name. Raises `ConfigError` if two have the same name."""
         found: dict[str, click.Command] = {}
         for name, hook in self._implementations("commands").items():
             for command in hook():
@@ -80,18 +87,22 @@ class Plugins:
         return found
 
     def counters(self) -> list[Counter]:
+        """Return the counters that plugins declare."""
         return [counter for hook in self._implementations("counters").values() for counter in hook()]
 
     def tables(self) -> dict[str, Sequence[str]]:
+        """Return the SQL steps that create each plugin's tables, by plugin name."""
         return {name: hook() for name, hook in self._implementations("tables").items()}
 
     def job_kind(self, plugin: str, job: str) -> JobKind:
+        """Return the kind of a plugin's job. Raises `LookupError` if the plugin declares no such job."""
         for kind in self.jobs:
             if kind.name == f"{plugin}.{job}":
                 return kind
         raise LookupError(f"its `jobs` hook has no job named {job!r}")
 
     def readers(self) -> dict[str, ReaderFactory]:
+        """Return the factory for each kind of reader. Raises `ConfigError` if two kinds have the same name."""
         kinds: dict[str, ReaderFactory] = {}
         for name, hook in self._implementations("readers").items():
             for kind, factory in hook().items():
@@ -110,14 +121,16 @@ class Plugins:
             raise ConfigError(f"Plugin {name}: {' '.join(str(error).split())}") from error
 
     def _implementations(self, hook: str) -> dict[str, Callable[..., Any]]:
+        """Return a hook's implementations by plugin name, sorted by that name."""
         found = sorted(getattr(self._manager.hook, hook).get_hookimpls(), key=lambda impl: impl.plugin_name)
         return {impl.plugin_name: partial(_call, impl) for impl in found}
 
 
 def _call(impl: pluggy.HookImpl, **arguments: Any) -> Any:
+    """Call a hook's implementation with only the arguments that it declares."""
     return impl.function(*(arguments[name] for name in impl.argnames))
 
 
-async def _awaited(hook: Callable[..., Any], settle: Settle) -> None:
+async def _call_and_await(hook: Callable[..., Any], settle: Settle) -> None:
     if inspect.isawaitable(result := hook(settle=settle)):
         await result

@@ -1,4 +1,4 @@
-"""What a plugin is, and the hooks that it may implement."""
+"""The plugin base class, the hooks that a plugin may implement, and the types that hooks return."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,18 +17,23 @@ from paperbook.telemetry.metrics import Counter
 
 hookspec = pluggy.HookspecMarker("paperbook")
 hookimpl = pluggy.HookimplMarker("paperbook")
+"""The decorator that marks a plugin's method as the implementation of the hook with the same name."""
 
 ReaderFactory = Callable[[config.Leg, config.Config], Reader]
+"""A function that builds the reader for one leg."""
 
 
 class Plugin:
-    """The class that an entry point names. The first line of its docstring is shown by `paperbook plugins`."""
+    """The base class of plugins. An entry point names a subclass.
+
+    `paperbook plugins` shows the first line of the subclass's docstring.
+    """
 
     Settings: ClassVar[type[config.Settings]] = config.Settings
-    """The model of `[plugins.<name>]`."""
+    """The model that validates the plugin's `[plugins.<name>]` table."""
 
     def __init__(self, settings: Any) -> None:
-        """Runs once, at start-up. Raise `ConfigError` to stop it."""
+        """Keep the validated settings. Runs once, at start-up. Raise `ConfigError` to stop start-up."""
         self.settings = settings
 
 
@@ -38,12 +43,13 @@ class Job:
 
     name: str
     work: Callable[[Desk, dict[str, str]], Awaitable[None]]
+    """Called with a desk and the ids that were passed to `Settle.queue`."""
     attempts: int = 5
 
 
 @dataclass(frozen=True)
 class Chore:
-    """Upkeep that every worker does now and then. Nothing may depend on its having been done."""
+    """Upkeep that each worker repeats, pausing `every` seconds between runs. Nothing may depend on its having run."""
 
     work: Callable[[Desk], Awaitable[None]]
     every: float
@@ -51,13 +57,16 @@ class Chore:
 
 @dataclass(frozen=True)
 class Route:
-    """A GET under `/api/v1/bundles/{id}/`, or under `/api/v1/` if it is not `of_bundle`."""
+    """A GET route under `/api/v1/bundles/{id}/`, or under `/api/v1/` if `of_bundle` is false."""
 
     name: str
     work: Callable[..., Awaitable[Any]]
-    """Takes the `BundleView` (or else the `Desk`) and the `query`. Its annotation says whether it gives a `File` or
-    which model, and its docstring describes the route."""
+    """The handler, which takes the `BundleView` (or the `Desk`, if `of_bundle` is false) and the `query`.
+
+    Its return annotation is `File` or the response's model, and its docstring describes the route in the API.
+    """
     query: type[BaseModel] | None = None
+    """The model of the route's query parameters, if it has any."""
     of_bundle: bool = True
 
 
@@ -67,61 +76,73 @@ class Panel:
 
     title: str
     template: str
-    """Jinja source. Every value is escaped."""
+    """The panel's Jinja source. Every value is escaped."""
     fill: Callable[[BundleView, Mapping[str, str]], Awaitable[Mapping[str, object]]]
-    """Gives the template's values, from the bundle and the fields of the panel's own form."""
+    """Returns the template's values, given the bundle's view and the fields of the panel's own form."""
     of_member: bool = False
-    """Then the field `member` is the member's ordinal."""
+    """If true, the panel is on a member's page, and `fill` gets the member's ordinal in the field `member`."""
 
 
 class Hooks(Protocol):
+    """The hooks that a plugin may implement, each as a method marked with `@hookimpl`."""
+
     @hookspec
     def family_context(self, family: Family) -> str:
-        """What annexures' clerks are told about their filing, in at most `FAMILY_CONTEXT_LIMIT` characters.
+        """Return what annexures' clerks are told about their filing, in at most `FAMILY_CONTEXT_LIMIT` characters.
 
-        Runs once per fan-out, in a thread, with 5 seconds, while the settle transaction is open.
-        At most one enabled plugin may implement it. If it raises or gives nothing, the annexures are held.
+        Runs once per fan-out, in a thread, for at most 5 seconds, while the settle transaction is open. At most one
+        enabled plugin may implement it. If it raises or returns nothing, the annexures are held.
         """
 
     @hookspec
     def prompt_block(self, step: Step) -> PromptBlock | None:
-        """A block for this step's prompt. Runs in the clerk, with no transaction open. All are used."""
+        """Return a block to add to this step's prompt, or None.
+
+        Runs in the clerk, with no transaction open. Every plugin's block is used.
+        """
 
     @hookspec
     async def on_settle(self, settle: Settle) -> None:
-        """Runs in every pass, after the fan-out, inside the transaction and under the bundle's lock.
+        """Act on a bundle in every settle pass: after the fan-out, in the transaction, under the bundle's lock.
 
-        Plugins take turns in the order of their names, each under its own savepoint and with 20 seconds.
-        One that raises is undone alone, and is called again in a few seconds. It must not block the event loop.
+        Plugins run in the order of their names, each under its own savepoint and for at most 20 seconds. If one raises,
+        only its own work is rolled back, and it is called again in a few seconds. It must not block the event loop.
         """
 
     @hookspec
     def jobs(self) -> Sequence[Job | Chore]:
-        """This plugin's jobs, which get a queue of their own, and its chores. Runs at start-up."""
+        """Return this plugin's jobs, which get a queue of their own, and its chores. Runs at start-up."""
 
     @hookspec
     def readers(self) -> Mapping[str, ReaderFactory]:
-        """Kinds of reader, by the name that a leg gives as its `kind`. Runs at start-up. Names must differ."""
+        """Return reader factories, by the name that a leg uses as `kind`. Runs at start-up. Names must be unique."""
 
     @hookspec
     def panels(self) -> Sequence[Panel]:
-        """At most one for a bundle and one for a member. Runs at start-up. A panel is filled later, and fails alone."""
+        """Return at most one panel for a bundle's page and one for a member's.
+
+        Runs at start-up. Each panel is filled later, on request, and one that fails does not affect the rest of the
+        page.
+        """
 
     @hookspec
     def routes(self) -> Sequence[Route]:
-        """Runs at start-up. Who may call them is decided as for every other route. Names must differ."""
+        """Return API routes, which get the same access control as core's. Runs at start-up. Names must be unique."""
 
     @hookspec
     def commands(self) -> Sequence[click.Command]:
-        """Each callback is async, takes a `Desk` first, and may return an exit status. Names must differ."""
+        """Return click commands to add to `paperbook`. Names must be unique.
+
+        Each callback is async, takes a `Desk` as its first argument, and may return an exit status.
+        """
 
     @hookspec
     def counters(self) -> Sequence[Counter]:
-        """Those that this plugin counts, so that each exists at zero. Runs at start-up. Names must differ."""
+        """Return this plugin's counters, so that each is exported from zero. Runs at start-up. Names must be unique."""
 
     @hookspec
     def tables(self) -> Sequence[str]:
-        """The SQL that makes this plugin's tables, in steps. Each is run once, at start-up, so only ever add to it.
+        """Return the SQL steps that create this plugin's tables. Each runs once, at start-up, so only ever append.
 
         A row about a bundle needs `REFERENCES bundles (id) ON DELETE CASCADE`, so that it is erased with the bundle.
         """

@@ -1,4 +1,4 @@
-"""A table for a person to take away, as DOCX or CSV."""
+"""Exporting a table as DOCX or CSV."""
 
 import csv
 import re
@@ -9,28 +9,31 @@ from pathlib import Path
 
 from paperbook.domain.text import one_line
 
-# A spreadsheet runs a cell that opens with one of these. Where it splits on semicolons, one of those opens a cell too.
+# A spreadsheet treats a cell that starts with one of these characters as a formula. Some spreadsheets split
+# cells at semicolons, so the text after a semicolon counts as the start of a cell too.
 _FORMULA = re.compile(r"((?:^|;)\s*)(?=[=+\-@＝＋－＠])")
 
 
 @dataclass(frozen=True)
 class Table:
+    """A table of text that can be written as a DOCX or CSV file."""
+
     title: str
     notes: Sequence[str]
-    """What whoever relies on it should know. A CSV has no place for them."""
+    """Caveats for the reader, printed under the title in a DOCX. A CSV leaves them out."""
     columns: dict[str, float]
-    """Each heading, with its share of the width."""
+    """Each column's heading, with its relative width."""
     rows: Sequence[Sequence[str]]
 
     def write(self, file: Path) -> None:
-        """As its suffix says."""
+        """Write the table as DOCX if the file's suffix is `.docx`, and otherwise as CSV."""
         rows = [["\n".join(map(one_line, cell.split("\n"))) for cell in row] for row in (self.columns, *self.rows)]
         if file.suffix == ".docx":
             self._write_docx(file, rows)
             return
-        with file.open("w", encoding="utf-8-sig", newline="") as stream:  # Without the mark, Excel misreads Hindi.
-            inert = ([_FORMULA.sub(r"\1'", cell.replace("\n", "; ")) for cell in row] for row in rows)
-            csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(inert)
+        with file.open("w", encoding="utf-8-sig", newline="") as stream:  # Without a BOM, Excel misreads Hindi.
+            escaped = ([_FORMULA.sub(r"\1'", cell.replace("\n", "; ")) for cell in row] for row in rows)
+            csv.writer(stream, quoting=csv.QUOTE_ALL).writerows(escaped)
 
     def _write_docx(self, file: Path, rows: list[list[str]]) -> None:
         import docx
@@ -45,10 +48,10 @@ class Table:
         section.left_margin = section.right_margin = Mm(20)
         style = document.styles["Normal"]
         style.font.name, style.font.size, style.paragraph_format.space_after = "Times New Roman", Pt(11), Pt(4)
-        heading = document.add_paragraph().add_run(_xml(one_line(self.title)))
+        heading = document.add_paragraph().add_run(_xml_safe(one_line(self.title)))
         heading.bold, heading.font.size = True, Pt(14)
         for note in self.notes:
-            document.add_paragraph().add_run(_xml(one_line(note))).italic = True
+            document.add_paragraph().add_run(_xml_safe(one_line(note))).italic = True
 
         table = document.add_table(0, len(self.columns), "Table Grid")
         table.autofit = False
@@ -58,9 +61,10 @@ class Table:
             row = table.add_row()
             row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit" if index else "w:tblHeader"))
             for cell, text in zip(row.cells, texts, strict=True):
-                cell.paragraphs[0].add_run(_xml(text)).bold = index == 0 or None
+                cell.paragraphs[0].add_run(_xml_safe(text)).bold = True if index == 0 else None
         document.save(str(file))
 
 
-def _xml(text: str) -> str:
+def _xml_safe(text: str) -> str:
+    """Remove U+FFFE, which `one_line` keeps but XML does not allow."""
     return text.replace("\ufffe", "")

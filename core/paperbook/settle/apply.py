@@ -1,4 +1,4 @@
-"""Applying a bundle's waiting drops, in step order. Each fails alone."""
+"""Applying a bundle's waiting drops in step order. A drop that fails does not affect the others."""
 
 import logging
 from uuid import UUID
@@ -17,8 +17,9 @@ log = logging.getLogger(__name__)
 
 
 async def apply_drops(conn: Connection, bundle_id: UUID, tally: Tally) -> None:
+    """Decide and record the outcome of each of a bundle's waiting drops, and add the outcomes to `tally`."""
     waiting = await drops.waiting(conn, bundle_id)
-    # Readings go first: each was judged against the generation that a waiting carve would replace.
+    # Clerks' drops go first: their `current` flag refers to the generation that a waiting carve would replace.
     verdicts = await _record(conn, _judge_in_order([w for w in waiting if w.step != Step.CARVE]))
     verdicts += [await _apply_carve(conn, bundle_id, w) for w in waiting if w.step == Step.CARVE]
     if any(verdict.step is Step.CARVE and verdict.outcome is Outcome.APPLIED for verdict in verdicts):
@@ -30,6 +31,7 @@ async def apply_drops(conn: Connection, bundle_id: UUID, tally: Tally) -> None:
 
 
 def _judge_in_order(waiting: list[Waiting]) -> list[Verdict]:
+    """Judge drops in step order, so that one pass can settle several steps of a run."""
     settled = {drop.run_id: set(map(Step, drop.settled_steps)) for drop in waiting}
     verdicts = []
     for drop in sorted(waiting, key=lambda drop: list(Step).index(Step(drop.step))):
@@ -37,13 +39,16 @@ def _judge_in_order(waiting: list[Waiting]) -> list[Verdict]:
         if verdict.outcome in SETTLED:
             settled[drop.run_id].add(verdict.step)
         elif drop.deferred:
-            continue  # It was early in the last pass too, and has been counted.
+            continue  # An earlier pass has already deferred and counted it.
         verdicts.append(verdict)
     return verdicts
 
 
 async def _record(conn: Connection, verdicts: list[Verdict]) -> list[Verdict]:
-    """One statement for a whole burst. Where that fails, one savepoint each finds the drop at fault."""
+    """Store verdicts in one statement, and return those that were stored.
+
+    If the statement fails, each is retried under its own savepoint, and the drop at fault is refused.
+    """
     if not verdicts:
         return []
     async with catch_in_savepoint(conn) as savepoint:
@@ -52,12 +57,13 @@ async def _record(conn: Connection, verdicts: list[Verdict]) -> list[Verdict]:
         return verdicts
     if len(verdicts) > 1:
         return [recorded for verdict in verdicts for recorded in await _record(conn, [verdict])]
-    refusal = _unappliable(verdicts[0], savepoint.error)
+    refusal = _refuse_after_error(verdicts[0], savepoint.error)
     await drops.record(conn, [refusal])
     return [refusal]
 
 
 async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: Waiting) -> Verdict:
+    """Judge a carve's drop and, if it is applied, create the new generation with its members."""
     verdict = judge(waiting, set())
     if verdict.outcome is Outcome.APPLIED:
         async with catch_in_savepoint(conn) as savepoint:
@@ -67,13 +73,14 @@ async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: Waiting) -> V
             await members.insert(conn, bundle.firm_id, bundle_id, generation, carve)
             await inherit(conn, bundle, generation, readings=carve.carved_by == BY_A_PERSON)
         if savepoint.error:
-            verdict = _unappliable(verdict, savepoint.error)
+            verdict = _refuse_after_error(verdict, savepoint.error)
     if verdict.reason and waiting.current and waiting.ordinal is None:
         await bundles.fail_carve(conn, bundle_id, verdict.reason)
     await drops.record(conn, [verdict])
     return verdict
 
 
-def _unappliable(verdict: Verdict, error: Exception) -> Verdict:
+def _refuse_after_error(verdict: Verdict, error: Exception) -> Verdict:
+    """Log an error that was raised while applying a drop, and return a refusal for the drop."""
     log.error("the %s of run %s could not be applied: %s", verdict.step, verdict.run_id, for_log(error))
     return refused(verdict, f"the drop could not be applied ({for_status(error)})")

@@ -40,10 +40,10 @@ class Settler:
                 await bundles.lock(conn, bundle_id)
                 yield conn
                 await apply_drops(conn, bundle_id, tally)
-                held = await fan_out(conn, self.plugins, self.tracing, bundle_id, preflight, tally)
+                hold_reason = await fan_out(conn, self.plugins, self.tracing, bundle_id, preflight, tally)
                 status = await projection.status(conn, bundle_id)
                 retries = await run_settle_hooks(conn, self.plugins, self.desks, status.bundle, tally)
-                waiting_on = "; ".join([held, *retries] if held else retries) or None
+                waiting_on = "; ".join([hold_reason, *retries] if hold_reason else retries) or None
                 await bundles.end_pass(conn, bundle_id, status.bundle.state, waiting_on, status.all_settled)
         self.metrics.add(tally)
         self.metrics.observe(SETTLE_SECONDS, time.monotonic() - began)

@@ -1,4 +1,4 @@
-"""Delivering a drop, and making sure that a settle pass follows. It is all that the carve and a clerk import here."""
+"""Delivering a drop, and ensuring that a settle pass follows. Carves and clerks import nothing else from `settle`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ FROM sent, queued ORDER BY place
 
 
 class Sent(NamedTuple):
-    """A drop on its way in. `job_args` is added to the settle job's arguments, if this drop queues one."""
+    """A drop being delivered. `job_args` is added to the settle job's arguments, if this drop queues one."""
 
     key: DropKey
     body: Mapping[str, Any]
@@ -52,7 +52,7 @@ class Sent(NamedTuple):
 
 @dataclass(frozen=True)
 class Delivery:
-    """The one way in for the drops of carves and clerks."""
+    """Delivers the drops of carves and clerks, in batches."""
 
     batches: Batches
     metrics: Metrics
@@ -70,7 +70,7 @@ class Delivery:
         return first
 
     async def deliver_drop(self, drop: Drop) -> bool:
-        """`deliver`, for a drop that was built in this process."""
+        """Call `deliver` with a drop that was built in this process."""
         return await self.deliver(drop.key, drop.model_dump(mode="json"))
 
 
@@ -105,7 +105,7 @@ async def hand_back(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
 
 
 async def wake(conn: Connection, bundle_id: UUID) -> None:
-    """Make sure that a pass follows the caller's transaction."""
+    """Ensure that a settle pass follows the caller's transaction, by queueing a job unless one is pending."""
     if await drops.wake(conn, bundle_id):
         await queue_settles(conn, [bundle_id])
 

@@ -1,4 +1,4 @@
-"""What a new generation keeps of the one before."""
+"""Carrying approvals and readings over from one generation to the next."""
 
 from uuid import uuid4
 
@@ -12,15 +12,20 @@ from paperbook.settle.fanout import queue_clerks
 
 
 async def inherit(conn: Connection, bundle: BundleRow, generation: int, *, readings: bool) -> None:
-    """A kept reading arrives as the ordinary drops of a new run, so nothing downstream knows the difference."""
+    """Copy approvals, and with `readings` the applied results too, to members whose pages are unchanged.
+
+    A copied result is inserted as an ordinary drop of a new run, so no later code needs a special case for it.
+    """
     await members.keep_approvals(conn, bundle.id, generation)
     unfinished = []
     for member in await runs.inheritable(conn, bundle.id, generation) if readings else ():
-        new = {"run_id": uuid4(), "ordinal": member.ordinal}
-        envelope = Envelope.model_validate(member.envelope | new | {"generation": generation, "label": member.label})
+        new_run = {"run_id": uuid4(), "ordinal": member.ordinal}
+        envelope = Envelope.model_validate(
+            member.envelope | new_run | {"generation": generation, "label": member.label}
+        )
         await runs.claim(conn, bundle.firm_id, [(envelope, Context(member.context))])
         for body in member.bodies:
-            drop = Drop.model_validate(body | new | {"seat": 0})
+            drop = Drop.model_validate(body | new_run | {"seat": 0})
             await drops.insert(conn, drop)
         if len(member.bodies) < len(CLERK_STEPS):  # A clerk does the steps that were refused or had yet to come.
             unfinished.append(envelope)

@@ -1,4 +1,4 @@
-"""The settle job."""
+"""The settle job, which runs one settle pass for a bundle."""
 
 import asyncio
 from uuid import UUID
@@ -8,21 +8,22 @@ from paperbook.db.tables import bundles, drops
 from paperbook.jobs.kinds import Ids
 from paperbook.settle.bundle import Settler
 
-GATHER = 0.025
-"""Seconds for the rest of a burst to arrive, so that it costs one pass and one render."""
+DEBOUNCE_DELAY = 0.025
+"""Seconds to wait for the rest of a burst of drops, so that the burst costs one pass and one index render."""
 
 
 async def work(settler: Settler, ids: Ids) -> None:
+    """Run a settle pass for the job's bundle."""
     bundle_id = UUID(ids["bundle_id"])
-    await asyncio.sleep(GATHER)
-    # In a commit of its own, before reading: a drop that this pass will not see then queues another.
+    await asyncio.sleep(DEBOUNCE_DELAY)
+    # Commit this before the pass reads any drops, so that a drop too late for this pass queues another job.
     async with settler.pool.connection() as conn:
         await drops.clear_wake(conn, bundle_id)
     await settler.settle(bundle_id)
 
 
 async def on_failure(conn: Connection, ids: Ids, reason: str) -> None:
-    """The drops still wait. The hold names the cause, and has the sweeper queue them again."""
+    """Record why the bundle's drops could not be settled. They keep waiting, and the sweeper queues another pass."""
     bundle_id = UUID(ids["bundle_id"])
     await drops.clear_wake(conn, bundle_id)
     await bundles.expect_pass(conn, bundle_id, waiting_on=f"its drops cannot be settled, because {reason}")

@@ -10,14 +10,14 @@ from paperbook.errors import for_status
 
 
 class _RefusedError(Exception):
-    pass
+    """A drop must be refused. The message is the reason."""
 
 
 def judge(waiting: Waiting, settled: set[Step]) -> Verdict:
-    """`settled` is the run's steps that have an outcome by now, refused ones included."""
+    """Decide a drop's outcome. `settled` is the steps of its run that have settled so far, refused ones included."""
     step = Step(waiting.step)
     verdict = Verdict(waiting.run_id, step, Outcome.APPLIED if waiting.current else Outcome.RECORDED_ONLY)
-    if _is_clerks(waiting) and not settled.issuperset(CLERK_STEPS[: CLERK_STEPS.index(step)]):
+    if _is_clerk_step(waiting) and not settled.issuperset(CLERK_STEPS[: CLERK_STEPS.index(step)]):
         return verdict._replace(outcome=Outcome.OUT_OF_ORDER_DEFERRED)
     try:
         return _check(waiting, verdict)
@@ -25,21 +25,23 @@ def judge(waiting: Waiting, settled: set[Step]) -> Verdict:
         return refused(verdict, str(refusal))
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
-        place = ".".join(map(str, fault["loc"])) or "body"
-        return refused(verdict, f"the drop is not valid ({place}: {fault['msg']})")
+        location = ".".join(map(str, fault["loc"])) or "body"
+        return refused(verdict, f"the drop is not valid ({location}: {fault['msg']})")
     except Exception as error:
         return refused(verdict, f"the drop could not be checked ({for_status(error)})")
 
 
 def refused(verdict: Verdict, reason: str) -> Verdict:
+    """Return a verdict that refuses the same drop, with this reason."""
     return Verdict(verdict.run_id, verdict.step, Outcome.REFUSED, one_line(reason))
 
 
-def _is_clerks(waiting: Waiting) -> bool:
+def _is_clerk_step(waiting: Waiting) -> bool:
     return waiting.ordinal is not None and waiting.step in CLERK_STEPS
 
 
 def _check(waiting: Waiting, verdict: Verdict) -> Verdict:
+    """Validate a drop, and return the verdict, with an applied card's title, date and reader filled in."""
     drop = Drop.model_validate(waiting.body)
     if DropKey.parse(waiting.key) != drop.key:
         raise _RefusedError("the drop's key disagrees with its body")
@@ -56,8 +58,8 @@ def _check(waiting: Waiting, verdict: Verdict) -> Verdict:
     for cited in result.cited():
         last = cited.last_page if isinstance(cited, Section) else cited.page
         if not waiting.first_page <= cited.page <= last <= waiting.last_page:
-            own = page_range(waiting.first_page, waiting.last_page)
-            raise _RefusedError(f"the drop cites page {page_range(cited.page, last)}, but the member is {own}")
+            member_pages = page_range(waiting.first_page, waiting.last_page)
+            raise _RefusedError(f"the drop cites page {page_range(cited.page, last)}, but the member is {member_pages}")
     if isinstance(result, Card) and verdict.outcome is Outcome.APPLIED:
         title, date = (fact.value if fact else None for fact in (result.title, result.date))
         return verdict._replace(title=title, date=date, read_by=drop.read_by)

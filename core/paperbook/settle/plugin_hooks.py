@@ -26,28 +26,29 @@ log = logging.getLogger(__name__)
 
 
 HOOK_DEADLINE = 20.0
-"""Shorter than the time after which Postgres ends an idle transaction."""
-SUSPENSION = 300.0
+"""Seconds that one hook may take. This is shorter than the time after which Postgres ends an idle transaction."""
+SUSPENSION_SECONDS = 300.0
+"""Seconds for which a plugin's hook is skipped after it has blocked the event loop."""
 
 
 async def run_settle_hooks(conn: Connection, plugins: Plugins, desks: Desks, bundle: Bundle, tally: Tally) -> list[str]:
-    """Returns the reasons for which plugins want another pass."""
+    """Run each plugin's hook under its own savepoint, and return the reasons why another pass is needed, if any."""
     retries = []
-    await derived.retire_unkept(conn, bundle.id, plugins.names)
+    await derived.retire_for_disabled_plugins(conn, bundle.id, plugins.names)
     for plugin, hook in plugins.settle_hooks().items():
         began = time.monotonic()
         if began < plugins.suspended_until.get(plugin, 0):
-            retries.append(f"plugin {plugin} blocked its worker, and is left out for {SUSPENSION:g} s")
+            retries.append(f"plugin {plugin} blocked its worker, and is left out for {SUSPENSION_SECONDS:g} s")
             continue
         try:
             async with catch_in_savepoint(conn) as savepoint, asyncio.timeout(HOOK_DEADLINE), AsyncExitStack() as stack:
                 await hook(desk := SettleDesk(desks, stack, conn, plugins, plugin, bundle))
         except psycopg.Error:
             # No time-out can interrupt a hook that never awaits, and Postgres has ended the idle transaction.
-            # The next pass goes without the plugin, or the drops would never be applied.
+            # Later passes must skip the plugin, or the drops would never be applied.
             if time.monotonic() - began > HOOK_DEADLINE:
                 log.error("plugin %s blocked the worker on bundle %s", plugin, bundle.id)
-                plugins.suspended_until[plugin] = time.monotonic() + SUSPENSION
+                plugins.suspended_until[plugin] = time.monotonic() + SUSPENSION_SECONDS
             raise
         if savepoint.error:
             log.error("plugin %s failed on bundle %s: %s", plugin, bundle.id, for_log(savepoint.error))
@@ -79,7 +80,7 @@ class SettleDesk(PluginDesk):
     async def sql(
         self, query: str, params: Mapping[str, Any] | None = None, *, within: UUID | str | None = None
     ) -> list[Any]:
-        return await self._execute(query, params, within)  # Here a query with no `params` need not double its %.
+        return await self._execute(query, params, within)  # `params` may stay None, so a literal % needs no escaping.
 
     async def fingerprint(self, kind: str) -> str | None:
         if self.bundle.generation is None:
@@ -118,7 +119,7 @@ class SettleDesk(PluginDesk):
         await enqueue(self._conn, self._plugins.job_kind(self._plugin, job), [ids | {"bundle_id": str(self.bundle.id)}])
 
     def count(self, counter: Counter, **labels: str) -> None:
-        self._desks.metrics.check(counter, labels)  # Here it fails this plugin alone, and not after the commit.
+        self._desks.metrics.check(counter, labels)  # Check now, so that a mistake fails only this hook.
         self.tally.append((counter, labels))
 
     def try_again(self, reason: str) -> None:

@@ -1,4 +1,4 @@
-"""Proving, before anything is claimed, that a clerk would have what it needs."""
+"""Checking, before any member is claimed, that a clerk would have what it needs."""
 
 import asyncio
 import time
@@ -14,51 +14,59 @@ from paperbook.domain.envelope import Skip
 from paperbook.errors import PaperbookError, StoreError
 from paperbook.storage.store import Store
 
-GOOD_FOR = 10.0
+CACHE_SECONDS = 10.0
+"""Seconds for which a successful check is cached."""
 STORE_DEADLINE = 10.0
+"""Seconds that the test write to the store may take."""
 
 
 class Hold(NamedTuple):
+    """Why a fan-out must wait: a label for the metric, and a message for people."""
+
     skip: Skip
     reason: str
 
 
 @dataclass(frozen=True)
 class PreflightResult:
+    """The result of a preflight check, from which a hold can be worked out for any matter."""
+
     legs: Sequence[Link]
     store: Hold | None
-    """Or, for isolated clerks, the signing of their URLs."""
+    """The hold if the store is not writable or, for isolated clerks, if their URLs cannot be signed."""
 
     def hold(self, local_only: bool) -> Hold | None:
-        """None where a matter's clerks can start."""
-        lacks = {link.leg.alias: link.lacks(local_only) for link in self.legs}
-        if lacks and all(lacks.values()):
-            causes = "; ".join(f"{alias}: {lack}" for alias, lack in lacks.items())
+        """Return why clerks cannot start on a matter with this `local_only` flag, or None if they can."""
+        problems = {link.leg.alias: link.lacks(local_only) for link in self.legs}
+        if problems and all(problems.values()):
+            causes = "; ".join(f"{alias}: {problem}" for alias, problem in problems.items())
             return Hold(Skip.NO_READER, f"no leg of the chain can be used ({causes})")
         return self.store
 
 
 class Preflight:
+    """Checks that the store is writable and, for isolated clerks, that URLs can be signed."""
+
     def __init__(self, store: Store, chain: Sequence[Link], signing: Pool | None = None) -> None:
-        """With `signing`, the clerks are isolated: their legs and keys are their own concern."""
+        """Pass `signing` if the clerks are isolated. They have their own legs and keys, so the chain is not checked."""
         self._store = store
         self._chain = () if signing else chain
         self._signing = signing
-        self._good_until = 0.0
-        self._proving = asyncio.Lock()
+        self._cached_until = 0.0
+        self._lock = asyncio.Lock()
 
     async def check(self) -> PreflightResult:
-        """Only a write that succeeded is cached, so a mend is noticed at once."""
-        async with self._proving:
+        """Run the checks. Only success is cached, so a repair is noticed at once."""
+        async with self._lock:
             hold = None
             if (
-                time.monotonic() >= self._good_until
-                and (hold := await self._no_store() or await self._no_signing()) is None
+                time.monotonic() >= self._cached_until
+                and (hold := await self._check_store() or await self._check_signing()) is None
             ):
-                self._good_until = time.monotonic() + GOOD_FOR
+                self._cached_until = time.monotonic() + CACHE_SECONDS
             return PreflightResult(self._chain, hold)
 
-    async def _no_signing(self) -> Hold | None:
+    async def _check_signing(self) -> Hold | None:
         if self._signing is None:
             return None
         try:
@@ -69,7 +77,7 @@ class Preflight:
         fault = signer.fault("probe", **dict(parse_qsl(urlsplit(signer.url("probe", 60)).query)))
         return Hold(Skip.CANNOT_SIGN, f"a signed URL would be rejected: {fault}") if fault else None
 
-    async def _no_store(self) -> Hold | None:
+    async def _check_store(self) -> Hold | None:
         try:
             async with asyncio.timeout(STORE_DEADLINE):
                 await self._store.check_writable()

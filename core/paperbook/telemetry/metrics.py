@@ -1,4 +1,7 @@
-"""Every metric and span, by name. A counter is at zero from start-up, so an alert can fire on its first rise."""
+"""The definition of every metric and span, and the registry that records metrics.
+
+Each counter is exported as zero from start-up, so that an alert can fire on its first increase.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,25 +17,29 @@ from paperbook.domain.steps import CLERK_STEPS, Step
 
 @dataclass(frozen=True)
 class Metric:
+    """A Prometheus metric's definition. `labels` maps each label to its values, or to `()` if the config sets them."""
+
     name: str
     help: str
     labels: Mapping[str, Iterable[str]] = field(default_factory=dict, hash=False)
 
 
 class Counter(Metric):
-    """What this process has committed."""
+    """A Prometheus counter of what this process has committed. `labels` maps each label's name to its values."""
 
 
 class Histogram(Metric):
-    """Seconds, in this process."""
+    """A histogram of durations in this process, in seconds."""
 
 
 class Gauge(Metric):
-    """The whole install's, read from the database. Every worker gives the same."""
+    """A value for the whole installation. It is read from the database, so every worker reports the same."""
 
 
 @dataclass(frozen=True)
 class Span:
+    """A trace span's definition: its name, its OpenTelemetry kind and the attributes that it may have."""
+
     name: str
     kind: str
     attributes: tuple[str, ...]
@@ -46,6 +53,7 @@ INDEX_REFRESH = Counter(
     "Refreshes of an index.",
     {"outcome": ("filed", "unchanged", "render_failed")},
 )
+"""Counts refreshes of the index. A plugin that replaces `index_renderer` must count it too, for the alert rules."""
 HOOK_FAILURES = Counter("paperbook_hook_failures_total", "Settle hooks that raised.", {"plugin": ()})
 MODEL_CALLS = Counter(
     "paperbook_model_calls_total",
@@ -84,8 +92,10 @@ _BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 
 
 
 class Metrics:
+    """One process's Prometheus registry."""
+
     def __init__(self, configured: Mapping[str, Iterable[str]], added: Iterable[Counter] = ()) -> None:
-        """`configured` is the values of the labels that depend on the config. `added` is plugins' counters."""
+        """Register every metric. `configured` has the label values that the config sets; `added`, plugins' counters."""
         prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = prometheus_client.CollectorRegistry()
         self._metrics: dict[Metric, Any] = {}
@@ -94,27 +104,31 @@ class Metrics:
             kind = getattr(prometheus_client, type(spec).__name__)
             self._metrics[spec] = kind(spec.name, spec.help, spec.labels, registry=self.registry, **options)
             for values in product(*(fixed or configured.get(name, ()) for name, fixed in spec.labels.items())):
-                self._one(spec, dict(zip(spec.labels, values, strict=True)))
+                self._series(spec, dict(zip(spec.labels, values, strict=True)))
 
     def check(self, counter: Counter, labels: Mapping[str, str]) -> None:
+        """Raise `ValueError` unless the counter is registered and `labels` has exactly its label names."""
         if counter not in self._metrics or labels.keys() != counter.labels.keys():
             raise ValueError(f"{counter.name} must be given by a `counters` hook, and counted with all its labels")
 
     def count(self, counter: Counter, amount: int = 1, /, **labels: str) -> None:
-        self._one(counter, labels).inc(amount)
+        self._series(counter, labels).inc(amount)
 
     def observe(self, histogram: Histogram, seconds: float, /, **labels: str) -> None:
-        self._one(histogram, labels).observe(seconds)
+        self._series(histogram, labels).observe(seconds)
 
     def set(self, gauge: Gauge, value: float, /, **labels: str) -> None:
-        self._one(gauge, labels).set(value)
+        self._series(gauge, labels).set(value)
 
     def add(self, tally: Tally) -> None:
+        """Count everything in a tally. Call this after the tally's transaction has committed."""
         for counter, labels in tally:
             self.count(counter, **labels)
 
     def serve(self, host: str, port: int) -> None:
+        """Serve the metrics over HTTP, from a background thread."""
         prometheus_client.start_http_server(port, host, self.registry)
 
-    def _one(self, spec: Metric, labels: Mapping[str, str]) -> Any:
+    def _series(self, spec: Metric, labels: Mapping[str, str]) -> Any:
+        """Return the time series of a metric that has these labels, creating it at zero if it is new."""
         return self._metrics[spec].labels(**labels) if labels else self._metrics[spec]

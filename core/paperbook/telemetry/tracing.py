@@ -1,5 +1,7 @@
-"""Traces. A bundle's trace has the bundle's id, so it can be looked up by that, and a pass that the sweeper asked for
-joins it too. Nothing of OpenTelemetry is loaded unless the config names an endpoint.
+"""OpenTelemetry tracing. The library is loaded only if the config names an endpoint.
+
+A bundle's trace id is the bundle's id. So the trace is easy to look up, and work with no parent span, such as a pass
+that the sweeper queued, still joins it.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,41 +14,46 @@ from paperbook.errors import ConfigError
 from paperbook.telemetry.metrics import Span
 
 PARENT: ContextVar[str | None] = ContextVar("traceparent", default=None)
-"""The open span, as a W3C `traceparent`. It rides in the arguments of the jobs that are queued under it."""
+"""The current span, as a W3C `traceparent`. It is added to the arguments of jobs that are queued inside the span."""
 _BUNDLE: ContextVar[int] = ContextVar("traced bundle")
 
 
 def traced() -> dict[str, str]:
-    """What to add to a job's arguments, so that its span falls under the open one."""
+    """Return the arguments to add to a job, so that its span becomes a child of the current one."""
     return {"traceparent": parent} if (parent := PARENT.get()) else {}
 
 
 class Tracing:
+    """Creates spans and exports them to an OTLP endpoint. With no endpoint, it does nothing."""
+
     def __init__(self, endpoint: str | None) -> None:
         self._provider = _provider(endpoint) if endpoint else None
 
     @contextmanager
     def span(self, spec: Span, bundle_id: UUID, **attributes: object) -> Iterator[Callable[..., None]]:
-        """Gives a function that sets more attributes. Of an error only the type is kept: it may quote a document."""
+        """Open a span in a bundle's trace, and yield a function that sets more attributes on it.
+
+        If the block raises, only the error's type is recorded, because its message may quote a document.
+        """
         if self._provider is None:
             yield lambda **_: None
             return
         from opentelemetry import context, trace
         from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-        def note(**more: object) -> None:
+        def set_attributes(**more: object) -> None:
             assert more.keys() <= set(spec.attributes), f"{spec.name} has only {spec.attributes}"
             span.set_attributes({name: str(value) for name, value in more.items() if value is not None})
 
         parent = PARENT.get() or ""
         carrier = {"traceparent": parent} if bundle_id.hex in parent else {}
         _BUNDLE.set(bundle_id.int)
-        above = TraceContextTextMapPropagator().extract(carrier, context.Context())
-        span = self._provider.get_tracer("paperbook").start_span(spec.name, above, trace.SpanKind[spec.kind])
-        note(**attributes)
+        parent_context = TraceContextTextMapPropagator().extract(carrier, context.Context())
+        span = self._provider.get_tracer("paperbook").start_span(spec.name, parent_context, trace.SpanKind[spec.kind])
+        set_attributes(**attributes)
         token = PARENT.set(f"00-{bundle_id.hex}-{span.get_span_context().span_id:016x}-01")
         try:
-            yield note
+            yield set_attributes
         except Exception as error:
             span.set_status(trace.StatusCode.ERROR, type(error).__name__)
             raise
@@ -55,6 +62,7 @@ class Tracing:
             span.end()
 
     def close(self) -> None:
+        """Export any remaining spans, and shut down."""
         if self._provider:
             self._provider.shutdown()
 
@@ -71,10 +79,10 @@ def _provider(endpoint: str) -> Any:
             "monitoring.traces_url needs the exporter. In a clone, run: pip install '.[traces]'"
         ) from error
 
-    class ByBundle(RandomIdGenerator):
+    class BundleIdGenerator(RandomIdGenerator):
         def generate_trace_id(self) -> int:
             return _BUNDLE.get()
 
-    provider = TracerProvider(resource=Resource({"service.name": "paperbook"}), id_generator=ByBundle())
+    provider = TracerProvider(resource=Resource({"service.name": "paperbook"}), id_generator=BundleIdGenerator())
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter(endpoint, timeout=3), schedule_delay_millis=1000))
     return provider

@@ -1,1 +1,1 @@
-"""Plain SQL, kept with the table that it serves."""
+"""Plain SQL queries, in one module for each table or group of related tables."""

@@ -1,4 +1,4 @@
-"""The `bundles` table, and the one lock that guards all that hangs from a bundle."""
+"""The `bundles` table, and the advisory lock that guards a bundle and all of its dependent rows."""
 
 import re
 from dataclasses import dataclass
@@ -15,11 +15,14 @@ from paperbook.errors import InputError, NotFoundError
 from paperbook.storage.store import Stored
 
 PROGRESS_CHANNEL = "paperbook_progress"
-_SINCE = "unfinished_since = CASE WHEN finished THEN now() ELSE unfinished_since END"
+"""The channel that is notified, with a bundle's id, when that bundle makes progress."""
+_SET_UNFINISHED_SINCE = "unfinished_since = CASE WHEN finished THEN now() ELSE unfinished_since END"
 
 
 @dataclass(frozen=True)
 class BundleRow:
+    """The columns of a bundle that jobs and settle passes need, with its matter's `local_only` flag."""
+
     id: UUID
     firm_id: UUID
     pages: int
@@ -28,6 +31,7 @@ class BundleRow:
     state: str
     generation: int | None
     carve_run_id: UUID | None
+    """The run whose carve the bundle is waiting for. None if no carve is in progress."""
     last_generation: int
     urgent: bool
     carved_by: str | None
@@ -39,6 +43,8 @@ class BundleRow:
 
 @dataclass(frozen=True)
 class Upload:
+    """An upload that has been checked and stored, and is ready to be inserted as a bundle."""
+
     pages: int
     sha256: str
     originals: list[Stored]
@@ -48,6 +54,8 @@ class Upload:
 
 
 class Listed(NamedTuple):
+    """A bundle's summary in a list, with counts of its members."""
+
     id: UUID
     matter_id: UUID
     name: str
@@ -55,17 +63,19 @@ class Listed(NamedTuple):
     state: str
     created_at: datetime
     trouble: str | None
+    """Why the bundle failed, or else what it is waiting on."""
     members: int
     unread: int
     to_review: int
 
 
 async def lock(conn: Connection, bundle_id: UUID) -> None:
-    """Held until the transaction ends. Every generation of a bundle shares it."""
+    """Take the bundle's advisory lock until the transaction ends. One lock covers all of its generations."""
     await conn.execute("SELECT pg_advisory_xact_lock(%s)", [int.from_bytes(bundle_id.bytes[:8], signed=True)])
 
 
 async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
+    """Return a bundle, or None if it does not exist."""
     row = await fetch_one(
         conn,
         """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id, last_generation,
@@ -77,13 +87,17 @@ async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
 
 
 async def require(conn: Connection, bundle_id: UUID) -> BundleRow:
+    """Return a bundle. Raises `NotFoundError` if it does not exist."""
     if bundle := await get(conn, bundle_id):
         return bundle
     raise NotFoundError(f"There is no bundle {bundle_id}.")
 
 
 async def find(conn: Connection, typed: str, matter_ids: list[UUID] | None = None) -> UUID:
-    """The bundle whose id is, or begins with, what a person typed; within these matters, if any are given."""
+    """Return the id of the bundle whose id is, or begins with, `typed`. Unless None, `matter_ids` limits the search.
+
+    Raises `NotFoundError` if no bundle matches, and `InputError` if several do.
+    """
     digits = typed.strip().lower().replace("-", "")
     rows = []
     if re.fullmatch("[0-9a-f]{1,32}", digits):
@@ -99,11 +113,12 @@ async def find(conn: Connection, typed: str, matter_ids: list[UUID] | None = Non
 
 
 async def all_ids(conn: Connection) -> list[UUID]:
+    """Return the id of every bundle, in all firms, oldest first."""
     return [row.id for row in await fetch_all(conn, "SELECT id FROM bundles ORDER BY created_at, id")]
 
 
 async def of_matters(conn: Connection, matter_ids: list[UUID], each: int | None = None) -> list[Listed]:
-    """The newest first, and at most `each` for one matter."""
+    """Return these matters' bundles, newest first, with at most `each` for each matter."""
     rows = await fetch_all(
         conn,
         """SELECT b.id, b.matter_id, b.name, b.pages, b.state, b.created_at,
@@ -121,17 +136,19 @@ async def of_matters(conn: Connection, matter_ids: list[UUID], each: int | None 
 
 
 async def matters_of(conn: Connection, firm_id: UUID, bundle_ids: list[UUID]) -> dict[UUID, UUID]:
+    """Return the matter id of each of these bundles, by bundle id. Other firms' bundles are left out."""
     query = "SELECT id, matter_id FROM bundles WHERE firm_id = %s AND id = ANY(%s)"
     return dict(await fetch_all(conn, query, [firm_id, bundle_ids]))
 
 
 async def names(conn: Connection, matter_ids: list[UUID], bundle_ids: list[UUID]) -> dict[UUID, str]:
+    """Return the name of each of these bundles, by id. Bundles outside these matters are left out."""
     query = "SELECT id, name FROM bundles WHERE matter_id = ANY(%s) AND id = ANY(%s)"
     return dict(await fetch_all(conn, query, [matter_ids, bundle_ids]))
 
 
 async def insert(conn: Connection, bundle_id: UUID, matter_id: UUID, name: str, upload: Upload) -> None:
-    """A bundle that is there already keeps its row, and gets the working PDF that was stored anew."""
+    """Insert a bundle. If it already exists, only its working PDF is updated, to the newly stored one."""
     await conn.execute(
         """INSERT INTO bundles
                (id, firm_id, matter_id, name, pages, sha256, original_keys, working_key, working_sha256,
@@ -155,9 +172,9 @@ async def make_urgent(conn: Connection, bundle_id: UUID) -> None:
 
 
 async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
-    """Make this the run whose carve counts. Any earlier one is superseded."""
+    """Record that the bundle is waiting for this run's carve. Any earlier carve in progress is superseded."""
     await conn.execute(
-        f"""UPDATE bundles SET carve_run_id = %s, failure = NULL, finished = false, {_SINCE},
+        f"""UPDATE bundles SET carve_run_id = %s, failure = NULL, finished = false, {_SET_UNFINISHED_SINCE},
                   state = CASE WHEN generation IS NULL THEN 'queued' ELSE state END
            WHERE id = %s""",
         [run_id, bundle_id],
@@ -165,6 +182,7 @@ async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
 
 
 async def next_generation(conn: Connection, bundle_id: UUID, carve: Carve) -> int:
+    """Make a new generation the live one, mark the bundle `draft`, and return the generation's number."""
     row = await fetch_one(
         conn,
         """UPDATE bundles SET last_generation = last_generation + 1, generation = last_generation + 1,
@@ -176,7 +194,7 @@ async def next_generation(conn: Connection, bundle_id: UUID, carve: Carve) -> in
 
 
 async def fail_carve(conn: Connection, bundle_id: UUID, reason: str) -> None:
-    """A bundle with no members has failed. One that has members keeps them."""
+    """Record that the carve failed. A bundle with no members becomes `failed`; one that has members keeps them."""
     await conn.execute(
         """UPDATE bundles SET carve_run_id = NULL,
                   state = CASE WHEN generation IS NULL THEN 'failed' ELSE state END,
@@ -187,6 +205,7 @@ async def fail_carve(conn: Connection, bundle_id: UUID, reason: str) -> None:
 
 
 async def revert(conn: Connection, bundle_id: UUID) -> None:
+    """Mark the bundle `reverted`, with no live generation and no carve in progress."""
     await conn.execute(
         """UPDATE bundles SET state = 'reverted', generation = NULL, carve_run_id = NULL, failure = NULL,
                   carved_by = NULL, carve_warning = NULL
@@ -196,9 +215,10 @@ async def revert(conn: Connection, bundle_id: UUID) -> None:
 
 
 async def expect_pass(conn: Connection, bundle_id: UUID, waiting_on: str | None = None) -> None:
-    """The bundle is not finished until another pass says that it is."""
+    """Mark the bundle unfinished until another settle pass ends. A `waiting_on` of None keeps the current reason."""
     await conn.execute(
-        f"UPDATE bundles SET finished = false, {_SINCE}, waiting_on = coalesce(%s, waiting_on) WHERE id = %s",
+        f"""UPDATE bundles SET finished = false, {_SET_UNFINISHED_SINCE}, waiting_on = coalesce(%s, waiting_on)
+            WHERE id = %s""",
         [waiting_on, bundle_id],
     )
 
@@ -206,10 +226,11 @@ async def expect_pass(conn: Connection, bundle_id: UUID, waiting_on: str | None 
 async def end_pass(
     conn: Connection, bundle_id: UUID, state: BundleState, waiting_on: str | None, all_settled: bool
 ) -> None:
-    """Store what a pass found, and tell those who follow the bundle once it commits."""
+    """Store a settle pass's result, and notify `PROGRESS_CHANNEL` when the transaction commits."""
     await conn.execute(
         f"""WITH changed AS (
-               UPDATE bundles SET state = %(state)s, waiting_on = %(waiting_on)s, finished = %(finished)s, {_SINCE}
+               UPDATE bundles SET state = %(state)s, waiting_on = %(waiting_on)s, finished = %(finished)s,
+                   {_SET_UNFINISHED_SINCE}
                WHERE id = %(id)s AND (state, waiting_on, finished)
                    IS DISTINCT FROM (%(state)s::text, %(waiting_on)s::text, %(finished)s)
            )

@@ -1,4 +1,4 @@
-"""The `model_calls` table: the account."""
+"""The `model_calls` table, which records the time and tokens of each request to a model."""
 
 from collections.abc import Sequence
 from uuid import UUID
@@ -11,6 +11,8 @@ from paperbook.domain.steps import Record
 
 
 class Total(Record):
+    """The totals of one leg's requests for a bundle."""
+
     leg: str
     calls: int
     failed: int
@@ -20,21 +22,21 @@ class Total(Record):
     output_tokens: int
 
 
-async def record(conn: Connection, made: Sequence[tuple[UUID, ModelCall]]) -> list[None]:
-    """Each call with its run."""
+async def record(conn: Connection, calls: Sequence[tuple[UUID, ModelCall]]) -> list[None]:
+    """Insert calls, each given with its run's id. Returns a None for each, as `Batches.send` requires."""
     await conn.execute(
         """INSERT INTO model_calls (firm_id, bundle_id, run_id, leg, step, prompt_version, outcome, seconds,
                                     input_tokens, cached_tokens, output_tokens)
            SELECT r.firm_id, r.bundle_id, c.* FROM jsonb_to_recordset(%s) AS c(
                run uuid, leg text, step text, prompt_version text, outcome text, seconds real,
                input_tokens integer, cached_tokens integer, output_tokens integer) JOIN runs r ON r.id = c.run""",
-        [Jsonb([vars(called) | vars(called.usage) | {"run": str(run), "usage": None} for run, called in made])],
+        [Jsonb([vars(call) | vars(call.usage) | {"run": str(run), "usage": None} for run, call in calls])],
     )
-    return [None] * len(made)
+    return [None] * len(calls)
 
 
 async def totals(conn: Connection, bundle_id: UUID) -> list[Total]:
-    """For each leg, over all generations: what was paid for stays on the account."""
+    """Return each leg's totals for a bundle. All generations count, because superseded calls were paid for too."""
     rows = await fetch_all(
         conn,
         """SELECT leg, count(*) AS calls, count(*) FILTER (WHERE outcome <> 'answered') AS failed,

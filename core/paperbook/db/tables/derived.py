@@ -1,4 +1,4 @@
-"""The `derived_documents` table: what plugins file."""
+"""The `derived_documents` table: documents that plugins make from a bundle, such as its index."""
 
 from collections.abc import Sequence
 from uuid import UUID, uuid5
@@ -8,11 +8,12 @@ from paperbook.storage.store import Stored
 
 
 def document_id(bundle_id: UUID, generation: int, plugin: str, kind: str) -> UUID:
+    """Return the deterministic id of a plugin's document of one kind in one generation."""
     return uuid5(bundle_id, f"{generation}/{plugin}/{kind}")
 
 
 async def fingerprint(conn: Connection, document: UUID) -> str | None:
-    """None where it was never filed, or has been retired."""
+    """Return a document's fingerprint, or None if it was never filed or has been retired."""
     row = await fetch_one(
         conn, "SELECT fingerprint FROM derived_documents WHERE id = %s AND retired_at IS NULL", [document]
     )
@@ -29,6 +30,7 @@ async def file(
     fingerprint: str,
     rebuildable: bool,
 ) -> None:
+    """Record a stored file as the plugin's live document of this kind, and retire the previous one."""
     await retire(conn, bundle_id, plugin, kind)
     await conn.execute(
         """INSERT INTO derived_documents
@@ -45,6 +47,7 @@ async def file(
 
 
 async def retire(conn: Connection, bundle_id: UUID, plugin: str, kind: str) -> None:
+    """Retire a plugin's live document of one kind, if it has one."""
     await conn.execute(
         """UPDATE derived_documents SET retired_at = now()
            WHERE bundle_id = %s AND plugin = %s AND kind = %s AND retired_at IS NULL""",
@@ -52,8 +55,8 @@ async def retire(conn: Connection, bundle_id: UUID, plugin: str, kind: str) -> N
     )
 
 
-async def retire_unkept(conn: Connection, bundle_id: UUID, enabled: Sequence[str]) -> None:
-    """A pass is changing the rows without these documents' plugins, so they may stop being true."""
+async def retire_for_disabled_plugins(conn: Connection, bundle_id: UUID, enabled: Sequence[str]) -> None:
+    """Retire the rebuildable documents of plugins that are not enabled, since this pass may make them stale."""
     await conn.execute(
         """UPDATE derived_documents SET retired_at = now()
            WHERE bundle_id = %s AND retired_at IS NULL AND rebuildable AND plugin <> ALL(%s)""",
@@ -62,13 +65,14 @@ async def retire_unkept(conn: Connection, bundle_id: UUID, enabled: Sequence[str
 
 
 async def rebuildable(conn: Connection, bundle_id: UUID) -> dict[tuple[str, str], str]:
-    """The file of each live document that its plugin can make again, by plugin and kind."""
+    """Return the file key of each live document that its plugin can make again, by plugin and kind."""
     query = """SELECT plugin, kind, file_key FROM derived_documents
                WHERE bundle_id = %s AND retired_at IS NULL AND rebuildable"""
     return {(row.plugin, row.kind): row.file_key for row in await fetch_all(conn, query, [bundle_id])}
 
 
 async def retire_all(conn: Connection, bundle_id: UUID) -> None:
+    """Retire every derived document of a bundle."""
     await conn.execute(
         "UPDATE derived_documents SET retired_at = now() WHERE bundle_id = %s AND retired_at IS NULL",
         [bundle_id],
@@ -76,7 +80,10 @@ async def retire_all(conn: Connection, bundle_id: UUID) -> None:
 
 
 async def live(conn: Connection, bundle_id: UUID, kind: str, plugins: Sequence[str]) -> Stored | None:
-    """The live generation's document of a kind. A disabled plugin's is left out: nothing keeps it true."""
+    """Return the live generation's document of a kind, from one of `plugins`, or None.
+
+    Pass the enabled plugins: nothing keeps a disabled plugin's document up to date.
+    """
     row = await fetch_one(
         conn,
         """SELECT d.file_key, d.sha256 FROM derived_documents d

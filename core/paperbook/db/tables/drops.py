@@ -16,21 +16,25 @@ ON_WAKE_CONFLICT = "ON CONFLICT (bundle_id) DO UPDATE SET firm_id = excluded.fir
 
 
 class Waiting(NamedTuple):
-    """An unsettled drop, with what a pass must know to judge it."""
+    """An unsettled drop, with what a pass needs to decide its outcome."""
 
     run_id: UUID
     step: str
     key: str
     body: Any
     deferred: bool
+    """True if an earlier pass found the drop out of order."""
     ordinal: int | None
     first_page: int
     last_page: int
     current: bool
+    """False if the drop's run has been superseded."""
     settled_steps: list[str]
 
 
 class Verdict(NamedTuple):
+    """A pass's decision on one drop. `reason` is set for a refusal, and the fields after it for an applied card."""
+
     run_id: UUID
     step: Step
     outcome: Outcome
@@ -41,7 +45,7 @@ class Verdict(NamedTuple):
 
 
 async def insert(conn: Connection, drop: Drop) -> None:
-    """For a caller that runs the pass itself, or wakes one."""
+    """Insert a drop, unless its run has delivered that step. The caller must run a settle pass, or wake one."""
     await conn.execute(
         """INSERT INTO drops (firm_id, bundle_id, run_id, step, key, body)
            SELECT firm_id, bundle_id, id, %s, %s, %s FROM runs WHERE id = %s
@@ -51,25 +55,29 @@ async def insert(conn: Connection, drop: Drop) -> None:
 
 
 async def wake(conn: Connection, bundle_id: UUID) -> bool:
-    """Whether the caller must queue a settle job."""
+    """Note that the bundle needs a settle pass. Returns True if none was pending, so the caller must queue a job."""
     query = f"INSERT INTO wakes SELECT firm_id, id FROM bundles WHERE id = %s {ON_WAKE_CONFLICT}"
     return await fetch_one(conn, query, [bundle_id]) is not None
 
 
 async def clear_wake(conn: Connection, bundle_id: UUID) -> None:
+    """Delete the bundle's `wakes` row, so that the next drop queues a new settle job."""
     await conn.execute("DELETE FROM wakes WHERE bundle_id = %s", [bundle_id])
 
 
 async def has_any(conn: Connection, run_id: UUID) -> bool:
+    """Return whether a run has delivered any drop."""
     return await fetch_one(conn, "SELECT step FROM drops WHERE run_id = %s LIMIT 1", [run_id]) is not None
 
 
 async def refusal(conn: Connection, run_id: UUID, step: Step) -> str | None:
+    """Return why a run's step was refused, or None if it has not been refused."""
     row = await fetch_one(conn, "SELECT reason FROM drops WHERE run_id = %s AND step = %s", [run_id, step.value])
     return row.reason if row else None
 
 
 async def waiting(conn: Connection, bundle_id: UUID) -> list[Waiting]:
+    """Return a bundle's unsettled drops, in no particular order."""
     rows = await fetch_all(
         conn,
         """SELECT d.run_id, d.step, d.key, d.body, d.outcome IS NOT NULL AS deferred, r.ordinal,
@@ -88,6 +96,7 @@ async def waiting(conn: Connection, bundle_id: UUID) -> list[Waiting]:
 
 
 async def record(conn: Connection, verdicts: Sequence[Verdict]) -> None:
+    """Store verdicts on their drops, in one statement. A drop that has already settled is not changed."""
     await conn.execute(
         """UPDATE drops d
            SET outcome = v.outcome, reason = v.reason, title = v.title, date = v.date, read_by = v.read_by
@@ -101,7 +110,7 @@ async def record(conn: Connection, verdicts: Sequence[Verdict]) -> None:
 async def results(
     conn: Connection, bundle_id: UUID, generation: int, ordinal: int
 ) -> dict[Step, dict[str, Any] | None]:
-    """The settled steps of a member's current run: the result where it was applied, and otherwise None."""
+    """Return the settled steps of a member's current run, each with its result if it was applied, or else None."""
     rows = await fetch_all(
         conn,
         """SELECT d.step, CASE WHEN d.outcome = 'applied' THEN d.body END AS body
@@ -115,7 +124,7 @@ async def results(
 async def readings(
     conn: Connection, bundle_id: UUID, generation: int, ordinal: int | None = None
 ) -> dict[int, Readings]:
-    """By ordinal, for one member or else for all."""
+    """Return the applied results of each member, by ordinal. With `ordinal`, return only that member's."""
     rows = await fetch_all(
         conn,
         """SELECT m.ordinal, jsonb_object_agg(d.step, d.body -> 'result') FILTER (WHERE d.step IS NOT NULL) AS results

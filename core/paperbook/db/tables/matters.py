@@ -12,6 +12,8 @@ LONGEST_NAME = 200
 
 
 class Matter(NamedTuple):
+    """A row of `matters`. A `local_only` matter's text is never sent to an external leg."""
+
     id: UUID
     name: str
     local_only: bool
@@ -19,11 +21,12 @@ class Matter(NamedTuple):
 
 
 async def firms(conn: Connection) -> dict[str, UUID]:
+    """Return every firm's id by its name, oldest first."""
     return dict(await fetch_all(conn, "SELECT name, id FROM firms ORDER BY created_at"))
 
 
 async def firm(conn: Connection, name: str | None = None) -> UUID:
-    """By name, or else the first."""
+    """Return the id of the named firm or, with no name, of the oldest. Raises `NotFoundError`."""
     known = await firms(conn)
     if found := next(iter(known.values())) if name is None else known.get(one_line(name)):
         return found
@@ -31,65 +34,74 @@ async def firm(conn: Connection, name: str | None = None) -> UUID:
 
 
 async def create_firm(conn: Connection, name: str) -> None:
-    if not (await conn.execute("INSERT INTO firms (name) VALUES (%s) ON CONFLICT DO NOTHING", [_name(name)])).rowcount:
+    """Create a firm. Raises `ConflictError` if the name is taken."""
+    if not (
+        await conn.execute("INSERT INTO firms (name) VALUES (%s) ON CONFLICT DO NOTHING", [_valid_name(name)])
+    ).rowcount:
         raise ConflictError(f"There is a firm {name!r} already.")
 
 
 async def all_of_them(conn: Connection) -> list[Matter]:
+    """Return every matter of every firm, oldest first."""
     query = "SELECT id, name, local_only, firm_id FROM matters ORDER BY created_at"
     return [Matter(*row) for row in await fetch_all(conn, query)]
 
 
 async def some(conn: Connection, matter_ids: list[UUID]) -> list[Matter]:
+    """Return the matters that have these ids, sorted by name."""
     query = "SELECT id, name, local_only, firm_id FROM matters WHERE id = ANY(%s) ORDER BY lower(name)"
     return [Matter(*row) for row in await fetch_all(conn, query, [matter_ids])]
 
 
 async def find(conn: Connection, name: str | None, firm_id: UUID | None = None) -> UUID:
-    """By id, by name within a firm (the first, unless given), or else that firm's first matter.
+    """Return the id of the matter whose name or id is `name` or, with no name, of the firm's oldest matter.
 
-    A slip of the keys must never make a matter: it would not be local-only.
+    Names are looked up in `firm_id`, which defaults to the oldest firm. An unknown name raises `NotFoundError`: a typo
+    must never create a matter, because the new one would not be local-only.
     """
     matters = await all_of_them(conn)
-    own = firm_id or await firm(conn)
+    search_firm_id = firm_id or await firm(conn)
     for matter in matters:
-        named = matter.firm_id == own and (name is None or matter.name == one_line(name))
-        if named or (str(matter.id) == name and firm_id in (None, matter.firm_id)):
+        name_matches = matter.firm_id == search_firm_id and (name is None or matter.name == one_line(name))
+        if name_matches or (str(matter.id) == name and firm_id in (None, matter.firm_id)):
             return matter.id
-    hint = suggest(name or "", [matter.name for matter in matters if matter.firm_id == own])
+    hint = suggest(name or "", [matter.name for matter in matters if matter.firm_id == search_firm_id])
     missing = f"There is no matter {name!r}. {hint}" if name else "There is no matter."
     raise NotFoundError(f"{missing} `paperbook matter NAME --new` makes one.")
 
 
 async def create(conn: Connection, name: str, local_only: bool, firm_id: UUID | None = None) -> UUID:
+    """Create a matter, by default in the oldest firm, and return its id. Raises `ConflictError` for a taken name."""
     async with conn.transaction():
-        made = await fetch_one(
+        created = await fetch_one(
             conn,
             """INSERT INTO matters (firm_id, name, local_only) SELECT %(firm)s, %(name)s, %(local_only)s
                WHERE NOT EXISTS (SELECT FROM matters WHERE firm_id = %(firm)s AND lower(name) = lower(%(name)s))
                ON CONFLICT DO NOTHING RETURNING id""",
-            {"firm": firm_id or await firm(conn), "name": _name(name), "local_only": local_only},
+            {"firm": firm_id or await firm(conn), "name": _valid_name(name), "local_only": local_only},
         )
-        if made is None:
+        if created is None:
             raise ConflictError(f"There is a matter {one_line(name)!r} already.")
-        await audit.record(conn, "new matter", "local-only" * local_only, matter_id=made.id)
-    matter_id: UUID = made.id
+        await audit.record(conn, "new matter", "local-only" if local_only else "", matter_id=created.id)
+    matter_id: UUID = created.id
     return matter_id
 
 
 async def set_local_only(conn: Connection, matter_id: UUID, local_only: bool) -> None:
+    """Forbid or allow external legs for a matter, and record the change in the audit log."""
     async with conn.transaction():
         await conn.execute("UPDATE matters SET local_only = %s WHERE id = %s", [local_only, matter_id])
         await audit.record(conn, "local-only" if local_only else "allow external", matter_id=matter_id)
 
 
 async def member_ids(conn: Connection, matter_id: UUID) -> set[UUID]:
+    """Return the ids of the people who belong to a matter."""
     rows = await fetch_all(conn, "SELECT person_id FROM memberships WHERE matter_id = %s", [matter_id])
     return {row.person_id for row in rows}
 
 
 async def unattended(conn: Connection, firm_id: UUID) -> list[UUID]:
-    """The matters that nobody who can sign in may see."""
+    """Return the ids of a firm's matters to which no enabled person belongs."""
     query = """SELECT id FROM matters WHERE firm_id = %s AND NOT EXISTS (
                    SELECT FROM memberships JOIN people p ON p.id = person_id
                    WHERE matter_id = matters.id AND NOT disabled)"""
@@ -97,6 +109,7 @@ async def unattended(conn: Connection, firm_id: UUID) -> list[UUID]:
 
 
 async def join(conn: Connection, matter_id: UUID, person_id: UUID) -> None:
+    """Add a person to a matter. Raises `NotFoundError` unless both exist in the same firm."""
     async with conn.transaction():
         person = await fetch_one(
             conn,
@@ -105,27 +118,32 @@ async def join(conn: Connection, matter_id: UUID, person_id: UUID) -> None:
         )
         if person is None:
             raise NotFoundError("There is no such person in this firm.")
-        added = "INSERT INTO memberships VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
-        if (await conn.execute(added, [person.firm_id, person_id, matter_id])).rowcount:
+        query = "INSERT INTO memberships VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
+        if (await conn.execute(query, [person.firm_id, person_id, matter_id])).rowcount:
             await audit.record(conn, "join matter", person.email, matter_id=matter_id)
 
 
 async def leave(conn: Connection, matter_id: UUID, person_id: UUID, *, even_the_last: bool = False) -> None:
+    """Remove a person from a matter.
+
+    Raises `ConflictError` if no enabled person would be left in it, unless `even_the_last` is true.
+    """
     async with conn.transaction():
         await conn.execute("SELECT FROM matters WHERE id = %s FOR NO KEY UPDATE", [matter_id])
-        gone = await fetch_one(
+        removed = await fetch_one(
             conn,
             """DELETE FROM memberships m USING people p WHERE p.id = m.person_id AND matter_id = %s AND p.id = %s
                RETURNING p.email, p.firm_id""",
             [matter_id, person_id],
         )
-        if gone and not even_the_last and matter_id in await unattended(conn, gone.firm_id):
+        if removed and not even_the_last and matter_id in await unattended(conn, removed.firm_id):
             raise ConflictError("A matter needs one person who can see it. Add another first.")
-        if gone:
-            await audit.record(conn, "leave matter", gone.email, matter_id=matter_id)
+        if removed:
+            await audit.record(conn, "leave matter", removed.email, matter_id=matter_id)
 
 
-def _name(name: str) -> str:
+def _valid_name(name: str) -> str:
+    """Return a name normalised to one line. Raises `InputError` if it is empty or too long."""
     if not 0 < len(name := one_line(name)) <= LONGEST_NAME:
         raise InputError(f"A name is 1 to {LONGEST_NAME} characters.")
     return name

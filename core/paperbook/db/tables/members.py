@@ -11,6 +11,7 @@ from paperbook.storage.store import Stored
 
 
 async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, generation: int, carve: Carve) -> None:
+    """Insert a carve's members as a generation, each with the list of its unreadable pages."""
     rows = [member.model_dump() | {"ordinal": ordinal} for ordinal, member in enumerate(carve.members)]
     unreadable = [source.value for source in UNREADABLE]
     await conn.execute(
@@ -29,7 +30,10 @@ async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, generation: i
 async def approve(
     conn: Connection, bundle_id: UUID, generation: int, ordinal: int, name: str | None, date: str | None
 ) -> None:
-    """None leaves that one as it is."""
+    """Store the title and date that a person approved for a member.
+
+    None leaves that value unchanged. An empty `date` means that the member has no date.
+    """
     await conn.execute(
         """UPDATE members SET approved_name = coalesce(%s, approved_name), approved_date = coalesce(%s, approved_date)
            WHERE bundle_id = %s AND generation = %s AND ordinal = %s""",
@@ -38,7 +42,7 @@ async def approve(
 
 
 async def keep_approvals(conn: Connection, bundle_id: UUID, generation: int) -> None:
-    """Members with the same pages as in the generation before keep what a person said of them."""
+    """Copy approved titles and dates from the previous generation to the members whose pages are unchanged."""
     await conn.execute(
         """UPDATE members new SET approved_name = old.approved_name, approved_date = old.approved_date FROM members old
            WHERE new.bundle_id = %s AND new.generation = %s AND old.bundle_id = new.bundle_id
@@ -49,7 +53,7 @@ async def keep_approvals(conn: Connection, bundle_id: UUID, generation: int) -> 
 
 
 async def starts(conn: Connection, bundle_id: UUID, generation: int) -> dict[int, tuple[Start, int]]:
-    """What a carve knew of each member, with its last page, by its first."""
+    """Return each member's `Start` and last page, by its first page."""
     rows = await fetch_all(
         conn,
         """SELECT first_page, last_page, label, carve_title, why, review_reason FROM members
@@ -66,6 +70,7 @@ async def starts(conn: Connection, bundle_id: UUID, generation: int) -> dict[int
 
 
 async def files(conn: Connection, bundle_id: UUID, generation: int) -> dict[int, Stored]:
+    """Return each member's stored PDF, by ordinal."""
     rows = await fetch_all(
         conn,
         "SELECT ordinal, file_key, sha256 FROM members WHERE bundle_id = %s AND generation = %s",

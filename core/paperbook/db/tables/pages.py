@@ -1,4 +1,4 @@
-"""The `pages` table: a bundle's extracted text. A member's text is a slice of it."""
+"""The `pages` and `printed_numbers` tables: a bundle's extracted text, of which a member's text is a slice."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,13 +10,15 @@ from paperbook.domain.pages import Page, Printed, TextSource
 
 
 class Progress(NamedTuple):
+    """How many of a bundle's pages have been extracted, how many of them needed OCR, and whether work has begun."""
+
     extracted: int
     by_ocr: int = 0
     begun: bool = True
 
 
 class Shape(NamedTuple):
-    """A page's size in points, and the turns that make its text upright."""
+    """A page's size in points once it is upright, and the clockwise quarter turns that make it upright."""
 
     width: int
     height: int
@@ -24,7 +26,7 @@ class Shape(NamedTuple):
 
 
 async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequence[Page]) -> None:
-    """A page that is there already is replaced: one that could not be read is tried again by the next carve."""
+    """Store pages, and notify progress. An existing page is replaced, since a later carve retries unreadable pages."""
     if pages:
         columns = zip(
             *((p.number, p.source.value, p.text, p.layout, p.width, p.height, p.turns) for p in pages), strict=True
@@ -41,7 +43,7 @@ async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequen
 
 
 async def progress(conn: Connection, bundle_id: UUID, *, job_running: bool) -> Progress:
-    """How far extraction has got. It has begun once a page is stored, or a job of the bundle is running."""
+    """Return the extraction's progress. It has begun once a page is stored or one of the bundle's jobs is running."""
     query = """SELECT count(*) AS done, count(*) FILTER (WHERE source <> 'text_layer') AS ocr
                FROM pages WHERE bundle_id = %s"""
     row = await fetch_one(conn, query, [bundle_id])
@@ -49,7 +51,7 @@ async def progress(conn: Connection, bundle_id: UUID, *, job_running: bool) -> P
 
 
 async def shapes(conn: Connection, bundle_id: UUID, first: int, last: int) -> dict[int, Shape]:
-    """As each page stands once it is upright."""
+    """Return the shape of each page from `first` to `last`, by number. Pages of unknown size are left out."""
     query = "SELECT number, width, height, turns FROM pages WHERE bundle_id = %s AND number BETWEEN %s AND %s"
     return {
         row.number: Shape(*((row.height, row.width) if row.turns % 2 else (row.width, row.height)), row.turns)
@@ -59,11 +61,13 @@ async def shapes(conn: Connection, bundle_id: UUID, first: int, last: int) -> di
 
 
 async def extracted(conn: Connection, bundle_id: UUID) -> dict[int, TextSource]:
+    """Return the text source of each page that has been extracted, by number."""
     rows = await fetch_all(conn, "SELECT number, source FROM pages WHERE bundle_id = %s", [bundle_id])
     return {row.number: TextSource(row.source) for row in rows}
 
 
 async def between(conn: Connection, bundle_id: UUID, first: int, last: int, *, only_ocr: bool = False) -> list[Page]:
+    """Return the extracted pages from `first` to `last`, in order. `only_ocr` leaves out pure text-layer pages."""
     rows = await fetch_all(
         conn,
         """SELECT number, source, text, layout, width, height, turns FROM pages
@@ -74,6 +78,7 @@ async def between(conn: Connection, bundle_id: UUID, first: int, last: int, *, o
 
 
 async def set_printed(conn: Connection, firm_id: UUID, bundle_id: UUID, printed: Mapping[int, Printed]) -> None:
+    """Replace all of a bundle's printed page numbers."""
     async with conn.transaction():
         await conn.execute("DELETE FROM printed_numbers WHERE bundle_id = %s", [bundle_id])
         await conn.execute(
@@ -90,5 +95,6 @@ async def set_printed(conn: Connection, firm_id: UUID, bundle_id: UUID, printed:
 
 
 async def printed(conn: Connection, bundle_id: UUID) -> dict[int, Printed]:
+    """Return a bundle's printed page numbers, by PDF page."""
     rows = await fetch_all(conn, "SELECT page, text, inferred FROM printed_numbers WHERE bundle_id = %s", [bundle_id])
     return {row.page: Printed(row.text, row.inferred) for row in rows}

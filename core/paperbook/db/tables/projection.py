@@ -1,4 +1,4 @@
-"""The one projection of a bundle's rows, from its members, their claims and their drops' outcomes."""
+"""The one query that builds a bundle's rows from its members, their claims and their drops' outcomes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -42,6 +42,8 @@ WHERE b.id = %s ORDER BY m.ordinal
 
 @dataclass(frozen=True)
 class Status:
+    """A bundle's rows, with its matter and the progress of its work."""
+
     bundle: Bundle
     matter: str
     matter_id: UUID
@@ -49,33 +51,44 @@ class Status:
     carved_by: str | None
     failure: str | None
     waiting_on: str | None
+    """Why the bundle's work is held. None if it is not."""
     all_settled: bool
+    """True if no carve is in progress, and every step of every live member has settled."""
     finished: bool
-    """All had settled, and nothing was held, when the last pass ended."""
+    """True if, when the last pass ended, everything had settled and nothing was held."""
 
 
 async def status(conn: Connection, bundle_id: UUID) -> Status:
-    found = await fetch_all(conn, _ROWS, [bundle_id])
-    if not found:
+    """Return a bundle's current status, from one snapshot. Raises `NotFoundError`."""
+    rows = await fetch_all(conn, _ROWS, [bundle_id])
+    if not rows:
         raise NotFoundError(f"There is no bundle {bundle_id}.")
-    head = found[0]
-    live = [row for row in found if row.ordinal is not None]
+    bundle_row = rows[0]
+    live = [row for row in rows if row.ordinal is not None]
     members = tuple(_row(row) for row in live)
     if members:
         pending = any(member.state is MemberState.PENDING for member in members)
         state = BundleState.DRAFT if pending else BundleState.FINAL
     else:
-        state = BundleState(head.state)
+        state = BundleState(bundle_row.state)
     return Status(
-        bundle=Bundle(bundle_id, head.name, head.pages, state, head.generation, members, tuple(head.warnings)),
-        matter=head.matter,
-        matter_id=head.matter_id,
-        sha256=head.sha256,
-        carved_by=head.carved_by,
-        failure=head.failure,
-        waiting_on=head.waiting_on,
-        all_settled=not head.carving and all(row.done for row in live),
-        finished=head.finished,
+        bundle=Bundle(
+            bundle_id,
+            bundle_row.name,
+            bundle_row.pages,
+            state,
+            bundle_row.generation,
+            members,
+            tuple(bundle_row.warnings),
+        ),
+        matter=bundle_row.matter,
+        matter_id=bundle_row.matter_id,
+        sha256=bundle_row.sha256,
+        carved_by=bundle_row.carved_by,
+        failure=bundle_row.failure,
+        waiting_on=bundle_row.waiting_on,
+        all_settled=not bundle_row.carving and all(row.done for row in live),
+        finished=bundle_row.finished,
     )
 
 

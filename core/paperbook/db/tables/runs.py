@@ -24,12 +24,14 @@ class MemberClaim(NamedTuple):
 
 
 async def start_carve(conn: Connection, firm_id: UUID, bundle_id: UUID) -> UUID:
+    """Create a run for a carve of the bundle, and return its id."""
     run_id = uuid4()
     await conn.execute("INSERT INTO runs (id, firm_id, bundle_id) VALUES (%s, %s, %s)", [run_id, firm_id, bundle_id])
     return run_id
 
 
 async def member_claims(conn: Connection, bundle_id: UUID, generation: int) -> list[MemberClaim]:
+    """Return every member of a generation, in order, each with its current run if it has one."""
     rows = await fetch_all(
         conn,
         """SELECT m.ordinal, m.label, m.carve_title, m.first_page, m.last_page, c.run_id, r.context
@@ -43,7 +45,10 @@ async def member_claims(conn: Connection, bundle_id: UUID, generation: int) -> l
 
 
 async def claim(conn: Connection, firm_id: UUID, offers: Sequence[tuple[Envelope, Context]]) -> list[UUID]:
-    """Claim members, and return the runs that won. A run is made only from a won claim, so a loser leaves none."""
+    """Claim members, create a run for each claim that succeeds, and return those runs' ids.
+
+    A member that is already claimed is skipped, and no run is created for it.
+    """
     offered = [{"envelope": envelope.model_dump(mode="json"), "context": context} for envelope, context in offers]
     rows = await fetch_all(
         conn,
@@ -65,7 +70,7 @@ async def claim(conn: Connection, firm_id: UUID, offers: Sequence[tuple[Envelope
 
 
 async def release(conn: Connection, bundle_id: UUID, generation: int, ordinals: Sequence[int]) -> None:
-    """Supersede these members' runs. The fan-out then gives each a new one."""
+    """Delete these members' claims, which supersedes their runs. The fan-out then gives each a new run."""
     await conn.execute(
         "DELETE FROM claims WHERE bundle_id = %s AND generation = %s AND ordinal = ANY(%s)",
         [bundle_id, generation, list(ordinals)],
@@ -73,13 +78,14 @@ async def release(conn: Connection, bundle_id: UUID, generation: int, ordinals: 
 
 
 async def release_run(conn: Connection, run_id: UUID) -> None:
+    """Delete one run's claim, which supersedes the run."""
     await conn.execute("DELETE FROM claims WHERE run_id = %s", [run_id])
 
 
 async def assigned(conn: Connection, run_ids: Sequence[UUID]) -> list[tuple[Envelope, dict[Step, int]] | None]:
-    """Each run's envelope, and the steps that it has delivered, with the seat that each left the clerk on.
+    """Return, for each run, its envelope and its delivered steps, each with the clerk's seat after that step.
 
-    None once the run has been superseded by a retry, a new generation or a revert.
+    The entry is None for a run that has been superseded by a retry, a new generation or a revert.
     """
     rows = await fetch_all(
         conn,
@@ -100,17 +106,21 @@ async def assigned(conn: Connection, run_ids: Sequence[UUID]) -> list[tuple[Enve
 
 
 async def current_envelope(conn: Connection, run_id: UUID) -> Envelope | None:
+    """Return a run's envelope, or None if the run has been superseded."""
     (found,) = await assigned(conn, [run_id])
     return found[0] if found else None
 
 
 async def has_other_note(conn: Connection, bundle_id: UUID) -> bool:
+    """Return whether any run of the live generation was given a note that differs from the bundle's current note."""
     query = """SELECT FROM bundles b JOIN runs r ON r.bundle_id = b.id AND r.generation = b.generation
                WHERE b.id = %s AND r.envelope ->> 'note' IS DISTINCT FROM b.note LIMIT 1"""
     return (await conn.execute(query, [bundle_id])).rowcount > 0
 
 
 class Inheritable(NamedTuple):
+    """A member of a new generation, with the previous run that it can reuse and that run's applied drops."""
+
     ordinal: int
     label: str | None
     context: str
@@ -119,7 +129,10 @@ class Inheritable(NamedTuple):
 
 
 async def inheritable(conn: Connection, bundle_id: UUID, generation: int) -> list[Inheritable]:
-    """Members whose pages and main document are as they were, with the applied drops of their last reading."""
+    """Return the members of a new generation that can reuse the previous generation's readings.
+
+    Both the member's pages and the main document's must be unchanged. Readings on partial context are not reused.
+    """
     rows = await fetch_all(
         conn,
         """SELECT new.ordinal, new.label, r.context, r.envelope, jsonb_agg(d.body) AS bodies
@@ -139,8 +152,10 @@ async def inheritable(conn: Connection, bundle_id: UUID, generation: int) -> lis
 
 
 async def keep_decision(conn: Connection, run_id: UUID, decided: Any) -> None:
+    """Save a carve run's decision as JSON, so that a later attempt need not ask the model again."""
     await conn.execute("UPDATE runs SET decided = %s WHERE id = %s", [Jsonb(decided), run_id])
 
 
 async def decision(conn: Connection, run_id: UUID) -> Any:
+    """Return what `keep_decision` saved for a run, or None."""
     return (await fetch_one(conn, "SELECT decided FROM runs WHERE id = %s", [run_id])).decided
