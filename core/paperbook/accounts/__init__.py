@@ -1,1 +1,1 @@
-"""People, and the secrets by which they are known."""
+"""User accounts and authentication: passwords, sessions, tokens and signed URLs."""

@@ -1,4 +1,4 @@
-"""The `people` table, and what an administrator does to an account."""
+"""The `people` table, and the operations that an administrator performs on an account."""
 
 import re
 from typing import NamedTuple
@@ -15,6 +15,8 @@ _PEOPLE = "SELECT id, firm_id, email, name, admin, disabled, password_hash IS NO
 
 
 class Person(NamedTuple):
+    """A user account."""
+
     id: UUID
     firm_id: UUID
     email: str
@@ -24,83 +26,96 @@ class Person(NamedTuple):
     has_password: bool
 
 
-def tidy_email(typed: str) -> str:
-    return one_line(typed).lower()
+def tidy_email(email: str) -> str:
+    """Normalize an email address: one line, in lower case."""
+    return one_line(email).lower()
 
 
 async def get(conn: Connection, person_id: UUID) -> Person:
+    """Return the person with this id, who must exist."""
     return Person(*await fetch_one(conn, f"{_PEOPLE} WHERE id = %s", [person_id]))
 
 
 async def find(conn: Connection, email: str) -> Person:
+    """Return the person with this email address. Raises `NotFoundError` if there is none."""
     if row := await fetch_one(conn, f"{_PEOPLE} WHERE email = %s", [tidy_email(email)]):
         return Person(*row)
     raise NotFoundError(f"There is no account {email!r}. `paperbook user list` lists them.")
 
 
 async def of_firm(conn: Connection, firm_id: UUID | None) -> list[Person]:
-    """None is every firm."""
+    """Return a firm's people, sorted by name. With `firm_id` None, return those of every firm."""
     query = f"{_PEOPLE} WHERE firm_id = coalesce(%s, firm_id) ORDER BY lower(name), email"
     return [Person(*row) for row in await fetch_all(conn, query, [firm_id])]
 
 
 async def has_an_admin(conn: Connection, firm_id: UUID) -> bool:
+    """Return whether a firm has an administrator who is not disabled."""
     return any(person.admin and not person.disabled for person in await of_firm(conn, firm_id))
 
 
 async def add(conn: Connection, firm_id: UUID, email: str, name: str | None, *, admin: bool) -> Person:
-    """A firm's first administrator joins the matters that it has, or nobody could see them."""
+    """Create an account with no password.
+
+    A firm's first administrator joins all of its existing matters, since otherwise nobody could see them.
+    """
     email = tidy_email(email)
     if len(email) > 200 or not re.fullmatch(r"[^@\s<>]+@[^@\s<>]+", email):
         raise InputError("That is not an email address.")
     if len(name := one_line(name or "") or email) > 200:
         raise InputError("A name is at most 200 characters.")
     async with conn.transaction():
-        first = admin and not await has_an_admin(conn, firm_id)
-        made = await fetch_one(
+        first_admin = admin and not await has_an_admin(conn, firm_id)
+        created = await fetch_one(
             conn,
             """INSERT INTO people (firm_id, email, name, admin) VALUES (%s, %s, %s, %s)
                ON CONFLICT DO NOTHING RETURNING id""",
             [firm_id, email, name, admin],
         )
-        if made is None:
+        if created is None:
             raise ConflictError(f"There is an account {email} already.")
-        if first:
-            joined = "INSERT INTO memberships SELECT firm_id, %s, id FROM matters WHERE firm_id = %s"
-            await conn.execute(joined, [made.id, firm_id])
+        if first_admin:
+            join_all = "INSERT INTO memberships SELECT firm_id, %s, id FROM matters WHERE firm_id = %s"
+            await conn.execute(join_all, [created.id, firm_id])
             await conn.execute(
                 "DELETE FROM credentials WHERE kind = 'link' AND person_id IS NULL AND firm_id = %s", [firm_id]
             )
         await audit.record(conn, "new administrator" if admin else "new person", email, firm_id=firm_id)
-        return await get(conn, made.id)
+        return await get(conn, created.id)
 
 
 async def change(conn: Connection, person: Person, *, admin: bool | None = None, disabled: bool | None = None) -> None:
+    """Set whether a person is an administrator, and whether they are disabled. None leaves a flag unchanged.
+
+    Disabling revokes all of their credentials. Raises `ConflictError` if the firm would lose its last administrator.
+    """
     async with conn.transaction():
-        # Two administrators must not each demote the other.
+        # Lock the firm, so that two administrators cannot demote each other at the same time.
         await conn.execute("SELECT FROM firms WHERE id = %s FOR NO KEY UPDATE", [person.firm_id])
-        had_one = await has_an_admin(conn, person.firm_id)
+        had_admin = await has_an_admin(conn, person.firm_id)
         await conn.execute(
             "UPDATE people SET admin = coalesce(%s, admin), disabled = coalesce(%s, disabled) WHERE id = %s",
             [admin, disabled, person.id],
         )
-        if had_one and not await has_an_admin(conn, person.firm_id):
+        if had_admin and not await has_an_admin(conn, person.firm_id):
             raise ConflictError("A firm needs one administrator. Make another first.")
         if disabled:
             await credentials.revoke_all(conn, person.id)
-        for value, actions in ((admin, ("demote", "promote")), (disabled, ("enable", "disable"))):
-            if value is not None:
-                await audit.record(conn, actions[value], person.email, firm_id=person.firm_id)
+        if admin is not None:
+            await audit.record(conn, "promote" if admin else "demote", person.email, firm_id=person.firm_id)
+        if disabled is not None:
+            await audit.record(conn, "disable" if disabled else "enable", person.email, firm_id=person.firm_id)
 
 
 async def sign_out(conn: Connection, person: Person) -> None:
+    """Revoke all of a person's sessions, API tokens and links."""
     async with conn.transaction():
         await credentials.revoke_all(conn, person.id)
         await audit.record(conn, "revoke all", person.email, firm_id=person.firm_id)
 
 
 async def reset(conn: Connection, person: Person) -> str:
-    """Take away a password and all that it opened. Gives the secret of a link on which to choose another."""
+    """Clear a person's password, revoke their credentials, and return the secret of a link for choosing a new one."""
     if person.disabled:
         raise ConflictError(f"{person.email} is disabled. Enable the account first.")
     async with conn.transaction():
@@ -111,6 +126,7 @@ async def reset(conn: Connection, person: Person) -> str:
 
 
 async def new_token(conn: Connection, person: Person, name: str) -> str:
+    """Create an API token for a person, and return its secret."""
     if person.disabled:
         raise ConflictError(f"{person.email} is disabled. Enable the account first.")
     if not 0 < len(name := one_line(name)) <= 100:

@@ -1,4 +1,8 @@
-"""What a person can change. Each takes the bundle's lock, and ends in the same pass as a drop does."""
+"""A person's corrections to a bundle: recut, revert, rename, approve and retry.
+
+Each takes the bundle's lock and ends with a settle pass, as a drop does. Their `seen` argument is the generation that
+the person was looking at: if it is no longer live, they raise `ConflictError`.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from uuid import UUID
@@ -19,12 +23,14 @@ from paperbook.layout import label_sightings
 from paperbook.settle.bundle import Settler
 
 STALE = "The bundle was recut or reverted meanwhile. Look at it again first."
+"""The error message for a request that refers to a generation that is no longer live."""
 NO_DATE = "none"
-LONGEST_NAME, LONGEST_LABEL = 1000, 80
+"""What a person types to say that a member has no date."""
+MAX_NAME_LENGTH, MAX_LABEL_LENGTH = 1000, 80
 
 
 class Saw(Record):
-    """A row as a person saw it."""
+    """A member's title and date as they were displayed, sent back so that a change since then is detected."""
 
     title: str
     date: str | None
@@ -34,31 +40,32 @@ async def recut(
     settler: Settler,
     cutter: Cutter,
     bundle_id: UUID,
-    firsts: Sequence[int],
+    first_pages: Sequence[int],
     labels: Mapping[int, str] | None = None,
     *,
     seen: int | None = None,
     checked: Collection[int] = (),
 ) -> None:
-    """Start the members on these pages. `labels` is by first page, and an empty one means none.
+    """Create the next generation, with members that start on `first_pages`.
 
-    `seen` is the generation that the person was looking at. A start that is `checked` is no longer in doubt.
+    `labels` is keyed by first page, and an empty label means none. Starts on the pages in `checked` lose their doubt.
     """
     labels = {page: one_line(label) for page, label in (labels or {}).items()}
-    if stray := labels.keys() - set(firsts[1:]):
+    if stray := labels.keys() - set(first_pages[1:]):
         raise InputError(f"No annexure starts on page {min(stray)}, so it cannot have a label.")
-    if any(len(label) > LONGEST_LABEL for label in labels.values()):
-        raise InputError(f"A label is at most {LONGEST_LABEL} characters.")
+    if any(len(label) > MAX_LABEL_LENGTH for label in labels.values()):
+        raise InputError(f"A label is at most {MAX_LABEL_LENGTH} characters.")
     starts = []
     async with settler.pool.connection() as conn:
         bundle = await bundles.require(conn, bundle_id)
-        await _check(conn, bundle, firsts)
-        before = await members.starts(conn, bundle_id, bundle.last_generation)
-        for first, after in zip(firsts, [*firsts[1:], bundle.pages + 1], strict=True):
-            start, last = before.get(first) or (await _new_start(conn, bundle_id, first), None)
-            if last is None and start.label is None:
-                start = start.model_copy(update={"label": _moved_label(before, firsts, first, after - 1)})
-            elif last not in (None, after - 1):  # What the carve said of other pages is not said of this member.
+        await _check_starts(conn, bundle, first_pages)
+        old_starts = await members.starts(conn, bundle_id, bundle.last_generation)
+        for first, next_first in zip(first_pages, [*first_pages[1:], bundle.pages + 1], strict=True):
+            start, old_last = old_starts.get(first) or (await _new_start(conn, bundle_id, first), None)
+            if old_last is None and start.label is None:
+                start = start.model_copy(update={"label": _moved_label(old_starts, first_pages, first, next_first - 1)})
+            # The page range changed, so the carve's title and doubt no longer apply.
+            elif old_last not in (None, next_first - 1):
                 start = start.model_copy(update={"title": None, "doubt": None})
             if first in checked:
                 start = start.model_copy(update={"doubt": None})
@@ -68,16 +75,22 @@ async def recut(
     await new_generation(settler, cutter, bundle_id, starts, seen=bundle.last_generation)
 
 
-def _moved_label(before: Mapping[int, tuple[Start, int]], firsts: Sequence[int], first: int, last: int) -> str | None:
-    """Where a boundary was moved, the member is the one that lost its start and still ends on the same page.
+def _moved_label(
+    old_starts: Mapping[int, tuple[Start, int]], first_pages: Sequence[int], first: int, last: int
+) -> str | None:
+    """Return the label that a member on pages `first` to `last` inherits when its start was moved, or None.
 
-    One that has also taken in another's start is more than that member, and its label would mislead.
+    It comes from the old member that lost its start and ended on the same page. If the new member also contains another
+    old member's start, that label would mislead, so there is none.
     """
-    page = next((page for page, (_, ends) in before.items() if page not in firsts and ends == last), None)
-    return None if page is None or any(first < other < page for other in before) else before[page][0].label
+    page = next(
+        (page for page, (_, old_last) in old_starts.items() if page not in first_pages and old_last == last), None
+    )
+    return None if page is None or any(first < other < page for other in old_starts) else old_starts[page][0].label
 
 
 async def _new_start(conn: Connection, bundle_id: UUID, first: int) -> Start:
+    """Return a start on page `first`, with the label and title printed on that page if they are certain."""
     (page,) = await pages.between(conn, bundle_id, first, first)
     sighting = next((found for found in label_sightings.on_page(page) if found.sure and first > 1), None)
     label = str(next(iter(sighting.readings))) if sighting else None
@@ -87,10 +100,10 @@ async def _new_start(conn: Connection, bundle_id: UUID, first: int) -> Start:
 async def new_generation(
     settler: Settler, cutter: Cutter, bundle_id: UUID, starts: Sequence[Start], *, seen: int | None = None
 ) -> None:
-    """Make a person's carve the next generation. It arrives as a drop, as the rules' carve does."""
+    """Cut a person's carve, and make it the next generation. It is delivered as a drop, like any other carve."""
     async with settler.pool.connection() as conn:
         before = await bundles.require(conn, bundle_id)
-        await _check(conn, before, [start.first_page for start in starts])
+        await _check_starts(conn, before, [start.first_page for start in starts])
     carve = await cutter.cut(before, starts, BY_A_PERSON)
     async with settler.settling(bundle_id) as conn:
         now = await bundles.require(conn, bundle_id)
@@ -107,17 +120,18 @@ async def new_generation(
             raise PaperbookError(f"The recut was not made: {reason}.")
 
 
-async def _check(conn: Connection, bundle: BundleRow, firsts: Sequence[int]) -> None:
-    if list(firsts[:1]) != [1] or list(firsts) != sorted(set(firsts)) or firsts[-1] > bundle.pages:
+async def _check_starts(conn: Connection, bundle: BundleRow, first_pages: Sequence[int]) -> None:
+    """Raise `InputError` unless the bundle can be cut at these pages."""
+    if list(first_pages[:1]) != [1] or list(first_pages) != sorted(set(first_pages)) or first_pages[-1] > bundle.pages:
         raise InputError(f"Members must start at page 1 and then at rising pages, up to {bundle.pages}.")
-    if len(firsts) > MOST_MEMBERS:
+    if len(first_pages) > MOST_MEMBERS:
         raise InputError(f"A bundle can have at most {MOST_MEMBERS:,} members.")
     if len(await pages.extracted(conn, bundle.id)) < bundle.pages:
         raise InputError("The bundle's text has not been extracted yet. Ingest it first.")
 
 
 async def revert(settler: Settler, bundle_id: UUID, *, seen: int | None = None) -> None:
-    """Retire the members and all that was derived from them. The upload and its text are kept."""
+    """Retire the members and everything derived from them. The upload and its text are kept."""
     async with settler.settling(bundle_id) as conn:
         if seen not in (None, (await bundles.require(conn, bundle_id)).generation):
             raise ConflictError(STALE)
@@ -136,21 +150,25 @@ async def rename(
     seen: int | None = None,
     saw: Saw | None = None,
 ) -> None:
-    """Set a member's name, its date, or both."""
+    """Set a member's name, its date or both.
+
+    Raises `ConflictError` if the member is approved and its title or date differs from `saw`.
+    """
     if name is None and date is None:
         raise InputError("Give a name, a date or both.")
-    if name is not None and not 0 < len(name := one_line(name)) <= LONGEST_NAME:
-        raise InputError(f"A name cannot be empty, or longer than {LONGEST_NAME:,} characters.")
+    if name is not None and not 0 < len(name := one_line(name)) <= MAX_NAME_LENGTH:
+        raise InputError(f"A name cannot be empty, or longer than {MAX_NAME_LENGTH:,} characters.")
     try:
         date = "" if date == NO_DATE else TypeAdapter[str | None](PartialDate | None).validate_python(date)
     except ValidationError:
         raise InputError(f"{date!r} is not a date. Write YYYY-MM-DD, YYYY-MM, YYYY or {NO_DATE}.") from None
     async with settler.settling(bundle_id) as conn:
-        generation, (row,) = await _chosen(conn, bundle_id, [ordinal], seen)
-        if row.approved:  # A person's words may replace a clerk's that they did not see, but not a colleague's.
-            _unchanged(row, saw)
+        generation, (row,) = await _select_members(conn, bundle_id, [ordinal], seen)
+        # An edit may overwrite a clerk's result that the person has not seen, but not a colleague's edit.
+        if row.approved:
+            _check_unchanged(row, saw)
         await members.approve(conn, bundle_id, generation, ordinal, name, date)
-        await audit.record(conn, "rename", _which(generation, [ordinal]), bundle_id=bundle_id)
+        await audit.record(conn, "rename", _audit_detail(generation, [ordinal]), bundle_id=bundle_id)
 
 
 async def approve(
@@ -161,48 +179,52 @@ async def approve(
     seen: int | None = None,
     saw: Mapping[int, Saw] | None = None,
 ) -> None:
-    """Approve titles and dates as they stand: of these members, or else of all that have been read.
+    """Approve the current titles and dates of these members, or by default of all that are read and have a title.
 
-    A card may have landed since the person looked, and they did not approve that.
+    Raises `ConflictError` if one differs from `saw`: a card may have arrived since the person looked.
     """
     async with settler.settling(bundle_id) as conn:
-        generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
+        generation, rows = await _select_members(conn, bundle_id, ordinals, seen)
         rows = [row for row in rows if ordinals or (row.state is MemberState.READ and row.title != UNTITLED)]
         for row in rows:
             if row.title == UNTITLED:
                 raise InputError(f"Member {row.ordinal} has no title to approve. Rename it.")
-            _unchanged(row, (saw or {}).get(row.ordinal))
-            date = row.date or "" if row.state is MemberState.READ else row.date
+            _check_unchanged(row, (saw or {}).get(row.ordinal))
+            date = (row.date or "") if row.state is MemberState.READ else row.date
             await members.approve(conn, bundle_id, generation, row.ordinal, row.title, date)
-        await audit.record(conn, "approve", _which(generation, [row.ordinal for row in rows]), bundle_id=bundle_id)
+        await audit.record(
+            conn, "approve", _audit_detail(generation, [row.ordinal for row in rows]), bundle_id=bundle_id
+        )
 
 
 async def retry(settler: Settler, bundle_id: UUID, *ordinals: int, seen: int | None = None) -> list[int]:
-    """Have these members read again as new runs, or else those that are unread. Gives their numbers."""
+    """Have these members, or by default the unread ones, read again as new runs. Returns their ordinals."""
     async with settler.settling(bundle_id) as conn:
-        generation, rows = await _chosen(conn, bundle_id, ordinals, seen)
-        again = [row.ordinal for row in rows if ordinals or row.state is MemberState.UNREAD]
-        await runs.release(conn, bundle_id, generation, again)
-        await audit.record(conn, "retry", _which(generation, again), bundle_id=bundle_id)
-    return again
+        generation, rows = await _select_members(conn, bundle_id, ordinals, seen)
+        retried = [row.ordinal for row in rows if ordinals or row.state is MemberState.UNREAD]
+        await runs.release(conn, bundle_id, generation, retried)
+        await audit.record(conn, "retry", _audit_detail(generation, retried), bundle_id=bundle_id)
+    return retried
 
 
-def _unchanged(row: Row, saw: Saw | None) -> None:
+def _check_unchanged(row: Row, saw: Saw | None) -> None:
+    """Raise `ConflictError` if the row's title or date is not what the person saw."""
     if saw and (saw.title, saw.date) != (row.title, row.date):
         raise ConflictError(f"The title or the date of {row.short_name} changed meanwhile. Look at it again first.")
 
 
-def _which(generation: int, ordinals: Sequence[int]) -> str:
+def _audit_detail(generation: int, ordinals: Sequence[int]) -> str:
     return f"generation {generation}, member {page_list(ordinals) or 'none'}"
 
 
-async def _chosen(
+async def _select_members(
     conn: Connection, bundle_id: UUID, ordinals: Sequence[int], seen: int | None
 ) -> tuple[int, list[Row]]:
+    """Return the live generation and these members' rows, or all rows if `ordinals` is empty."""
     bundle = (await projection.status(conn, bundle_id)).bundle
     if bundle.generation is None:
         raise ConflictError(f"The bundle is {bundle.state}, and has no members.")
-    if seen not in (None, bundle.generation):  # The same number may be another document by now.
+    if seen not in (None, bundle.generation):  # After a recut, an ordinal may refer to a different document.
         raise ConflictError(STALE)
     if unknown := set(ordinals) - {row.ordinal for row in bundle.members}:
         raise NotFoundError(f"The bundle has no member {min(unknown)}.")

@@ -1,4 +1,4 @@
-"""Deleting a bundle or a matter for good, and the legal hold that forbids it."""
+"""Permanently deleting a bundle or a matter, and the legal holds that forbid it."""
 
 import asyncio
 from collections.abc import Sequence
@@ -10,11 +10,12 @@ from paperbook.errors import ConflictError, StoreError
 from paperbook.jobs.sql import DELETE_JOBS_OF_BUNDLE
 from paperbook.storage.store import Store
 
-_JOBS_STOP = 4.0
-"""Seconds within which a worker's heartbeat shows it that its job is gone."""
+_JOB_STOP_SECONDS = 4.0
+"""Seconds to wait for workers to learn, at their next heartbeat, that their jobs were deleted."""
 
 
 async def set_hold(conn: Connection, on: bool, *, bundle_id: UUID | None = None, matter_id: UUID | None = None) -> None:
+    """Place or release a legal hold on a bundle or a matter. Pass exactly one of the two ids."""
     async with conn.transaction():
         table = "bundles" if bundle_id else "matters"
         await conn.execute(f"UPDATE {table} SET legal_hold = %s WHERE id = %s", [on, bundle_id or matter_id])
@@ -22,39 +23,44 @@ async def set_hold(conn: Connection, on: bool, *, bundle_id: UUID | None = None,
 
 
 async def holds(conn: Connection) -> list[tuple[str, UUID, str]]:
+    """Return the kind ("matter" or "bundle"), id and name of everything that is under a legal hold."""
     query = """SELECT 'matter' AS kind, id, name FROM matters WHERE legal_hold
                UNION ALL SELECT 'bundle', id, name FROM bundles WHERE legal_hold"""
     return [tuple(row) for row in await fetch_all(conn, query)]
 
 
 async def delete_bundle(pool: Pool, store: Store, bundle_id: UUID) -> None:
+    """Delete a bundle's rows, then its files. Raises `ConflictError` under a legal hold or during a backup."""
     async with pool.connection() as conn, conn.transaction():
         await bundles.require(conn, bundle_id)
-        busy = await _delete_rows(conn, [bundle_id])
-    await _erase(pool, store, [bundle_id], busy)
+        jobs_running = await _delete_rows(conn, [bundle_id])
+    await _erase(pool, store, [bundle_id], jobs_running)
 
 
 async def delete_matter(pool: Pool, store: Store, matter_id: UUID) -> int:
-    """All of it or none. The first matter is only emptied: an `ingest` that names none must not land in another."""
+    """Delete a matter with all of its bundles, or nothing at all. Returns the number of bundles deleted.
+
+    The default matter is only emptied, so that an `ingest` that names no matter never goes to a different one.
+    """
     async with pool.connection() as conn, conn.transaction():
-        # This lock keeps a new upload out, since its row would refer to the matter's.
+        # This lock blocks new uploads, whose rows have a foreign key to the matter.
         matter = await fetch_one(conn, "SELECT legal_hold FROM matters WHERE id = %s FOR UPDATE", [matter_id])
         if matter and matter.legal_hold:
             raise ConflictError("The matter is under a legal hold. Nothing was deleted.")
         rows = await fetch_all(conn, "SELECT id FROM bundles WHERE matter_id = %s ORDER BY id", [matter_id])
-        busy = await _delete_rows(conn, inside := [row.id for row in rows])
+        jobs_running = await _delete_rows(conn, bundle_ids := [row.id for row in rows])
         await audit.record(conn, "delete matter", matter_id=matter_id)
         if matter_id != await matters.find(conn, None):
             await conn.execute("DELETE FROM matters WHERE id = %s", [matter_id])
-    await _erase(pool, store, inside, busy)
-    return len(inside)
+    await _erase(pool, store, bundle_ids, jobs_running)
+    return len(bundle_ids)
 
 
 async def _delete_rows(conn: Connection, bundle_ids: Sequence[UUID]) -> bool:
-    """Whether a job was running on one of them."""
+    """Delete bundles' rows and jobs, and schedule their files for erasure. Returns whether any job was running."""
     if not await files.may_remove(conn):
         raise ConflictError("A backup is running. Nothing was deleted: try again when it has ended.")
-    busy = False
+    jobs_running = False
     for bundle_id in bundle_ids:
         await bundles.lock(conn, bundle_id)
         row = await fetch_one(
@@ -70,20 +76,21 @@ async def _delete_rows(conn: Connection, bundle_ids: Sequence[UUID]) -> bool:
                 f"Bundle {str(bundle_id)[:8]} or its matter is under a legal hold. Nothing was deleted."
             )
         await audit.record(conn, "delete", bundle_id=bundle_id)
-        # A job's note may quote the document.
-        busy |= any(job.running for job in await fetch_all(conn, DELETE_JOBS_OF_BUNDLE, [str(bundle_id)]))
+        # The jobs are deleted too, because a job's note may quote the document.
+        jobs_running |= any(job.running for job in await fetch_all(conn, DELETE_JOBS_OF_BUNDLE, [str(bundle_id)]))
         await conn.execute(
             """WITH gone AS (DELETE FROM bundles WHERE id = %s RETURNING firm_id, id)
                INSERT INTO erasures SELECT * FROM gone ON CONFLICT DO NOTHING""",
             [bundle_id],
         )
         await conn.execute("SELECT pg_notify(%s, %s)", [bundles.PROGRESS_CHANNEL, str(bundle_id)])
-    return busy
+    return jobs_running
 
 
-async def _erase(pool: Pool, store: Store, bundle_ids: Sequence[UUID], busy: bool) -> None:
-    if busy:
-        await asyncio.sleep(_JOBS_STOP)
+async def _erase(pool: Pool, store: Store, bundle_ids: Sequence[UUID], jobs_running: bool) -> None:
+    """Erase deleted bundles' files, after giving any running jobs time to stop."""
+    if jobs_running:
+        await asyncio.sleep(_JOB_STOP_SECONDS)
     try:
         for bundle_id in bundle_ids:
             await _erase_files(pool, store, bundle_id)
@@ -95,7 +102,10 @@ async def _erase(pool: Pool, store: Store, bundle_ids: Sequence[UUID], busy: boo
 
 
 async def finish_erasures(pool: Pool, store: Store) -> None:
-    """The sweeper's part: after a delete that was cut short, and after whatever a frozen worker writes on waking."""
+    """Erase the files of recently deleted bundles again, where that is due. Workers call this periodically.
+
+    It completes an interrupted delete, and removes anything that a frozen worker wrote when it resumed.
+    """
     async with pool.connection() as conn:
         due = await fetch_all(conn, "SELECT bundle_id FROM erasures WHERE due_at < now()")
     for row in due:
@@ -103,11 +113,13 @@ async def finish_erasures(pool: Pool, store: Store) -> None:
 
 
 async def _erase_files(pool: Pool, store: Store, bundle_id: UUID) -> None:
+    """Erase a deleted bundle's files, and schedule another erasure, at doubling intervals for a day."""
     async with pool.connection() as conn, conn.transaction():
         await conn.execute("SET LOCAL idle_in_transaction_session_timeout = '10min'")
-        # An upload of the same bytes has the same id. It deletes this row before it stores a file, so it waits here.
-        again = "UPDATE erasures SET due_at = greatest(due_at, now() + (now() - deleted_at)) WHERE bundle_id = %s"
-        if (await conn.execute(again, [bundle_id])).rowcount and await bundles.get(conn, bundle_id) is None:
+        # A new upload of the same bytes has the same id. It deletes this row before it stores a file, so this row's
+        # lock makes it wait.
+        reschedule = "UPDATE erasures SET due_at = greatest(due_at, now() + (now() - deleted_at)) WHERE bundle_id = %s"
+        if (await conn.execute(reschedule, [bundle_id])).rowcount and await bundles.get(conn, bundle_id) is None:
             await store.erase(bundle_id)
         await conn.execute(
             "DELETE FROM erasures WHERE bundle_id = %s AND deleted_at < now() - interval '1 day'", [bundle_id]

@@ -1,4 +1,4 @@
-"""A bundle at one moment, with the files that belong to those rows, and its JSON: the same for commands and API."""
+"""A consistent view of a bundle's rows and files, and the JSON form that the commands and the API share."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,11 +17,15 @@ from paperbook.storage.store import Stored
 
 
 class PrintedJson(Record):
+    """The page number printed on a page. `inferred` means that it was deduced from the neighbouring pages."""
+
     text: str
     inferred: bool
 
 
 class MemberJson(Record):
+    """One document of a bundle. Page numbers are 1-based positions in the bundle's PDF."""
+
     ordinal: int = Field(description="0 is the main document.")
     label: str | None
     title: str
@@ -43,6 +47,8 @@ class MemberJson(Record):
 
 
 class BundleJson(Record):
+    """A bundle, with its state and its members."""
+
     id: UUID
     name: str
     matter: str
@@ -62,6 +68,8 @@ class BundleJson(Record):
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A bundle as read in one transaction. `files` and `readings` are keyed by ordinal."""
+
     status: Status
     model_calls: list[calls.Total]
     progress: pages.Progress
@@ -70,7 +78,7 @@ class Snapshot:
     readings: Mapping[int, Readings]
 
     def as_json(self, index: str | None, files: Mapping[int, str]) -> BundleJson:
-        """`index` and `files` are where the caller has put them: paths for a command, and URLs for the API."""
+        """Return the bundle's JSON. `index` and `files` are locations: paths for a command, URLs for the API."""
         status, bundle = self.status, self.status.bundle
         return BundleJson(
             id=bundle.id,
@@ -100,7 +108,7 @@ class Snapshots:
     enabled_plugins: Sequence[str]
 
     async def take(self, bundle_id: UUID, *, readings: bool = False) -> Snapshot:
-        """With `readings`, it also holds what was read in each member."""
+        """Return a snapshot of a bundle. With `readings`, it includes each member's step results."""
         async with self.pool.connection() as conn, conn.transaction():
             await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")  # The index must match the rows.
             status = await projection.status(conn, bundle_id)
@@ -124,6 +132,6 @@ class Snapshots:
 
 
 def _member(row: Row, file: str | None) -> MemberJson:
-    named = {name: getattr(row, name) for name in MemberJson.model_fields if name != "file"}
-    ends = {name: value._asdict() for name, value in named.items() if isinstance(value, Printed)}
-    return MemberJson.model_validate(named | ends | {"file": file})
+    fields = {name: getattr(row, name) for name in MemberJson.model_fields if name != "file"}
+    printed_numbers = {name: value._asdict() for name, value in fields.items() if isinstance(value, Printed)}
+    return MemberJson.model_validate(fields | printed_numbers | {"file": file})

@@ -1,4 +1,4 @@
-"""What `paperbook user` does. Each action is one transaction."""
+"""The implementation of the `paperbook user` commands."""
 
 import json
 import sys
@@ -14,6 +14,7 @@ from paperbook.errors import Exit
 
 
 def run(action: str, arguments: dict[str, Any]) -> Exit:
+    """Call the `_Actions` method named `action` in one transaction, and print any link or token that it returns."""
     if "password_stdin" in arguments:
         arguments["password"] = sys.stdin.readline().rstrip("\r\n") if arguments.pop("password_stdin") else None
 
@@ -28,7 +29,7 @@ def run(action: str, arguments: dict[str, Any]) -> Exit:
 
 
 class _Actions:
-    """What one returns is printed once it has committed."""
+    """One method for each subcommand. A method's return value is printed after the transaction commits."""
 
     def __init__(self, web: WebConfig, conn: Connection) -> None:
         self._web = web
@@ -66,6 +67,7 @@ class _Actions:
             await matters.leave(conn, await matters.find(conn, name, person.firm_id), person.id, even_the_last=True)
 
     async def reset(self, email: str, password: str | None) -> str | None:
+        """Reset an account and set `password`. If that is None, return a one-time link for choosing one."""
         person = await people.find(self._conn, email)
         secret = await people.reset(self._conn, person)
         if password is not None:
@@ -84,16 +86,18 @@ class _Actions:
 
     async def show(self, as_json: bool) -> None:
         conn, rows = self._conn, []
-        inside = {matter: await matters.member_ids(conn, matter.id) for matter in await matters.all_of_them(conn)}
+        members_by_matter = {
+            matter: await matters.member_ids(conn, matter.id) for matter in await matters.all_of_them(conn)
+        }
         firms = {firm_id: name for name, firm_id in (await matters.firms(conn)).items()}
         for person in await people.of_firm(conn, None):
-            theirs = [matter.name for matter, members in inside.items() if person.id in members]
-            facts = {"email": person.email, "name": person.name, "firm": firms[person.firm_id], "admin": person.admin}
+            matter_names = [matter.name for matter, members in members_by_matter.items() if person.id in members]
+            fields = {"email": person.email, "name": person.name, "firm": firms[person.firm_id], "admin": person.admin}
             if as_json:
-                print(json.dumps(facts | {"disabled": person.disabled, "matters": theirs}))
+                print(json.dumps(fields | {"disabled": person.disabled, "matters": matter_names}))
             state = "disabled" if person.disabled else "active" if person.has_password else "invited"
             role = "administrator" if person.admin else ""
-            rows.append((person.email, person.name, firms[person.firm_id], role, state, ", ".join(theirs)))
+            rows.append((person.email, person.name, firms[person.firm_id], role, state, ", ".join(matter_names)))
         if rows and not as_json:
             table.print_rows(("Email", "Name", "Firm", "Role", "State", "Matters"), rows)
         elif not rows:

@@ -1,4 +1,4 @@
-"""What was read in a member, with the page and the quote for each fact."""
+"""Printing what was read in a member, with the page and the quote for each fact."""
 
 from collections.abc import Iterator, Mapping
 
@@ -13,6 +13,7 @@ from paperbook.domain.text import page_range, plural
 
 
 def print_cards(row: Row, results: Readings, printed: Mapping[int, Printed]) -> None:
+    """Print one member's results, for `status --cards`. `printed` maps PDF pages to their printed numbers."""
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True, min_width=10)
     grid.add_column(overflow="fold")
@@ -32,23 +33,24 @@ def print_cards(row: Row, results: Readings, printed: Mapping[int, Printed]) -> 
 
 
 def _facts(results: Readings) -> Iterator[tuple[str, str, Cited | None]]:
-    nature, card = results.classify or Classification(), results.card or Card()
-    for name, fact in (("Title", card.title), ("Kind", nature.kind), ("Date", card.date)):
+    """Yield each line to print: its heading, its text, and its citation if it has one."""
+    classification, card = results.classify or Classification(), results.card or Card()
+    for name, fact in (("Title", card.title), ("Kind", classification.kind), ("Date", card.date)):
         if fact:
             yield name, fact.value, fact
-    for name, words in (
-        ("Language", nature.language),
+    for name, prose in (
+        ("Language", classification.language),
         ("Summary", card.summary),
         ("Significance", card.significance),
     ):
-        if words:
-            yield name, words, None
+        if prose:
+            yield name, prose, None
     if card.pages_read:
         yield "Pages read", ", ".join(page_range(*pages) for pages in card.pages_read), None
     if card.dropped:
         yield "Dropped", f"{plural(card.dropped, 'fact')} that the pages do not bear out", None
-    if nature.possibly_privileged:
-        yield "Privilege", "possibly privileged", nature.possibly_privileged
+    if classification.possibly_privileged:
+        yield "Privilege", "possibly privileged", classification.possibly_privileged
     for party in card.parties:
         yield "Party", f"{party.name} ({party.role})" if party.role else party.name, party
     for amount in card.amounts:

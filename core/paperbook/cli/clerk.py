@@ -21,19 +21,21 @@ from paperbook.worker.isolated.messages import Hello, Welcome
 
 log = logging.getLogger(__name__)
 
-TOKEN = "PAPERBOOK_CLERK_TOKEN"
+TOKEN_ENV = "PAPERBOOK_CLERK_TOKEN"
+"""The environment variable that holds an isolated clerk's token."""
 
 
 def clerk(server: str) -> Exit:
-    parts, token = urlsplit(server), os.environ.get(TOKEN, "").strip()
+    """Run an isolated clerk that takes its work from `server`, until stopped."""
+    parts, token = urlsplit(server), os.environ.get(TOKEN_ENV, "").strip()
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ConfigError("--server looks like https://paperbook.firm.example.")
     if not token or not token.isascii():
-        raise ConfigError(f"Set {TOKEN}. On the server, `paperbook clerk-token NAME` makes one.")
+        raise ConfigError(f"Set {TOKEN_ENV}. On the server, `paperbook clerk-token NAME` makes one.")
     file = config.config_file()
-    own = app.set_up(file)
-    if all(lacks := [link.reader.lacks() for link in own.chain]):
-        raise ConfigError(f"No leg of the chain can be used: {'; '.join(map(str, lacks))}.")
+    local_setup = app.set_up(file)
+    if all(problems := [link.reader.lacks() for link in local_setup.chain]):
+        raise ConfigError(f"No leg of the chain can be used: {'; '.join(map(str, problems))}.")
 
     async def run() -> Exit:
         if parts.scheme == "http" and parts.hostname not in ("127.0.0.1", "::1", "localhost"):
@@ -42,7 +44,7 @@ def clerk(server: str) -> Exit:
             client = ServerClient(server, token)
             stack.push_async_callback(client.close)
             welcome = Welcome.model_validate(
-                await client.ask("hello", Hello(version=version("paperbook")), patient=False)
+                await client.ask("hello", Hello(version=version("paperbook")), retry=False)
             )
             setup = app.set_up(file, reading=welcome.reading)
             stack.push_async_callback(setup.children.close)
@@ -53,28 +55,30 @@ def clerk(server: str) -> Exit:
             await until_stopped(IsolatedClerk(client, welcome, setup.config, setup.chain, tracing))
         return Exit.OK
 
-    return session.run_bare(run, own.config)
+    return session.run_bare(run, local_setup.config)
 
 
 def clerk_token(name: str | None, revoke: bool, firm: str | None) -> Exit:
+    """Create or revoke the clerk token called `name`. With no name, list the firm's clerk tokens."""
+
     async def run(pool: Pool) -> Exit:
         async with pool.connection() as conn, conn.transaction():
             firm_id = await matters.firm(conn, firm)
-            known = await credentials.of_clerks(conn, firm_id)
-            said = "\n".join(
-                f"{c.name}: last used {f'{c.used_at:%d %b %Y, %H:%M %Z}' if c.used_at else 'never'}" for c in known
+            tokens = await credentials.of_clerks(conn, firm_id)
+            output = "\n".join(
+                f"{c.name}: last used {f'{c.used_at:%d %b %Y, %H:%M %Z}' if c.used_at else 'never'}" for c in tokens
             )
             if name and revoke:
-                if not [await credentials.revoke(conn, c.id) for c in known if c.name == one_line(name)]:
+                if not [await credentials.revoke(conn, c.id) for c in tokens if c.name == one_line(name)]:
                     raise NotFoundError(f"There is no clerk token named {name!r}.")
-                said = "Revoked."
+                output = "Revoked."
             elif name:
-                said = await credentials.issue(conn, credentials.Kind.CLERK, firm_id, None, one_line(name))
+                output = await credentials.issue(conn, credentials.Kind.CLERK, firm_id, None, one_line(name))
             if name:
                 await audit.record(
                     conn, "revoke clerk token" if revoke else "new clerk token", one_line(name), firm_id=firm_id
                 )
-        print(said or "There are none.")
+        print(output or "There are none.")
         return Exit.OK
 
     return session.run(lambda services: run(services.pool))

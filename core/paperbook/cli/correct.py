@@ -13,55 +13,67 @@ from paperbook.db.tables import bundles
 from paperbook.errors import Exit, InputError
 
 
-def recut(typed: str, starts: str, labels: Sequence[str], seen: int | None, out: Path | None, as_json: bool) -> Exit:
+def recut(
+    id_prefix: str, starts: str, labels: Sequence[str], generation: int | None, out: Path | None, as_json: bool
+) -> Exit:
+    """Recut a bundle at the pages in `starts`, and wait for the result. Each label is written `PAGE=LABEL`."""
     try:
-        firsts = [int(page) for page in starts.replace(",", " ").split()]
-        named = {int(page): label for page, label in (entry.split("=", 1) for entry in labels)}
+        first_pages = [int(page) for page in starts.replace(",", " ").split()]
+        labels_by_page = {int(page): label for page, label in (entry.split("=", 1) for entry in labels)}
     except ValueError:
         raise InputError('Write PDF pages, as in --starts 1,12,17 --label "12=Annexure P-1".') from None
 
     def change(services: Services, bundle_id: UUID) -> Awaitable[None]:
-        return corrections.recut(services.settler, services.cutter, bundle_id, firsts, named, seen=seen)
+        return corrections.recut(
+            services.settler, services.cutter, bundle_id, first_pages, labels_by_page, seen=generation
+        )
 
-    return _correct(typed, change, out, as_json, wait=True)
-
-
-def revert(typed: str, as_json: bool) -> Exit:
-    return _correct(typed, lambda s, id_: corrections.revert(s.settler, id_), None, as_json, wait=False)
+    return _correct(id_prefix, change, out, as_json, wait=True)
 
 
-def retry(typed: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:
-    async def again(services: Services, bundle_id: UUID) -> None:
+def revert(id_prefix: str, as_json: bool) -> Exit:
+    """Retire a bundle's members and index, and print the bundle."""
+    return _correct(id_prefix, lambda s, id_: corrections.revert(s.settler, id_), None, as_json, wait=False)
+
+
+def retry(id_prefix: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:
+    """Have these members read again (by default, the unread ones), and wait for the result."""
+
+    async def read_again(services: Services, bundle_id: UUID) -> None:
         if not await corrections.retry(services.settler, bundle_id, *ordinals):
             session.say("no member is unread. Give a member's number to have it read again.")
 
-    return _correct(typed, again, out, as_json, wait=True)
+    return _correct(id_prefix, read_again, out, as_json, wait=True)
 
 
-def rename(typed: str, ordinal: int, name: str | None, date: str | None, out: Path | None, as_json: bool) -> Exit:
+def rename(id_prefix: str, ordinal: int, name: str | None, date: str | None, out: Path | None, as_json: bool) -> Exit:
+    """Set a member's name, its date or both, and print the bundle."""
     return _correct(
-        typed, lambda s, id_: corrections.rename(s.settler, id_, ordinal, name, date), out, as_json, wait=False
+        id_prefix, lambda s, id_: corrections.rename(s.settler, id_, ordinal, name, date), out, as_json, wait=False
     )
 
 
-def approve(typed: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:
-    return _correct(typed, lambda s, id_: corrections.approve(s.settler, id_, ordinals), out, as_json, wait=False)
+def approve(id_prefix: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:
+    """Approve these members' titles and dates (by default, all that are read), and print the bundle."""
+    return _correct(id_prefix, lambda s, id_: corrections.approve(s.settler, id_, ordinals), out, as_json, wait=False)
 
 
 def _correct(
-    typed: str, change: Callable[[Services, UUID], Awaitable[None]], out: Path | None, as_json: bool, *, wait: bool
+    id_prefix: str, change: Callable[[Services, UUID], Awaitable[None]], out: Path | None, as_json: bool, *, wait: bool
 ) -> Exit:
+    """Find a bundle, apply `change` to it and print it. Unread members affect the exit status only with `wait`."""
+
     async def run(services: Services) -> Exit:
         async with services.pool.connection() as conn:
-            bundle_id = await bundles.find(conn, typed)
+            bundle_id = await bundles.find(conn, id_prefix)
         await change(services, bundle_id)
         stuck: dict[UUID, str] = {}
         if wait:
             stuck = await follow(services, [bundle_id], work=True)
-        ended = await report.report(
+        exit_status = await report.report(
             services.snapshots, services.store, bundle_id, as_json, out=out, stuck=stuck.get(bundle_id)
         )
-        return Exit.OK if ended is Exit.UNREAD and not wait else ended
+        return Exit.OK if exit_status is Exit.UNREAD and not wait else exit_status
 
     if out:
         out_folder.check(out)

@@ -1,4 +1,4 @@
-"""Following bundles to their end, woken by each pass's notification."""
+"""Waiting for bundles to finish, and showing their progress. Each settle pass's NOTIFY wakes the wait."""
 
 import asyncio
 import time
@@ -21,8 +21,8 @@ from paperbook.jobs.runner import Runner
 from paperbook.jobs.tasks import cancel_and_wait, wait_for_event
 from paperbook.worker import wiring
 
-WATCH = 1.0
-"""Seconds between looks at what sends no notification: a worker's death, and the length of a hold."""
+POLL_INTERVAL = 1.0
+"""Seconds between checks for what sends no notification: a worker's death, and how long a hold has lasted."""
 
 
 class _StandIn:
@@ -33,18 +33,20 @@ class _StandIn:
         self._runner: Runner | None = None
         self._tasks: list[asyncio.Task[None]] = []
 
-    async def follow(self, alive: workers.Alive) -> None:
+    async def update(self, alive: workers.Alive) -> None:
+        """Start a runner if no worker is alive, and drain it if one is. Re-raises the error of a failed runner."""
         for task in self._tasks:
             if task.done():
                 task.result()
         if self._runner and alive.workers:
-            self._runner.drain()  # A job in hand may be half paid for, so it is finished here.
+            self._runner.drain()  # A running job may already have paid for model calls, so let it finish here.
             self._runner = None
         elif not self._runner and not alive.workers:
             self._runner = await self._new_runner()
             self._tasks.append(asyncio.create_task(self._runner.run()))
 
-    async def leave(self) -> None:
+    async def stop(self) -> None:
+        """Cancel the runners, which hand their jobs back."""
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -64,13 +66,13 @@ async def _follow(
 ) -> dict[UUID, str]:
     limit = services.config.worker.stalled_after
     woken = asyncio.Event()
-    ours = {"", *map(str, bundle_ids)}
+    payloads = {"", *map(str, bundle_ids)}
     channels = (PROGRESS_CHANNEL, workers.WORKERS_CHANNEL)
     listener = asyncio.create_task(
-        listen(services.conninfo, channels, lambda n: woken.set() if n.payload in ours else None, woken.set)
+        listen(services.conninfo, channels, lambda n: woken.set() if n.payload in payloads else None, woken.set)
     )
     stand_in = _StandIn(partial(wiring.runner, services, stand_in=True))
-    following, reached = list(bundle_ids), time.monotonic()
+    following, last_contact = list(bundle_ids), time.monotonic()
     stuck_since: dict[UUID, float] = {}
     stuck: dict[UUID, str] = {}
     try:
@@ -80,35 +82,35 @@ async def _follow(
                 async with services.pool.connection(timeout=limit) as conn:
                     statuses = [await projection.status(conn, bundle_id) for bundle_id in following]
                     alive = await workers.alive(conn, limit)
-                    doubtful = services.config.clerks.isolated or not (work or alive.workers)
-                    lacks = {
+                    may_be_unserved = services.config.clerks.isolated or not (work or alive.workers)
+                    missing_processes = {
                         b: await workers.missing_process(conn, limit, b, standing_in=work)
                         for b in following
-                        if doubtful
+                        if may_be_unserved
                     }
             except psycopg.Error as error:
                 if not is_outage(error):
                     raise
-                if time.monotonic() - reached > limit:
+                if time.monotonic() - last_contact > limit:
                     raise PaperbookError(f"The database has been out of reach for {limit:g} s.") from error
                 await asyncio.sleep(0.1)
                 continue
-            reached = time.monotonic()
+            last_contact = time.monotonic()
             show(statuses)
             for status in statuses:
                 bundle_id = status.bundle.id
-                reason = status.waiting_on or lacks.get(bundle_id)
+                reason = status.waiting_on or missing_processes.get(bundle_id)
                 if status.finished:
                     following.remove(bundle_id)
                 elif reason is None:
                     stuck_since.pop(bundle_id, None)
-                elif reached - stuck_since.setdefault(bundle_id, reached) >= limit:
+                elif last_contact - stuck_since.setdefault(bundle_id, last_contact) >= limit:
                     stuck[bundle_id] = reason
                     following.remove(bundle_id)
             if following:
                 if work:
-                    await stand_in.follow(alive)
-                await wait_for_event(woken, WATCH)
+                    await stand_in.update(alive)
+                await wait_for_event(woken, POLL_INTERVAL)
     finally:
-        await asyncio.gather(stand_in.leave(), cancel_and_wait(listener))
+        await asyncio.gather(stand_in.stop(), cancel_and_wait(listener))
     return stuck

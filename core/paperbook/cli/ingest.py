@@ -20,12 +20,17 @@ from paperbook.jobs import workers
 def ingest(
     uploads: Sequence[Sequence[Path]], out: Path | None, as_json: bool, *, wait: bool, **submission: Any
 ) -> Exit:
+    """Submit each upload as a bundle, wait for them if `wait`, and print them.
+
+    An upload is a bundle's volumes, in order. `submission` holds keyword arguments for `Intake.submit`.
+    """
     if out:
         out_folder.check(out)
     return session.run(lambda services: _ingest(services, uploads, out, as_json, wait, submission))
 
 
 def demo(out: Path | None, as_json: bool) -> Exit:
+    """Generate the fictional demo bundle, and ingest it."""
     from paperbook.demo import NAME, write_demo
 
     with tempfile.TemporaryDirectory() as folder:
@@ -62,7 +67,7 @@ async def _ingest(
     if wait:
         stuck = await follow(services, list(bundle_ids), work=True)
     elif bundle_ids:
-        await _warn_if_unattended(services.pool, services.config.worker.stalled_after)
+        await _warn_if_no_worker(services.pool, services.config.worker.stalled_after)
     for bundle_id in bundle_ids:
         exits.append(
             await report.report(
@@ -78,7 +83,7 @@ async def _ingest(
     return report.worst(exits)
 
 
-async def _warn_if_unattended(pool: Pool, stalled_after: float) -> None:
+async def _warn_if_no_worker(pool: Pool, stalled_after: float) -> None:
     async with pool.connection() as conn:
         alive = await workers.alive(conn, stalled_after)
     if not alive.workers:
@@ -86,6 +91,7 @@ async def _warn_if_unattended(pool: Pool, stalled_after: float) -> None:
 
 
 async def _warn_of_late_note(pool: Pool, bundle_ids: Iterable[UUID]) -> None:
+    """Warn about each bundle whose clerks were started without this note."""
     async with pool.connection() as conn:
         for bundle_id in bundle_ids:
             if await runs.has_other_note(conn, bundle_id):

@@ -12,9 +12,11 @@ from paperbook.worker.wiring import handlers
 
 
 def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
-    async def run(settler: Settler, known: Mapping[str, Handler], stalled_after: float) -> Exit:
+    """Cancel or retry a job if asked to, then list the jobs that have not succeeded."""
+
+    async def run(settler: Settler, job_handlers: Mapping[str, Handler], stalled_after: float) -> Exit:
         if cancel is not None:
-            await job_admin.cancel(settler.pool, known, cancel)
+            await job_admin.cancel(settler.pool, job_handlers, cancel)
         if retry is not None:
             await job_admin.retry(settler, retry)
         listed = await job_admin.listing(settler.pool, stalled_after)

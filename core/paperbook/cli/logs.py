@@ -1,4 +1,4 @@
-"""The log, on standard error: lines for a person, or JSON for a collector."""
+"""Logging to standard error, as plain lines or as JSON for a log collector."""
 
 import json
 import logging
@@ -8,16 +8,17 @@ from datetime import UTC, datetime
 from paperbook.jobs import attempts
 from paperbook.telemetry.tracing import PARENT
 
-# Their messages hold statements, addresses and arguments. What matters in them is logged by our own code.
+# These libraries' messages can contain SQL, URLs and arguments. Our own code logs what matters in them.
 _SILENCED = "alembic boto3 botocore httpx2 procrastinate psycopg python_multipart s3transfer urllib3 uvicorn"
 
 
-class _ToStderr(logging.Handler):
+class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr, flush=True)  # Looked up now: a live table replaces it.
+        # `sys.stderr` is looked up on every call, because a live progress table replaces it.
+        print(self.format(record), file=sys.stderr, flush=True)
 
 
-class _Json(logging.Formatter):
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         entry: dict[str, object] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -35,8 +36,9 @@ class _Json(logging.Formatter):
 
 
 def start(level: int, as_json: bool) -> None:
-    handler = _ToStderr()
-    handler.setFormatter(_Json() if as_json else logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    """Configure the root logger, and silence the libraries' loggers."""
+    handler = _StderrHandler()
+    handler.setFormatter(_JsonFormatter() if as_json else logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=level, handlers=[handler])
     for library in _SILENCED.split():
         logging.getLogger(library).setLevel(logging.CRITICAL)

@@ -1,4 +1,4 @@
-"""The commands and their flags. Each imports its work only when it runs, so that `--help` is quick."""
+"""The commands and their flags. Each imports its implementation only when it runs, so that `--help` is quick."""
 
 import os
 import sys
@@ -196,13 +196,17 @@ def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
 
 
 def _start_children(count: int) -> None:
+    """Start PDF child processes early, so that they load while this process is still importing."""
     from paperbook.pdf.children import prestart
 
     prestart(count)
 
 
 def _fill_closed_streams() -> None:
-    """Python leaves a closed stream as None, and its number would go to the next file or socket opened."""
+    """Open the null device in place of any closed standard stream.
+
+    Python leaves a closed stream as None, and its descriptor would be reused by the next file or socket opened.
+    """
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
@@ -210,6 +214,7 @@ def _fill_closed_streams() -> None:
 
 
 def main() -> None:
+    """Run the command line, and turn expected errors into a message and an exit status."""
     _fill_closed_streams()
     try:
         sys.exit(int(paperbook.main(prog_name="paperbook", standalone_mode=False)))

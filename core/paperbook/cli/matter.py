@@ -9,14 +9,16 @@ from paperbook.errors import Exit
 
 
 def matter(name: str | None, local_only: bool | None, as_json: bool, *, new: bool) -> Exit:
+    """List the matters, or the one called `name`, after creating it or setting `local_only` if asked to."""
+
     async def run(pool: Pool) -> Exit:
         async with pool.connection() as conn:
             if name is not None and new:
                 await matters.create(conn, name, bool(local_only))
-            chosen = await matters.find(conn, name)
+            matter_id = await matters.find(conn, name)
             if local_only is not None:
-                await matters.set_local_only(conn, chosen, local_only)
-            shown = [found for found in await matters.all_of_them(conn) if name is None or found.id == chosen]
+                await matters.set_local_only(conn, matter_id, local_only)
+            shown = [found for found in await matters.all_of_them(conn) if name is None or found.id == matter_id]
         if as_json:
             for found in shown:
                 print(json.dumps({"id": str(found.id), "name": found.name, "local_only": found.local_only}))

@@ -1,4 +1,4 @@
-"""The commands for whoever runs Paperbook at a firm, and their flags."""
+"""The administrative commands and their flags."""
 
 from pathlib import Path
 
@@ -59,14 +59,14 @@ def restore(file: Path) -> Exit:
 @click.command()
 @_bundle
 @_matter
-@click.option("--yes", "sure", is_flag=True, help="Do not ask first.")
-def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
+@click.option("--yes", "confirmed", is_flag=True, help="Do not ask first.")
+def delete(bundle: str | None, matter: str | None, confirmed: bool) -> Exit:
     """Erase a bundle or a matter for good."""
     if bool(bundle) == bool(matter):
         raise click.UsageError("Give a bundle's ID, or --matter NAME.")
     from paperbook.cli.upkeep import delete
 
-    return delete(bundle, matter, sure)
+    return delete(bundle, matter, confirmed)
 
 
 @click.command("legal-hold")

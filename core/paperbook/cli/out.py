@@ -1,7 +1,7 @@
-"""`--out`: writing a bundle's files into a folder that may hold anything.
+"""`--out`: writing a bundle's files into a folder that may already hold other files.
 
-A manifest in the folder records each file that was written, with its checksum. Only a file that still
-matches is ever replaced or removed, so a copy that counsel has since marked up is safe too.
+A manifest in the folder records each file that was written, with its checksum. Only a file that still matches its
+checksum is ever replaced or removed, so a copy that a lawyer has since annotated is safe too.
 """
 
 import asyncio
@@ -26,19 +26,23 @@ MANIFEST = ".paperbook.json"
 
 
 class _Manifest(BaseModel):
+    """The bundle that a folder belongs to, and the checksum of each file written there, by name."""
+
     bundle_sha256: str
     files: dict[str, str] = {}
 
 
 @dataclass
 class Written:
+    """The paths that `write` produced. `members` is keyed by ordinal."""
+
     folder: Path | None = None
     index: Path | None = None
     members: dict[int, Path] = field(default_factory=dict)
 
 
 def check(out: Path) -> None:
-    """Refuse a folder that cannot be written, before the work and not after it."""
+    """Raise `InputError` if `out` cannot be written. Commands call this before they start any work."""
     nearest = next(path for path in (out, *out.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise InputError(f"--out: {nearest} is not a folder.")
@@ -55,23 +59,27 @@ async def write(
     *,
     own_folder: bool,
 ) -> Written:
+    """Copy a bundle's member PDFs and index into `out`, and remove outdated files from an earlier run.
+
+    With `own_folder`, they go in a subfolder named after the bundle.
+    """
     rows = status.bundle.members
     try:
         with _folder_for(out, status, own_folder) as (folder, manifest):
-            ours = {
+            replaceable = {
                 path.name
                 for path in folder.iterdir()
-                if path.name in manifest.files and _holds(path, manifest.files[path.name])
+                if path.name in manifest.files and _has_checksum(path, manifest.files[path.name])
             }
             manifest.files = {}
 
             async def place(stem: str, stored: Stored) -> Path:
-                target = _free_name(folder, stem, stored, ours)
-                if not _holds(target, stored.sha256):
+                target = _free_name(folder, stem, stored, replaceable)
+                if not _has_checksum(target, stored.sha256):
                     async with store.local(stored.key) as source:
                         await asyncio.to_thread(_copy, source, target, stored)
-                elif target.name not in ours:
-                    return target  # It has the right bytes, but is someone else's to keep.
+                elif target.name not in replaceable:
+                    return target  # It has the right bytes, but we did not write it: keep it out of the manifest.
                 manifest.files[target.name] = stored.sha256
                 return target
 
@@ -79,7 +87,7 @@ async def write(
             for row in rows:
                 written.members[row.ordinal] = await place(member_stem(row, len(rows)), files[row.ordinal])
             written.index = await place("Index", index) if index else None
-            for outdated in ours - manifest.files.keys():  # They carry titles that no longer stand.
+            for outdated in replaceable - manifest.files.keys():  # Their names contain outdated titles.
                 (folder / outdated).unlink()
             _save(folder, manifest)
     except OSError as error:
@@ -89,11 +97,15 @@ async def write(
 
 @contextmanager
 def _folder_for(out: Path, status: Status, own_folder: bool) -> Iterator[tuple[Path, _Manifest]]:
-    """`out` itself, unless it is shared or holds another bundle; then a folder inside, named after this one."""
+    """Lock the folder to write in, and yield it with its manifest.
+
+    That is a subfolder named after the bundle if `own_folder` is set, if the bundle already has such a subfolder, or if
+    `out` holds another bundle. Otherwise it is `out` itself.
+    """
     stem = bundle_stem(status.bundle)
-    inner = (_manifest_in(out / stem) or _Manifest(bundle_sha256="")).bundle_sha256 == status.sha256
+    has_subfolder = (_manifest_in(out / stem) or _Manifest(bundle_sha256="")).bundle_sha256 == status.sha256
     candidates = _numbered(out, stem, "")
-    folder = next(candidates) if own_folder or inner else out
+    folder = next(candidates) if own_folder or has_subfolder else out
     while True:
         if folder == out or not os.path.lexists(folder) or (folder.is_dir() and not folder.is_symlink()):
             folder.mkdir(parents=True, exist_ok=True)
@@ -110,6 +122,7 @@ def _folder_for(out: Path, status: Status, own_folder: bool) -> Iterator[tuple[P
 
 
 def _claim(folder: Path, bundle_sha256: str) -> _Manifest | None:
+    """Return a folder's manifest, creating one if there is none. Returns None if it is not this bundle's."""
     if not os.path.lexists(folder / MANIFEST):
         _save(folder, _Manifest(bundle_sha256=bundle_sha256))
     manifest = _manifest_in(folder)
@@ -124,18 +137,21 @@ def _manifest_in(folder: Path) -> _Manifest | None:
 
 
 def _numbered(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
+    """Yield the paths `stem`, `stem (2)`, `stem (3)` and so on."""
     return (folder / (f"{stem} ({n}){suffix}" if n > 1 else stem + suffix) for n in count(1))
 
 
-def _free_name(folder: Path, stem: str, stored: Stored, ours: set[str]) -> Path:
+def _free_name(folder: Path, stem: str, stored: Stored, replaceable: set[str]) -> Path:
+    """Return the first numbered path that is ours to replace, is unused, or already has the right bytes."""
     return next(
         path
         for path in _numbered(folder, stem, ".pdf")
-        if path.name in ours or not os.path.lexists(path) or _holds(path, stored.sha256)
+        if path.name in replaceable or not os.path.lexists(path) or _has_checksum(path, stored.sha256)
     )
 
 
-def _holds(path: Path, sha256: str) -> bool:
+def _has_checksum(path: Path, sha256: str) -> bool:
+    """Return whether `path` is a readable regular file with this checksum."""
     readable = path.is_file() and not path.is_symlink() and os.access(path, os.R_OK)
     return readable and sha256_of(path) == sha256
 

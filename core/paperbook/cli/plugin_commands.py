@@ -1,4 +1,4 @@
-"""The commands that plugins add. Plugins are loaded only where a command is not one of core's."""
+"""The commands that plugins add. Plugins are not loaded to run a core command."""
 
 import copy
 from functools import cache
@@ -13,18 +13,20 @@ if TYPE_CHECKING:
 
 
 class WithPlugins(click.Group):
+    """A click group that also offers the enabled plugins' commands."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         try:
-            return sorted({*self.commands, *_added()})
-        except ConfigError:  # Help must work while the config is being mended.
+            return sorted({*self.commands, *_plugin_commands()})
+        except ConfigError:  # `--help` must work even when the config is invalid.
             return sorted(self.commands)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return self.commands.get(cmd_name) or _added().get(cmd_name)
+        return self.commands.get(cmd_name) or _plugin_commands().get(cmd_name)
 
 
 @cache
-def _added() -> dict[str, click.Command]:
+def _plugin_commands() -> dict[str, click.Command]:
     from paperbook import config
     from paperbook.plugins import loading
     from paperbook.plugins.manager import Plugins
@@ -35,6 +37,8 @@ def _added() -> dict[str, click.Command]:
 
 
 def _with_desk(command: click.Command) -> click.Command:
+    """Wrap a plugin's async command so that click can run it, with a `Desk` as its first argument."""
+
     def callback(**options: Any) -> Exit:
         from paperbook.cli import session
 

@@ -1,4 +1,4 @@
-"""A command's last word on a bundle: its files, its JSON or its table, and its exit status."""
+"""Printing a bundle at the end of a command, writing its files, and choosing the exit status."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -19,6 +19,7 @@ from paperbook.storage.store import Store
 
 
 def worst(exits: Iterable[Exit]) -> Exit:
+    """Return the most serious exit status, which is the lowest other than OK. Returns OK if there is no other."""
     return min((status for status in exits if status is not Exit.OK), default=Exit.OK)
 
 
@@ -33,8 +34,12 @@ async def report(
     own_folder: bool = False,
     cards: bool = False,
 ) -> Exit:
-    now = await snapshots.take(bundle_id, readings=cards)
-    status, bundle = now.status, now.status.bundle
+    """Print a bundle, write its files to `out` if given, and return the exit status.
+
+    `stuck` is the reason why the caller gave up waiting for the bundle, if it did.
+    """
+    snapshot = await snapshots.take(bundle_id, readings=cards)
+    status, bundle = snapshot.status, snapshot.status.bundle
     async with snapshots.pool.connection() as conn:
         printed = await pages.printed(conn, bundle_id) if cards else {}
         if out and bundle.members:
@@ -43,7 +48,7 @@ async def report(
     exits, written = [], Written()
     if out and bundle.members:
         try:
-            written = await out_folder.write(store, out, status, now.files, now.index, own_folder=own_folder)
+            written = await out_folder.write(store, out, status, snapshot.files, snapshot.index, own_folder=own_folder)
         except PaperbookError as error:
             say(str(error))
             exits.append(error.exit)
@@ -54,13 +59,13 @@ async def report(
 
     if as_json:
         files = {ordinal: str(file) for ordinal, file in written.members.items()}
-        shown = now.as_json(str(written.index) if written.index else None, files).model_dump(mode="json")
-        for ordinal, readings in now.readings.items():
+        shown = snapshot.as_json(str(written.index) if written.index else None, files).model_dump(mode="json")
+        for ordinal, readings in snapshot.readings.items():
             shown["members"][ordinal] |= readings.model_dump(mode="json")
         print(json.dumps(shown), flush=True)
     else:
-        table.print_bundle(status, written, now.model_calls)
-        for ordinal, readings in now.readings.items():
+        table.print_bundle(status, written, snapshot.model_calls)
+        for ordinal, readings in snapshot.readings.items():
             print_cards(bundle.members[ordinal], readings, printed)
 
     for warning in bundle.warnings:
@@ -69,10 +74,10 @@ async def report(
         say(f"{bundle.name} is waiting: {stuck}. The work stays queued.")
     if status.failure:
         say(f"{bundle.name} failed: {status.failure}. Ingest it again to start it over.")
-    return worst([*exits, Exit.FAILED if stuck else _exit_of(status)])
+    return worst([*exits, Exit.FAILED if stuck else _exit_status(status)])
 
 
-def _exit_of(status: Status) -> Exit:
+def _exit_status(status: Status) -> Exit:
     bundle = status.bundle
     if bundle.state is BundleState.FINAL and any(row.state is MemberState.UNREAD for row in bundle.members):
         return Exit.UNREAD
@@ -80,14 +85,15 @@ def _exit_of(status: Status) -> Exit:
 
 
 async def report_all(snapshots: Snapshots, bundle_ids: Sequence[UUID], as_json: bool) -> Exit:
+    """Print a list of bundles, and return the most serious of their exit statuses."""
     statuses = []
     for bundle_id in bundle_ids:
-        now = await snapshots.take(bundle_id)
-        statuses.append(now.status)
+        snapshot = await snapshots.take(bundle_id)
+        statuses.append(snapshot.status)
         if as_json:
-            print(json.dumps(now.as_json(None, {}).model_dump(mode="json")))
+            print(json.dumps(snapshot.as_json(None, {}).model_dump(mode="json")))
     if statuses and not as_json:
         table.print_list(statuses)
     elif not statuses:
         say("there are no bundles yet. Try `paperbook demo`.")
-    return worst(map(_exit_of, statuses))
+    return worst(map(_exit_status, statuses))

@@ -15,9 +15,11 @@ log = logging.getLogger(__name__)
 
 
 def serve(host: str, port: int) -> Exit:
+    """Serve HTTP and work jobs until stopped. If there is no administrator, log a link that creates one."""
+
     async def run(services: Services) -> Exit:
-        here = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        url = f"http://{here}:{listener.getsockname()[1]}"
+        url_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        url = f"http://{url_host}:{listener.getsockname()[1]}"
         async with serving(services, listener):
             log.info("serving on %s", url)
             async with services.pool.connection() as conn:
@@ -29,4 +31,4 @@ def serve(host: str, port: int) -> Exit:
         return Exit.OK
 
     with bind(host, port) as listener:
-        return session.run(run, lasting=True)
+        return session.run(run, service=True)

@@ -1,4 +1,4 @@
-"""What every command does first and last."""
+"""Start-up and shut-down shared by all commands: services, logging and signals."""
 
 import asyncio
 import gc
@@ -19,12 +19,16 @@ from paperbook.errors import Exit, PaperbookError, for_status
 
 
 def say(message: str) -> None:
+    """Print a one-line message to standard error."""
     print(f"paperbook: {one_line(message)}", file=sys.stderr, flush=True)
 
 
-def run(command: Callable[[Services], Awaitable[Exit]], *, lasting: bool = False) -> Exit:
-    """With the database and the store. A `lasting` command is a service, and keeps a log."""
-    _stops()
+def run(command: Callable[[Services], Awaitable[Exit]], *, service: bool = False) -> Exit:
+    """Open the database, the store and the other services, and run `command` with them.
+
+    Set `service` for a long-running command, which logs at INFO level in the configured format.
+    """
+    _handle_stop_signals()
     setup, home = app.set_up(config.config_file()), config.home()
     with app.database(home) as conninfo, closing(app.store_in(home, setup.config.store)) as store:
 
@@ -32,19 +36,26 @@ def run(command: Callable[[Services], Awaitable[Exit]], *, lasting: bool = False
             async with app.open_services(setup, conninfo, store) as services:
                 return await command(services)
 
-        return run_bare(with_services, setup.config if lasting else None)
+        return run_bare(with_services, setup.config if service else None)
 
 
-def run_bare(command: Callable[[], Awaitable[Exit]], lasting: Config | None = None) -> Exit:
-    logs.start(logging.INFO if lasting else logging.ERROR, bool(lasting and lasting.monitoring.logs == "json"))
+def run_bare(command: Callable[[], Awaitable[Exit]], service_config: Config | None = None) -> Exit:
+    """Run `command` in an event loop, with logging and signal handling but no database or store.
 
-    # While a thread computes, the event loop waits this long for the interpreter after every call to the system.
+    A long-running command passes `service_config`, and then logs at INFO level in the configured format.
+    """
+    logs.start(
+        logging.INFO if service_config else logging.ERROR,
+        bool(service_config and service_config.monitoring.logs == "json"),
+    )
+
+    # While another thread computes, the event loop waits this long for the GIL after every system call.
     sys.setswitchinterval(0.0005)
     gc.set_threshold(20_000)  # A burst of clerks makes many objects, and few cycles.
 
     async def stoppable() -> Exit:
         if task := asyncio.current_task():
-            for stop in _stops():
+            for stop in _handle_stop_signals():
                 asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
         return await command()
 
@@ -54,13 +65,13 @@ def run_bare(command: Callable[[], Awaitable[Exit]], lasting: Config | None = No
         raise KeyboardInterrupt from None
     except psycopg.Error as error:
         raise PaperbookError(f"The database failed: {for_status(error)}") from error
-    finally:  # All that is left is to stop the private Postgres, which one more signal would leave running.
+    finally:  # Only the private Postgres remains to be stopped, and another signal would leave it running.
         for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(stop, signal.SIG_IGN)
 
 
-def _stops() -> list[signal.Signals]:
-    """Being told to stop, or losing the terminal, ends a command as Ctrl-C does."""
+def _handle_stop_signals() -> list[signal.Signals]:
+    """Make SIGTERM and SIGHUP interrupt a command as Ctrl-C does, unless ignored. Returns the signals changed."""
     stops = [stop for stop in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(stop) is not signal.SIG_IGN]
     for stop in stops:
         signal.signal(stop, signal.default_int_handler)

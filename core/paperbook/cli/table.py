@@ -1,4 +1,4 @@
-"""Tables for a person to read. Every cell is `Text`, so a title is never taken for markup."""
+"""Terminal tables. Every cell is a `Text`, so that Rich never interprets a title as markup."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,48 +23,53 @@ _STATES = {
     MemberState.READ: ("✓ read", "green"),
     MemberState.UNREAD: ("✗ unread", "bold red"),
 }
-_ABOVE_ROWS = 7  # lines of a live table that are not rows
+_NON_ROW_LINES = 7  # lines of a live table that are not rows
 
 
 def console() -> Console:
+    """Return a console for standard output, which replaces characters that it cannot encode."""
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     return Console(width=None if sys.stdout.isatty() else 160, highlight=False)
 
 
 @contextmanager
 def live() -> Iterator[Callable[[Sequence[Status]], None]]:
-    """Shows progress on standard error: a table on a terminal, and otherwise a line for each change of state."""
-    errors = Console(stderr=True)
-    if not errors.is_terminal:
+    """Yield a function that shows progress on standard error.
+
+    It draws a table on a terminal, and otherwise prints a line for each change of state.
+    """
+    stderr = Console(stderr=True)
+    if not stderr.is_terminal:
         last: dict[UUID, str] = {}
 
-        def note(statuses: Sequence[Status]) -> None:
+        def print_changes(statuses: Sequence[Status]) -> None:
             for status in statuses:
-                now = f"waiting: {status.waiting_on}" if status.waiting_on else status.bundle.state.value
-                if last.get(status.bundle.id) != now:
-                    last[status.bundle.id] = now
-                    say(f"{status.bundle.name}: {now}")
+                state = f"waiting: {status.waiting_on}" if status.waiting_on else status.bundle.state.value
+                if last.get(status.bundle.id) != state:
+                    last[status.bundle.id] = state
+                    say(f"{status.bundle.name}: {state}")
 
-        yield note
+        yield print_changes
         return
-    with Live(console=errors, transient=True, auto_refresh=False, redirect_stdout=False) as display:
+    with Live(console=stderr, transient=True, auto_refresh=False, redirect_stdout=False) as display:
 
         def draw(statuses: Sequence[Status]) -> None:
-            room = max(1, errors.height // len(statuses) - _ABOVE_ROWS)
-            display.update(Group(*(_progress(status, room) for status in statuses)), refresh=True)
+            max_rows = max(1, stderr.height // len(statuses) - _NON_ROW_LINES)
+            display.update(Group(*(_progress(status, max_rows) for status in statuses)), refresh=True)
 
         yield draw
 
 
-def _progress(status: Status, room: int) -> RenderableType:
-    """Where the rows do not fit the terminal, those around the first pending one are shown."""
+def _progress(status: Status, max_rows: int) -> RenderableType:
+    """Render a bundle's heading and at most `max_rows` rows, centred on the first pending member."""
     rows = status.bundle.members
     pending = next((row.ordinal for row in rows if row.state is MemberState.PENDING), len(rows))
-    first = max(0, min(pending - room // 2, len(rows) - room))
-    return Group(_heading(status), *([_members(rows[first : first + room], brief=True)] if rows else []))
+    first = max(0, min(pending - max_rows // 2, len(rows) - max_rows))
+    return Group(_heading(status), *([_members(rows[first : first + max_rows], brief=True)] if rows else []))
 
 
 def print_bundle(status: Status, written: Written, model_calls: Sequence[Total]) -> None:
+    """Print a bundle's heading, members and model usage, and where its files were written."""
     screen = console()
     screen.print(_heading(status), soft_wrap=True)
     if status.bundle.members:
@@ -79,6 +84,7 @@ def print_bundle(status: Status, written: Written, model_calls: Sequence[Total])
 
 
 def print_list(statuses: Sequence[Status]) -> None:
+    """Print a table with one row for each bundle."""
     rows = [
         (
             str(s.bundle.id)[:8],
@@ -93,6 +99,7 @@ def print_list(statuses: Sequence[Status]) -> None:
 
 
 def print_rows(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print a plain table of strings."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, heading in enumerate(headings):
         table.add_column(heading, overflow="fold", no_wrap=index == 0)

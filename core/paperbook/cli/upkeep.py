@@ -1,4 +1,4 @@
-"""What `migrate`, `doctor`, `verify`, `backup`, `restore`, `delete` and `legal-hold` do."""
+"""The implementation of `migrate`, `doctor`, `verify`, `backup`, `restore`, `delete` and `legal-hold`."""
 
 import asyncio
 import json
@@ -19,13 +19,15 @@ from paperbook.errors import Exit, InputError
 from paperbook.storage.store import Store
 from paperbook.upkeep import archive
 from paperbook.upkeep.backup import backup as take_backup
-from paperbook.upkeep.doctor import examine
+from paperbook.upkeep.doctor import run_checks
 from paperbook.upkeep.restore import restore as restore_backup
 from paperbook.upkeep.verify import verify as verify_files
 
 
 def migrate() -> Exit:
-    async def done() -> Exit:  # Opening them has made the plugins' tables.
+    """Upgrade the database's schema, and create the plugins' tables."""
+
+    async def done() -> Exit:  # Opening the services has created the plugins' tables.
         print(f"The database has schema {paperbook_migrations.HEAD}, which is this version's.")
         return Exit.OK
 
@@ -35,19 +37,23 @@ def migrate() -> Exit:
 
 
 def doctor(as_json: bool, clerk_only: bool) -> Exit:
+    """Print the result of each check of the install. The command fails if any check does."""
+
     async def run() -> Exit:
-        ended = Exit.OK
-        async for finding in examine(clerk_only=clerk_only):
-            ended = Exit.FAILED if finding.result == "failed" else ended
+        exit_status = Exit.OK
+        async for finding in run_checks(clerk_only=clerk_only):
+            exit_status = Exit.FAILED if finding.result == "failed" else exit_status
             remedy = f"\n{'':8}{finding.remedy}" if finding.remedy else ""
-            words = f"{finding.result:8}{finding.check}: {finding.detail}{remedy}"
-            print(json.dumps(finding._asdict()) if as_json else words, flush=True)
-        return ended
+            line = f"{finding.result:8}{finding.check}: {finding.detail}{remedy}"
+            print(json.dumps(finding._asdict()) if as_json else line, flush=True)
+        return exit_status
 
     return session.run_bare(run)
 
 
 def verify(as_json: bool) -> Exit:
+    """Check every stored file against its checksum, and print those that are missing or damaged."""
+
     async def run(pool: Pool, store: Store) -> Exit:
         count, faults = await verify_files(pool, store)
         if as_json:
@@ -61,34 +67,39 @@ def verify(as_json: bool) -> Exit:
 
 
 def backup(file: Path) -> Exit:
+    """Write a backup to `file`. The command fails if the store had lost any files."""
+
     async def run(conninfo: str, store: Store) -> Exit:
         manifest = await take_backup(conninfo, store, file)
         print(
             f"Wrote {file}: the database and {plural(len(manifest.files), 'file')}, {file.stat().st_size / 1e6:.1f} MB."
         )
-        return _lacking(manifest)
+        return _report_missing(manifest)
 
     return session.run(lambda services: run(services.conninfo, services.store))
 
 
 def restore(file: Path) -> Exit:
+    """Restore the backup in `file` into an empty install."""
+
     async def run() -> Exit:
         home, settings = config.home(), config.load(config.config_file())
         with (
-            archive.reading(file) as (whole, manifest),
+            archive.reading(file) as (zip_file, manifest),
             app.server(home) as (conninfo, _),
             closing(app.store_in(home, settings.store)) as store,
         ):
-            await restore_backup(conninfo, store, whole, manifest)
+            await restore_backup(conninfo, store, zip_file, manifest)
         print(
             f"Restored the database of {manifest.taken_at:%d %b %Y, %H:%M %Z} and {plural(len(manifest.files), 'file')}"
         )
-        return _lacking(manifest)
+        return _report_missing(manifest)
 
     return session.run_bare(run)
 
 
-def _lacking(manifest: archive.Manifest) -> Exit:
+def _report_missing(manifest: archive.Manifest) -> Exit:
+    """Warn and return `FAILED` if files are missing from the backup; otherwise return `OK`."""
     if manifest.missing:
         session.say(
             f"the backup lacks {plural(len(manifest.missing), 'file')} that the store had lost. Run `paperbook verify`."
@@ -96,17 +107,19 @@ def _lacking(manifest: archive.Manifest) -> Exit:
     return Exit.FAILED if manifest.missing else Exit.OK
 
 
-def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
+def delete(bundle: str | None, matter: str | None, confirmed: bool) -> Exit:
+    """Permanently delete a bundle or a matter, asking first unless `confirmed`."""
+
     async def run(pool: Pool, store: Store) -> Exit:
-        bundle_id, matter_id = await _named(pool, bundle, matter)
+        bundle_id, matter_id = await _find_ids(pool, bundle, matter)
         async with pool.connection() as conn:
             if bundle_id:
                 what = f"bundle {bundle_id} ({(await projection.status(conn, bundle_id)).bundle.name})"
             elif matter_id:
                 what = f"matter {matter} ({plural(len(await bundles.of_matters(conn, [matter_id])), 'bundle')})"
-        if not sure and not sys.stdin.isatty():
+        if not confirmed and not sys.stdin.isatty():
             raise InputError(f"This would erase {what} for good. Add --yes to do it.")
-        if not sure and not await _agrees(f"Erase {what} for good?"):
+        if not confirmed and not await _confirm(f"Erase {what} for good?"):
             return Exit.BAD_INPUT
         if bundle_id:
             await erasure.delete_bundle(pool, store, bundle_id)
@@ -118,21 +131,23 @@ def delete(bundle: str | None, matter: str | None, sure: bool) -> Exit:
     return session.run(lambda services: run(services.pool, services.store))
 
 
-async def _agrees(question: str) -> bool:
-    """Not in a thread, which Ctrl-C could not end."""
+async def _confirm(question: str) -> bool:
+    """Ask a yes-or-no question. It waits on the event loop, since Ctrl-C could not interrupt a thread's read."""
     print(f"{question} [y/N]: ", end="", file=sys.stderr, flush=True)
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(sys.stdin, typed.set)
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, readable.set)
     try:
-        await typed.wait()
+        await readable.wait()
     finally:
         loop.remove_reader(sys.stdin)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def legal_hold(bundle: str | None, matter: str | None, release: bool) -> Exit:
+    """Place or release a hold on the bundle or matter, if one is given, then list all holds."""
+
     async def run(pool: Pool) -> Exit:
-        bundle_id, matter_id = await _named(pool, bundle, matter)
+        bundle_id, matter_id = await _find_ids(pool, bundle, matter)
         async with pool.connection() as conn:
             if bundle_id or matter_id:
                 await erasure.set_hold(conn, not release, bundle_id=bundle_id, matter_id=matter_id)
@@ -146,7 +161,8 @@ def legal_hold(bundle: str | None, matter: str | None, release: bool) -> Exit:
     return session.run(lambda services: run(services.pool))
 
 
-async def _named(pool: Pool, bundle: str | None, matter: str | None) -> tuple[UUID | None, UUID | None]:
+async def _find_ids(pool: Pool, bundle: str | None, matter: str | None) -> tuple[UUID | None, UUID | None]:
+    """Return the ids of the given bundle and matter, with None for either that is not given."""
     async with pool.connection() as conn:
         bundle_id = await bundles.find(conn, bundle) if bundle else None
         return bundle_id, await matters.find(conn, matter) if matter else None

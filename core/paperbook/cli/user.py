@@ -10,7 +10,7 @@ _email = click.argument("email")
 _stdin = click.option("--password-stdin", is_flag=True, help="Read the password from standard input, and make no link.")
 
 
-def _do(action: str, **arguments: Any) -> Exit:
+def _run_action(action: str, **arguments: Any) -> Exit:
     from paperbook.cli import accounts
 
     return accounts.run(action, arguments)
@@ -33,14 +33,14 @@ def add(**arguments: Any) -> Exit:
     """Make an account, and print the one-time link on which they choose a password."""
     if arguments["new_firm"] and not arguments["firm"]:
         raise click.UsageError("--new-firm needs --firm NAME.")
-    return _do("add", **arguments)
+    return _run_action("add", **arguments)
 
 
 @user.command("list")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object per account.")
 def list_(as_json: bool) -> Exit:
     """List the accounts, with their matters."""
-    return _do("show", as_json=as_json)
+    return _run_action("show", as_json=as_json)
 
 
 @user.command()
@@ -51,7 +51,7 @@ def list_(as_json: bool) -> Exit:
 @click.option("--leave", "leaves", multiple=True, metavar="MATTER", help="Take them off a matter.")
 def change(**arguments: Any) -> Exit:
     """Change what an account may do and see."""
-    return _do("change", **arguments)
+    return _run_action("change", **arguments)
 
 
 @user.command()
@@ -59,7 +59,7 @@ def change(**arguments: Any) -> Exit:
 @_stdin
 def reset(**arguments: Any) -> Exit:
     """Take away a password, sessions and tokens, and print a new link."""
-    return _do("reset", **arguments)
+    return _run_action("reset", **arguments)
 
 
 @user.command()
@@ -67,11 +67,11 @@ def reset(**arguments: Any) -> Exit:
 @click.option("--name", default="command line", show_default=True, metavar="NAME", help="What it is for.")
 def token(**arguments: Any) -> Exit:
     """Print a new API token."""
-    return _do("token", **arguments)
+    return _run_action("token", **arguments)
 
 
 @user.command()
 @_email
 def revoke(**arguments: Any) -> Exit:
     """End an account's sessions, and revoke its tokens and links."""
-    return _do("revoke", **arguments)
+    return _run_action("revoke", **arguments)

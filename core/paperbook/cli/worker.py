@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 
 def worker(metrics_host: str, metrics_port: int | None) -> Exit:
+    """Work jobs until stopped, serving metrics if a port is given."""
+
     async def work(services: Services) -> Exit:
         if metrics_port:
             try:
@@ -24,16 +26,21 @@ def worker(metrics_host: str, metrics_port: int | None) -> Exit:
         await until_stopped(await runner(services, stand_in=False))
         return Exit.OK
 
-    return session.run(work, lasting=True)
+    return session.run(work, service=True)
 
 
-class Drains(Protocol):
-    async def run(self) -> None: ...
+class Drainable(Protocol):
+    """A job runner that can be stopped gracefully."""
 
-    def drain(self) -> None: ...
+    async def run(self) -> None:
+        """Work jobs until drained. If cancelled, hand the running jobs back."""
+
+    def drain(self) -> None:
+        """Take no more jobs, so that `run` returns once the running ones finish."""
 
 
-async def until_stopped(jobs: Drains) -> None:
+async def until_stopped(jobs: Drainable) -> None:
+    """Run `jobs`. A first SIGINT or SIGTERM lets the running jobs finish, and a second cancels them."""
     running = asyncio.create_task(jobs.run())
 
     def drain() -> None:

@@ -1,4 +1,4 @@
-"""Files on the local disk: copying one in safely, and reading one without making a bundle of it."""
+"""Local files: copying one in safely, and extracting one's text without creating a bundle."""
 
 import asyncio
 import hashlib
@@ -33,6 +33,7 @@ def copy_in(file: Path, copy: Path) -> str:
 
 
 def _open(file: Path) -> BinaryIO:
+    """Open a regular file that is within the size limit, or raise `InputError` with the reason."""
     try:
         mode = file.stat().st_mode
         if not stat.S_ISREG(mode):
@@ -47,15 +48,15 @@ def _open(file: Path) -> BinaryIO:
 
 
 async def read_loose_pdf(store: Store, children: Children, folder: Path, file: Path, password: str | None) -> Source:
-    """Check a file and extract its pages as for an upload, but make no bundle. Its copy is put in `folder`."""
-    copy, mended = folder / "file.pdf", folder / "file.mended"
-    found: list[Page] = []
+    """Check a PDF and extract its pages as for an upload, but create no bundle. It is copied into `folder`."""
+    copy, repaired = folder / "file.pdf", folder / "file.mended"
+    pages: list[Page] = []
 
-    async def keep(some: list[Page]) -> None:
-        found.extend(some)
+    async def collect(batch: list[Page]) -> None:
+        pages.extend(batch)
 
     await asyncio.to_thread(copy_in, file, copy)
-    checked = await children.call(in_child.check_pdf, copy, mended, password, deadline=in_child.DEADLINE)
-    path = mended if mended.exists() else copy
-    await Extraction(children, store, path, keep).run(range(1, checked.pages + 1))
-    return Source(path, sorted(found, key=lambda page: page.number), checked.warnings)
+    checked = await children.call(in_child.check_pdf, copy, repaired, password, deadline=in_child.DEADLINE)
+    path = repaired if repaired.exists() else copy
+    await Extraction(children, store, path, collect).run(range(1, checked.pages + 1))
+    return Source(path, sorted(pages, key=lambda page: page.number), checked.warnings)

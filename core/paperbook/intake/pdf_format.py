@@ -1,4 +1,4 @@
-"""Deciding whether an upload is a whole PDF, and deriving a working PDF where it needs one."""
+"""Checking that an upload is a complete PDF, and deriving a working PDF if it needs one."""
 
 import re
 from collections.abc import Sequence
@@ -15,12 +15,16 @@ from paperbook.errors import InputError, LockedError
 from paperbook.pdf.files import save, streamed
 
 REPAIRED = "The file was damaged, and has been repaired. Check that no page is missing."
-_TAIL = 1 << 20
+_TAIL_BYTES = 1 << 20
+"""How many bytes at the end of a file are searched for `startxref`."""
 
 
 def check_pdf(upload: Path, working: Path, password: str | None) -> CheckedPdf:
-    """Writes `working` only where the upload will not serve."""
-    _check_ends(upload)
+    """Check that an upload is a usable PDF. Raises `InputError` with the reason if it is not.
+
+    `working` is written only if the upload had to be decrypted, repaired or unpacked.
+    """
+    _check_header_and_trailer(upload)
     try:
         try:
             return _open_and_check(upload, working, password, repair=False)
@@ -33,17 +37,18 @@ def check_pdf(upload: Path, working: Path, password: str | None) -> CheckedPdf:
         raise InputError("it is damaged, and cannot be repaired") from None
 
 
-def _check_ends(upload: Path) -> None:
+def _check_header_and_trailer(upload: Path) -> None:
+    """Raise `InputError` if the file is empty, has no PDF header, or is truncated."""
     size = upload.stat().st_size
     if size == 0:
         raise InputError("it is empty")
     with upload.open("rb") as stream:
         if b"%PDF-" not in stream.read(1024):
             raise InputError("it is not a PDF")
-        stream.seek(max(0, size - _TAIL))
+        stream.seek(max(0, size - _TAIL_BYTES))
         _, end, after = stream.read().rpartition(b"startxref")
-    # A repair would make a shorter PDF out of a broken-off download, and nobody would miss the pages.
-    # An ending with objects after it is only that of an earlier revision.
+    # Repairing an interrupted download would produce a shorter PDF, and nobody would notice the missing pages. A
+    # `startxref` with objects after it only ends an earlier revision.
     if not end or not re.match(rb"\s*\d+\s", after) or re.search(rb"\d+ \d+ obj", after):
         raise InputError("it is truncated: the end of the PDF is missing. Get the file again")
 
@@ -60,36 +65,36 @@ def _open_and_check(upload: Path, working: Path, password: str | None, *, repair
         if pages > MOST_PAGES:
             raise InputError(f"it has {pages:,} pages, and the limit is {MOST_PAGES:,}")
         if "/Collection" in pdf.Root and pdf.attachments:
-            return _unpack(pdf, working, password)
+            return _unpack_portfolio(pdf, working, password)
         derived = repair or pdf.is_encrypted
         if derived:
             save(pdf, working)
-    # One library reads the text and the other cuts, so they must agree on what page 12 is.
+    # PDFium reads the text and pikepdf cuts, so they must agree on the page numbers.
     with pypdfium2.PdfDocument(working if derived else upload) as document:
         if len(document) != pages:
             raise pypdfium2.PdfiumError("the libraries count different pages")
     return CheckedPdf(pages, [REPAIRED] if repair else [], {})
 
 
-def _unpack(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> CheckedPdf:
-    """A portfolio's own page is a placeholder. Its inner PDFs are joined, and each will be a member."""
+def _unpack_portfolio(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> CheckedPdf:
+    """Join a portfolio's inner PDFs into `working`; each will be a member. Its own page is only a placeholder."""
     pages, warnings, sources = 0, [], []
     parts: dict[int, str] = {}
     if len(portfolio.attachments) > MOST_MEMBERS:
         raise InputError(f"it holds more than {MOST_MEMBERS:,} files")
     for number, (key, attached) in enumerate(portfolio.attachments.items()):
         name = one_line(attached.filename or key)
-        inner, mended = (working.with_name(f"{working.stem}-{number}.{kind}") for kind in ("inner", "mended"))
+        inner, repaired = (working.with_name(f"{working.stem}-{number}.{kind}") for kind in ("inner", "mended"))
         inner.write_bytes(attached.get_file().read_bytes())
         try:
-            checked = check_pdf(inner, mended, password)
+            checked = check_pdf(inner, repaired, password)
         except InputError as error:
             warnings.append(f"The portfolio's file {name} is left out: {error}.")
             continue
         parts |= {pages + first: title for first, title in (checked.parts or {1: _title(name)}).items()}
         pages += checked.pages
         warnings += checked.warnings
-        sources.append(mended if mended.exists() else inner)
+        sources.append(repaired if repaired.exists() else inner)
     if not sources:
         raise InputError("it is a portfolio with no PDF in it that can be opened")
     join(sources, working)
@@ -101,7 +106,8 @@ def _title(name: str) -> str:
 
 
 def join(sources: Sequence[Path], joined: Path) -> None:
-    with ExitStack() as stack, pikepdf.new() as whole:
+    """Concatenate PDFs into the file `joined`."""
+    with ExitStack() as stack, pikepdf.new() as combined:
         for source in sources:
-            whole.add_pages_from(stack.enter_context(streamed(source)))
-        save(whole, joined)
+            combined.add_pages_from(stack.enter_context(streamed(source)))
+        save(combined, joined)

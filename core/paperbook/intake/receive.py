@@ -1,4 +1,4 @@
-"""Taking a file in as a bundle."""
+"""Storing an uploaded file as a bundle, and queueing its carve."""
 
 import asyncio
 import hashlib
@@ -28,7 +28,7 @@ from paperbook.storage.store import Area, Store, name_for, sha256_of
 from paperbook.telemetry.metrics import INTAKE_SPAN
 from paperbook.telemetry.tracing import Tracing
 
-LONGEST_NOTE = 2000
+MAX_NOTE_LENGTH = 2000
 
 
 class ReceivedFile(NamedTuple):
@@ -58,17 +58,20 @@ class Intake:
         note: str | None = None,
         urgent: bool = False,
     ) -> UUID:
-        """Store a file, with any further volumes, and queue its carve. The same bytes are the same bundle."""
+        """Store a file, with any further volumes, queue its carve, and return the bundle's id.
+
+        Within a matter, submitting the same bytes again returns the same bundle.
+        """
         async with self.pool.connection() as conn:
             matter_id = await matters.find(conn, matter)
         with self.store.scratch() as folder:
-            # All is read from our own copy, so a file that changes meanwhile cannot part from its digest.
-            arrived = []
+            # Work only on our own copy, so that the digest stays correct even if the source file changes.
+            received = []
             for number, source in enumerate([file, *volumes]):
-                with _naming(source.name, named=bool(volumes)):
+                with _as_input_error(source.name, show_name=bool(volumes)):
                     copy = folder / f"{number}.pdf"
-                    arrived.append(ReceivedFile(source.name, copy, await asyncio.to_thread(copy_in, source, copy)))
-            return await self.take(matter_id, arrived, password=password, note=note, urgent=urgent)
+                    received.append(ReceivedFile(source.name, copy, await asyncio.to_thread(copy_in, source, copy)))
+            return await self.take(matter_id, received, password=password, note=note, urgent=urgent)
 
     async def take(
         self,
@@ -79,13 +82,13 @@ class Intake:
         note: str | None = None,
         urgent: bool = False,
     ) -> UUID:
-        """The same, for files that are already in the store's scratch folder."""
-        if note and len(note) > LONGEST_NOTE:
-            raise InputError(f"the note is longer than {LONGEST_NOTE} characters")
+        """Do as `submit` does, for files that are already in the store's scratch folder."""
+        if note and len(note) > MAX_NOTE_LENGTH:
+            raise InputError(f"the note is longer than {MAX_NOTE_LENGTH} characters")
         if sum(volume.path.stat().st_size for volume in volumes) > MOST_BYTES:
             raise TooLargeError(TOO_LARGE)
         digests = [volume.sha256 for volume in volumes]
-        sha256 = hashlib.sha256(" ".join(digests).encode()).hexdigest() if volumes[1:] else digests[0]
+        sha256 = hashlib.sha256(" ".join(digests).encode()).hexdigest() if len(volumes) > 1 else digests[0]
         bundle_id = uuid5(matter_id, sha256)
         with self.tracing.span(INTAKE_SPAN, bundle_id):
             await self._register(matter_id, bundle_id, sha256, volumes, password, note, urgent)
@@ -101,15 +104,16 @@ class Intake:
         note: str | None,
         urgent: bool,
     ) -> None:
+        """Store the files unless they are stored already, then queue a carve or a settle pass as needed."""
         async with self.pool.connection() as conn:
-            known = await bundles.get(conn, bundle_id)
-            filed = await derived.rebuildable(conn, bundle_id)
+            existing = await bundles.get(conn, bundle_id)
+            derived_keys = await derived.rebuildable(conn, bundle_id)
             # If these bytes were deleted before, the sweeper must stop erasing their files.
             await conn.execute("DELETE FROM erasures WHERE bundle_id = %s", [bundle_id])
         originals = [name_for(Area.ORIGINALS, bundle_id, volume.sha256).key for volume in volumes]
-        stored = known is not None and all([await self.store.has(key) for key in {known.working_key, *originals}])
+        stored = existing is not None and all([await self.store.has(key) for key in {existing.working_key, *originals}])
         upload = None if stored else await self._store(bundle_id, sha256, volumes, password)
-        lost = [document for document, key in filed.items() if not await self.store.has(key)]
+        lost = [document for document, key in derived_keys.items() if not await self.store.has(key)]
 
         async with self.pool.connection() as conn, conn.transaction():
             await bundles.lock(conn, bundle_id)
@@ -122,11 +126,11 @@ class Intake:
                 await bundles.make_urgent(conn, bundle_id)
                 await raise_priority(conn, bundle_id)
             bundle = await bundles.require(conn, bundle_id)
-            # It is new, failed or reverted; or some of its pages were waiting for the data that is now there.
+            # Carve if the bundle is new, failed or reverted, or if OCR data that its pages needed is now installed.
             if bundle.carve_run_id is None and (bundle.generation is None or await _can_read_more(conn, bundle)):
                 await queue_carve(conn, bundle)
             elif bundle.generation is not None:
-                # A hold may have been mended, a plugin turned on or its document lost since the last pass.
+                # Since the last pass, a hold's cause may have been fixed, a plugin enabled or a derived file lost.
                 for plugin, kind in lost:
                     await derived.retire(conn, bundle_id, plugin, kind)
                 await bundles.expect_pass(conn, bundle_id)
@@ -135,23 +139,24 @@ class Intake:
     async def _store(
         self, bundle_id: UUID, sha256: str, volumes: Sequence[ReceivedFile], password: str | None
     ) -> Upload:
+        """Check the volumes, derive a working PDF if one is needed, and put them all in the store."""
         count, warnings, sources = 0, [], []
         parts: dict[int, str] = {}
         for file, copy, _ in volumes:
-            mended = copy.with_suffix(".mended")
-            with _naming(file, named=len(volumes) > 1):
+            repaired = copy.with_suffix(".mended")
+            with _as_input_error(file, show_name=len(volumes) > 1):
                 checked = await self.children.call(
-                    in_child.check_pdf, copy, mended, password, deadline=in_child.DEADLINE
+                    in_child.check_pdf, copy, repaired, password, deadline=in_child.DEADLINE
                 )
             parts |= {count + first: name for first, name in checked.parts.items() if len(volumes) == 1}
             count += checked.pages
             warnings += checked.warnings
-            sources.append(mended if mended.exists() else copy)
+            sources.append(repaired if repaired.exists() else copy)
         if count > MOST_PAGES:
             raise InputError(f"it has {count:,} pages, and the limit is {MOST_PAGES:,}")
-        source = sources[0].with_name("joined.pdf") if sources[1:] else sources[0]
-        if sources[1:]:
-            with _naming(volumes[0].name, named=False):
+        source = sources[0].with_name("joined.pdf") if len(sources) > 1 else sources[0]
+        if len(sources) > 1:
+            with _as_input_error(volumes[0].name, show_name=False):
                 await self.children.call(in_child.join, sources, source, deadline=in_child.DEADLINE)
 
         originals = [name_for(Area.ORIGINALS, bundle_id, volume.sha256) for volume in volumes]
@@ -173,11 +178,11 @@ async def restart(pool: Pool, bundle_id: UUID) -> None:
             raise ConflictError("Only a failed or reverted bundle can be started again.")
         await audit.record(conn, "restart", bundle_id=bundle_id)
         await queue_carve(conn, bundle)
-        await wake(conn, bundle_id)  # The pass tells those who are watching.
+        await wake(conn, bundle_id)  # The settle pass notifies anyone who is watching the bundle.
 
 
 async def queue_carve(conn: Connection, bundle: BundleRow) -> None:
-    """The caller holds the bundle's lock."""
+    """Start a carve run, and queue its job. The caller must hold the bundle's lock."""
     run_id = await runs.start_carve(conn, bundle.firm_id, bundle.id)
     await bundles.await_carve(conn, bundle.id, run_id)
     job = {"bundle_id": str(bundle.id), "run_id": str(run_id)}
@@ -185,17 +190,18 @@ async def queue_carve(conn: Connection, bundle: BundleRow) -> None:
 
 
 async def _can_read_more(conn: Connection, bundle: BundleRow) -> bool:
+    """Return whether to carve again because Hindi OCR data is now installed. A person's carve is never redone."""
     if bundle.carved_by == BY_A_PERSON or hindi_data() is None:
         return False
     return TextSource.NO_LANGUAGE in (await pages.extracted(conn, bundle.id)).values()
 
 
 @contextmanager
-def _naming(name: str, *, named: bool) -> Iterator[None]:
-    """A crash on a file is the file's fault. Among several volumes, the message says which."""
+def _as_input_error(name: str, *, show_name: bool) -> Iterator[None]:
+    """Report a child process's crash as an `InputError`. With `show_name`, errors say which volume failed."""
     try:
         yield
     except (InputError, ChildError) as error:
         cause = f"it cannot be opened: {error}" if isinstance(error, ChildError) else str(error)
         kind = type(error) if isinstance(error, InputError) else InputError
-        raise kind(f"volume {name}: {cause}" if named else cause) from error
+        raise kind(f"volume {name}: {cause}" if show_name else cause) from error

@@ -1,1 +1,1 @@
-"""The file store."""
+"""The file store: its protocol, the folder and S3 implementations, and local scratch space."""

@@ -1,4 +1,4 @@
-"""A store in a folder."""
+"""The file store in a local or network folder."""
 
 import asyncio
 import shutil
@@ -16,6 +16,8 @@ SCRATCH = "scratch"
 
 
 class FolderStore:
+    """A `Store` in which each key is a path under `root`."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
 
@@ -26,8 +28,8 @@ class FolderStore:
     def scratch(self) -> Iterator[Path]:
         # Inside the store, so that `put` is a rename within one file system.
         with ExitStack() as stack:
-            with self._failing_as("write to"):
-                self._make(self._root / SCRATCH)
+            with self._as_store_error("write to"):
+                self._make_folder(self._root / SCRATCH)
                 folder = stack.enter_context(scratch_in(self._root / SCRATCH))
             yield folder
 
@@ -36,28 +38,28 @@ class FolderStore:
 
     @asynccontextmanager
     async def local(self, key: str) -> AsyncIterator[Path]:
-        with self._failing_as(f"read {key} from"):
+        with self._as_store_error(f"read {key} from"):
             (self._root / key).stat()
         yield self._root / key
 
     async def has(self, key: str) -> bool:
-        with self._failing_as(f"read {key} from"):
+        with self._as_store_error(f"read {key} from"):
             return (self._root / key).is_file()
 
     async def bundles(self) -> AsyncIterator[tuple[UUID, list[str]]]:
-        for name in await asyncio.to_thread(lambda: sorted({path.name for area in Area for path in self._in(area)})):
+        for name in await asyncio.to_thread(lambda: sorted({path.name for area in Area for path in self._list(area)})):
             try:
                 bundle_id = UUID(name)
             except ValueError:
                 continue
-            yield bundle_id, [f"{area}/{name}/{path.name}" for area in Area for path in self._in(f"{area}/{name}")]
+            yield bundle_id, [f"{area}/{name}/{path.name}" for area in Area for path in self._list(f"{area}/{name}")]
 
     async def discard(self, key: str, older_than: float) -> bool:
         file = self._root / key
-        with self.scratch() as bin_, self._failing_as("clean"), suppress(FileNotFoundError):
+        with self.scratch() as trash, self._as_store_error("clean"), suppress(FileNotFoundError):
             if file.stat().st_mtime < time.time() - older_than:
-                # The same bytes may be put again at this very moment. What was moved aside is looked at afresh.
-                aside = file.rename(bin_ / "file")
+                # Another process may put this key again right now. So move the file aside, and check its age again.
+                aside = file.rename(trash / "file")
                 if aside.stat().st_mtime < time.time() - older_than:
                     return True
                 aside.rename(file)
@@ -65,7 +67,7 @@ class FolderStore:
 
     async def erase(self, bundle_id: UUID) -> None:
         for folder in (self._root / area / str(bundle_id) for area in Area):
-            with self._failing_as("erase from"), suppress(FileNotFoundError):
+            with self._as_store_error("erase from"), suppress(FileNotFoundError):
                 await asyncio.to_thread(shutil.rmtree, folder)
                 sync(folder.parent)
 
@@ -75,33 +77,35 @@ class FolderStore:
     def close(self) -> None:
         pass
 
-    def _in(self, folder: str) -> list[Path]:
-        with self._failing_as("list"):
+    def _list(self, folder: str) -> list[Path]:
+        with self._as_store_error("list"):
             return list((self._root / folder).glob("*"))
 
     async def check_writable(self) -> None:
         key = f"probes/{uuid4()}"
-        with self.scratch() as folder, self._failing_as("write to"):
+        with self.scratch() as folder, self._as_store_error("write to"):
             (folder / "probe").write_bytes(b"probe")
             await self.put(key, folder / "probe")
             (self._root / key).unlink()
 
     def _put(self, target: Path, file: Path) -> None:
-        with self._failing_as("write to"):
-            self._make(target.parent)
+        with self._as_store_error("write to"):
+            self._make_folder(target.parent)
             sync(file)
             file.replace(target)
             sync(target.parent)  # The rename itself is durable only once its folder is.
 
-    def _make(self, folder: Path) -> None:
+    def _make_folder(self, folder: Path) -> None:
+        """Create a folder and any missing parents inside the store, durably."""
         if not folder.is_dir():
             if folder != self._root:
-                self._make(folder.parent)
+                self._make_folder(folder.parent)
             folder.mkdir(mode=0o700, exist_ok=True)
             sync(folder.parent)
 
     @contextmanager
-    def _failing_as(self, action: str) -> Iterator[None]:
+    def _as_store_error(self, action: str) -> Iterator[None]:
+        """Turn an `OSError` into a `StoreError` that names the failed action."""
         try:
             yield
         except OSError as error:

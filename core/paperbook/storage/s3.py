@@ -1,4 +1,4 @@
-"""A store in an S3 bucket. Files pass through a local scratch folder in parts, and never through memory whole."""
+"""The file store in an S3 bucket. Files are transferred in parts through a local folder, never whole in memory."""
 
 import asyncio
 import os
@@ -23,15 +23,19 @@ from paperbook.storage.store import Area
 
 T = TypeVar("T")
 
-PART = 16 << 20
-LINGER = 30.0
-"""Seconds for which a downloaded file is kept after its last use: a web page asks for one page after another."""
-_ABANDONED = 86_400
-_PARTS = TransferConfig(multipart_threshold=PART, multipart_chunksize=PART, max_concurrency=4)
+PART_SIZE = 16 << 20
+"""The size in bytes of each part of a multipart transfer."""
+CACHE_SECONDS = 30.0
+"""Seconds to keep a downloaded bundle PDF after its last use, since a browser requests page after page."""
+_ABANDONED_AFTER = 86_400
+"""Seconds after which an unfinished multipart upload is aborted."""
+_TRANSFER = TransferConfig(multipart_threshold=PART_SIZE, multipart_chunksize=PART_SIZE, max_concurrency=4)
 
 
 @dataclass
-class _Copy:
+class _LocalCopy:
+    """A downloaded file, shared by everything in this process that is reading it."""
+
     folder: ExitStack
     path: Path
     fetched: asyncio.Task[None]
@@ -40,9 +44,11 @@ class _Copy:
 
 
 class S3Store:
+    """A `Store` in an S3-compatible bucket. `local` is the folder for scratch files and downloads."""
+
     def __init__(self, config: StoreConfig, local: Path) -> None:
         keys = [os.environ.get(name, "").strip() for name in (config.access_key_env, config.secret_key_env)]
-        if not all(keys):  # boto3 would go on to ask the network for some.
+        if not all(keys):  # Without keys, boto3 would look for credentials on the network.
             raise ConfigError(f"The S3 store needs {config.access_key_env} and {config.secret_key_env} to be set.")
         self._client = boto3.session.Session(*keys).client(
             "s3",
@@ -67,7 +73,7 @@ class S3Store:
         self._prefix = f"{config.prefix.strip('/')}/".lstrip("/")
         self._local = FolderStore(local)
         self._scratch = local / SCRATCH
-        self._copies: dict[str, _Copy] = {}
+        self._copies: dict[str, _LocalCopy] = {}
 
     def __str__(self) -> str:
         return f"s3://{self._bucket}/{self._prefix}"
@@ -76,7 +82,9 @@ class S3Store:
         return self._local.scratch()
 
     async def put(self, key: str, file: Path) -> None:
-        await self._do("write to", self._client.upload_file, str(file), self._bucket, self._prefix + key, Config=_PARTS)
+        await self._call(
+            "write to", self._client.upload_file, str(file), self._bucket, self._prefix + key, Config=_TRANSFER
+        )
         file.unlink()
 
     @asynccontextmanager
@@ -93,13 +101,13 @@ class S3Store:
         finally:
             copy.users -= 1
             if copy.fetched.done() and copy.fetched.exception():
-                self._forget(key, copy)
+                self._evict(key, copy)
             elif not copy.users:
-                kept = LINGER if key.startswith((Area.ORIGINALS, Area.WORKING)) else 0
-                copy.expiry = asyncio.get_running_loop().call_later(kept, self._forget, key, copy)
-                # A backup reads every file once, and must not fill the disk with them.
-                for idle in [other for other, held in self._copies.items() if not held.users][:-3]:
-                    self._forget(idle, self._copies[idle])
+                keep_for = CACHE_SECONDS if key.startswith((Area.ORIGINALS, Area.WORKING)) else 0
+                copy.expiry = asyncio.get_running_loop().call_later(keep_for, self._evict, key, copy)
+                # Keep at most three idle copies: a backup reads every file once, and must not fill the disk.
+                for idle in [other for other, cached in self._copies.items() if not cached.users][:-3]:
+                    self._evict(idle, self._copies[idle])
 
     async def has(self, key: str) -> bool:
         return await self._modified(key) is not None
@@ -107,7 +115,7 @@ class S3Store:
     async def bundles(self) -> AsyncIterator[tuple[UUID, list[str]]]:
         found: dict[UUID, list[str]] = {}
         for area in Area:
-            for entry in await self._do("list", self._listed, "list_objects_v2", f"{area}/", "Contents"):
+            for entry in await self._call("list", self._list, "list_objects_v2", f"{area}/", "Contents"):
                 with suppress(ValueError):
                     key = entry["Key"].removeprefix(self._prefix)
                     found.setdefault(UUID(key.split("/")[1]), []).append(key)
@@ -118,73 +126,79 @@ class S3Store:
         modified = await self._modified(key)
         if modified is None or modified >= time.time() - older_than:
             return False
-        await self._do("clean", self._remove, key)
+        await self._call("clean", self._remove, key)
         return True
 
     async def erase(self, bundle_id: UUID) -> None:
         for area in Area:
-            await self._do("erase from", self._remove, f"{area}/{bundle_id}/")
-        await self._do("erase from", self._abort_uploads, lambda upload: str(bundle_id) in upload["Key"])
-        for copy in self._scratch.glob(f"*/*{bundle_id}*"):  # Other processes' too.
+            await self._call("erase from", self._remove, f"{area}/{bundle_id}/")
+        await self._call("erase from", self._abort_uploads, lambda upload: str(bundle_id) in upload["Key"])
+        for copy in self._scratch.glob(f"*/*{bundle_id}*"):  # This includes other processes' downloads.
             with suppress(OSError):
                 copy.unlink()
 
     async def clear_scratch(self) -> None:
         await self._local.clear_scratch()
-        await self._do("clean", self._abort_uploads, lambda u: u["Initiated"].timestamp() < time.time() - _ABANDONED)
+        await self._call(
+            "clean", self._abort_uploads, lambda u: u["Initiated"].timestamp() < time.time() - _ABANDONED_AFTER
+        )
 
     async def check_writable(self) -> None:
         await self._local.check_writable()
         probe = {"Bucket": self._bucket, "Key": f"{self._prefix}probes/{uuid4()}"}
-        put = await self._do("write to", self._client.put_object, **probe, Body=b"probe")
+        put = await self._call("write to", self._client.put_object, **probe, Body=b"probe")
         version = {"VersionId": put["VersionId"]} if put.get("VersionId") else {}
-        await self._do("write to", self._client.delete_object, **probe, **version)
+        await self._call("write to", self._client.delete_object, **probe, **version)
 
     def close(self) -> None:
         for key, copy in list(self._copies.items()):
-            self._forget(key, copy)
+            self._evict(key, copy)
 
-    def _fetch(self, key: str) -> _Copy:
+    def _fetch(self, key: str) -> _LocalCopy:
+        """Start downloading a file, and add it to the cache."""
         folder = ExitStack()
         path = folder.enter_context(self.scratch()) / key.replace("/", "-")
         where = (self._bucket, self._prefix + key, str(path))
-        fetching = self._do(f"read {key} from", self._client.download_file, *where, Config=_PARTS)
-        return self._copies.setdefault(key, _Copy(folder, path, asyncio.create_task(fetching)))
+        fetching = self._call(f"read {key} from", self._client.download_file, *where, Config=_TRANSFER)
+        return self._copies.setdefault(key, _LocalCopy(folder, path, asyncio.create_task(fetching)))
 
-    def _forget(self, key: str, copy: _Copy) -> None:
+    def _evict(self, key: str, copy: _LocalCopy) -> None:
         if self._copies.get(key) is copy:
             del self._copies[key]
         copy.folder.close()
 
     async def _modified(self, key: str) -> float | None:
-        # A HEAD's 404 would not tell a missing file from a missing bucket.
-        found = await self._do(f"read {key} from", self._listed, "list_objects_v2", key, "Contents")
+        """Return a file's modification time, or None if it does not exist."""
+        # Use a listing: a HEAD request's 404 would not distinguish a missing file from a missing bucket.
+        found = await self._call(f"read {key} from", self._list, "list_objects_v2", key, "Contents")
         return next((entry["LastModified"].timestamp() for entry in found if entry["Key"] == self._prefix + key), None)
 
     def _remove(self, prefix: str) -> None:
-        """Every version: in a bucket that keeps them, a plain delete would only hide the file."""
-        for entry in self._listed("list_object_versions", prefix, "Versions", "DeleteMarkers"):
+        """Delete every version under a prefix. In a versioned bucket, a plain delete would only hide the file."""
+        for entry in self._list("list_object_versions", prefix, "Versions", "DeleteMarkers"):
             self._client.delete_object(Bucket=self._bucket, Key=entry["Key"], VersionId=entry["VersionId"])
 
-    def _abort_uploads(self, chosen: Callable[[dict[str, Any]], bool]) -> None:
-        # MinIO takes a prefix here for one whole key, so all are listed.
+    def _abort_uploads(self, should_abort: Callable[[dict[str, Any]], bool]) -> None:
+        # MinIO treats a prefix here as a whole key, so list all uploads and filter them.
         pages = self._client.get_paginator("list_multipart_uploads").paginate(Bucket=self._bucket)
-        ours = tuple(f"{self._prefix}{area}/" for area in Area)
+        our_prefixes = tuple(f"{self._prefix}{area}/" for area in Area)
         for upload in (upload for page in pages for upload in page.get("Uploads", ())):
-            if upload["Key"].startswith(ours) and chosen(upload):
+            if upload["Key"].startswith(our_prefixes) and should_abort(upload):
                 self._client.abort_multipart_upload(Bucket=self._bucket, Key=upload["Key"], UploadId=upload["UploadId"])
 
-    def _listed(self, operation: str, prefix: str, *lists: str) -> list[dict[str, Any]]:
+    def _list(self, operation: str, prefix: str, *fields: str) -> list[dict[str, Any]]:
+        """Run a paginated listing, and return the entries in the named fields of every page."""
         pages: Iterator[dict[str, Any]] = self._client.get_paginator(operation).paginate(
             Bucket=self._bucket, Prefix=self._prefix + prefix
         )
-        return [entry for page in pages for name in lists for entry in page.get(name, ())]
+        return [entry for page in pages for name in fields for entry in page.get(name, ())]
 
-    async def _do(self, action: str, work: Callable[..., T], *args: Any, **options: Any) -> T:
+    async def _call(self, action: str, work: Callable[..., T], *args: Any, **options: Any) -> T:
+        """Run a blocking S3 call in a thread, and turn its failure into a `StoreError` that names the action."""
         try:
             return await asyncio.to_thread(work, *args, **options)
         except (Boto3Error, BotoCoreError, ClientError, OSError) as error:
             cause = error.__context__ if isinstance(error.__context__, ClientError) else error
-            said = cause.response["Error"].get("Message") if isinstance(cause, ClientError) else None
-            said = said or getattr(error, "strerror", None) or str(error).partition(":")[0]
-            raise StoreError(f"cannot {action} the store at {self}: {str(said).rstrip('.')}") from error
+            message = cause.response["Error"].get("Message") if isinstance(cause, ClientError) else None
+            message = message or getattr(error, "strerror", None) or str(error).partition(":")[0]
+            raise StoreError(f"cannot {action} the store at {self}: {str(message).rstrip('.')}") from error

@@ -1,4 +1,7 @@
-"""Local folders for files on their way in or out. Each is locked while in use, so a dead process's can be told."""
+"""Local temporary folders and atomic file writes.
+
+A scratch folder is locked while it is in use, so that one left by a dead process can be recognized.
+"""
 
 import fcntl
 import os
@@ -10,34 +13,36 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-_MAKING = 5  # Seconds within which a new folder may not have been locked yet.
-_IN_USE = ".in-use"
+_LOCK_GRACE = 5  # Seconds within which a new folder may not have been locked yet.
+_LOCK_FILE = ".in-use"
 
 
 @contextmanager
 def scratch_in(root: Path) -> Iterator[Path]:
-    # A file, since on NFS a folder's lock is not seen by other machines.
+    """Yield a new temporary folder under `root`, locked until the block ends and then removed."""
+    # Lock a file, because on NFS other machines do not see a lock on a folder.
     with (
         tempfile.TemporaryDirectory(dir=root, ignore_cleanup_errors=True) as name,
-        Path(name, _IN_USE).open("w") as mark,
+        Path(name, _LOCK_FILE).open("w") as lock_file,
     ):
         with suppress(OSError):
-            fcntl.flock(mark, fcntl.LOCK_EX)
+            fcntl.flock(lock_file, fcntl.LOCK_EX)
         yield Path(name)
 
 
 def clear_abandoned(root: Path) -> None:
+    """Remove the scratch folders under `root` that no process has locked."""
     for folder in root.glob("*"):
         with suppress(OSError):  # It is in use, or has just gone, or cannot be locked.
-            if folder.stat().st_mtime < time.time() - _MAKING:
-                with (folder / _IN_USE).open("a") as mark:
-                    fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if folder.stat().st_mtime < time.time() - _LOCK_GRACE:
+                with (folder / _LOCK_FILE).open("a") as lock_file:
+                    fcntl.flock(lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """A path to write, which takes the target's place only if the block ends well."""
+    """Yield a temporary path to write, which atomically replaces `target` if the block raises no exception."""
     partial = target.with_name(f".paperbook-{uuid4()}.part")
     try:
         yield partial
@@ -47,7 +52,7 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def clear_partials(folder: Path) -> None:
-    """What `replacing` was writing there when its process was killed."""
+    """Remove temporary files, over an hour old, that `replacing` left in a folder when its process was killed."""
     for partial in folder.glob(".paperbook-*.part"):
         with suppress(OSError):
             if partial.stat().st_mtime < time.time() - 3600:
@@ -55,6 +60,7 @@ def clear_partials(folder: Path) -> None:
 
 
 def sync(path: Path) -> None:
+    """Flush a file or a folder to disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

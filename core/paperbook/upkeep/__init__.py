@@ -1,1 +1,1 @@
-"""Looking after an install: checking it, backing it up and restoring it."""
+"""Maintaining an install: health checks, backup and restore, file verification and job administration."""

@@ -1,6 +1,6 @@
-"""A backup's format: a ZIP of each table in Postgres's COPY text, the stored files, and a manifest.
+"""The backup format: a ZIP holding each table as Postgres COPY text, the stored files, and a manifest.
 
-The ZIP's comment is the SHA-256 of every byte before it, so any damage is found before anything is restored.
+The ZIP's comment ends in the SHA-256 of every byte before it, so any damage is found before anything is restored.
 """
 
 import hashlib
@@ -17,34 +17,37 @@ from paperbook.storage.scratch import clear_partials, replacing, sync
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
-_SEAL = b"paperbook backup, sha256 "
-_DIGITS = 64
+_COMMENT_PREFIX = b"paperbook backup, sha256 "
+_DIGEST_LENGTH = 64
 
 
 class Manifest(BaseModel):
+    """A backup's table of contents, and the versions of Paperbook and of the schema that it came from."""
+
     format: int = FORMAT
     paperbook: str
     revision: str
     taken_at: datetime
     plugin_steps: dict[str, list[str]]
     tables: dict[str, list[str]]
-    """Each with its columns, in an order in which they can be loaded."""
+    """Each table's columns, with the tables in an order in which they can be loaded."""
     files: list[str] = []
     missing: list[str] = []
-    """Files that the rows name, and that were already lost or damaged in the store."""
+    """The keys of files that rows refer to, but that were already lost or damaged in the store."""
 
 
 @contextmanager
 def writing(file: Path) -> Iterator[zipfile.ZipFile]:
+    """Yield a new ZIP to fill. If the block succeeds, add its checksum and atomically replace `file` with it."""
     clear_partials(file.absolute().parent)
     with replacing(file) as partial:
         partial.touch(mode=0o600)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-            archive.comment = _SEAL + b"0" * _DIGITS
+            archive.comment = _COMMENT_PREFIX + b"0" * _DIGEST_LENGTH
             yield archive
         digest = _digest(partial)
         with partial.open("r+b") as stream:
-            stream.seek(-_DIGITS, 2)
+            stream.seek(-_DIGEST_LENGTH, 2)
             stream.write(digest)
         sync(partial)
     sync(file.absolute().parent)
@@ -56,6 +59,7 @@ def add_manifest(archive: zipfile.ZipFile, manifest: Manifest) -> None:
 
 @contextmanager
 def reading(file: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
+    """Verify a backup's checksum and format, and yield its ZIP and manifest. Raises `InputError` if it is invalid."""
     try:
         archive = zipfile.ZipFile(file)
     except OSError as error:
@@ -63,7 +67,7 @@ def reading(file: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
     except (zipfile.BadZipFile, ValueError, NotImplementedError) as error:
         raise InputError(f"{file} is cut short, damaged, or not a Paperbook backup. Nothing was restored.") from error
     with archive:
-        if archive.comment != _SEAL + _digest(file):
+        if archive.comment != _COMMENT_PREFIX + _digest(file):
             raise InputError(
                 f"{file} does not match its checksum: it is damaged, or not a backup. Nothing was restored."
             )
@@ -77,9 +81,10 @@ def reading(file: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
 
 
 def _digest(file: Path) -> bytes:
-    digest, left = hashlib.sha256(), file.stat().st_size - _DIGITS
+    """Return the hexadecimal SHA-256 of a file, excluding the digest at its end."""
+    digest, remaining = hashlib.sha256(), file.stat().st_size - _DIGEST_LENGTH
     with file.open("rb") as stream:
-        while left > 0 and (chunk := stream.read(min(left, 1 << 20))):
+        while remaining > 0 and (chunk := stream.read(min(remaining, 1 << 20))):
             digest.update(chunk)
-            left -= len(chunk)
+            remaining -= len(chunk)
     return digest.hexdigest().encode()

@@ -1,7 +1,7 @@
 """Taking a backup while workers run.
 
-The rows come from one snapshot. Files never change, and are stored before a row names them, so all that is needed is
-that none is removed meanwhile.
+The rows come from one snapshot. Files never change, and are stored before any row refers to them, so the backup only
+has to keep them from being removed while it runs.
 """
 
 import asyncio
@@ -21,8 +21,8 @@ from paperbook.upkeep import archive
 from paperbook.upkeep.archive import Manifest
 from paperbook.upkeep.verify import damage_of
 
-# What belongs to running processes, and what the manifest holds.
-LEFT_OUT = NOT_BACKED_UP | {"workers", "leg_tickets", "password_tries", "alembic_version", "plugin_steps"}
+# Tables that hold only the state of running processes, or whose content is in the manifest.
+EXCLUDED_TABLES = NOT_BACKED_UP | {"workers", "leg_tickets", "password_tries", "alembic_version", "plugin_steps"}
 
 _TABLES = """
 SELECT c.relname AS name,
@@ -33,42 +33,53 @@ SELECT c.relname AS name,
              WHERE conrelid = c.oid AND confrelid <> c.oid) AS needs
 FROM pg_class c WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace ORDER BY relname
 """
-PLAIN_TEXT = "SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3; SET client_encoding = UTF8"
-"""So that two servers with other settings read a value alike."""
+PORTABLE_FORMATS = (
+    "SET DateStyle = ISO; SET IntervalStyle = postgres; SET extra_float_digits = 3; SET client_encoding = UTF8"
+)
+"""Fixes the text format of values, so that servers with different settings write and read them alike."""
 NO_TIME_LIMITS = "SET lock_timeout = 0; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0"
 
 
 async def backup(conninfo: str, store: Store, file: Path) -> Manifest:
+    """Write the database and the stored files to `file`, and return the manifest.
+
+    Lost or damaged files are listed in the manifest's `missing`. Such a backup never replaces an existing file.
+    """
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name the file to write.")
     async with await connect(conninfo) as conn:
-        await conn.execute(f"{PLAIN_TEXT}; {NO_TIME_LIMITS}; SET idle_session_timeout = 0")
+        await conn.execute(f"{PORTABLE_FORMATS}; {NO_TIME_LIMITS}; SET idle_session_timeout = 0")
         await conn.execute("SELECT pg_advisory_lock(%s)", [files.BACKUP_LOCK])
         for firm_id in (await matters.firms(conn)).values():
             await audit.record(conn, "backup", firm_id=firm_id)
         try:
-            with archive.writing(file) as whole:
-                manifest, keys = await _copy_rows(conn, whole)
+            with archive.writing(file) as zip_file:
+                manifest, keys = await _copy_rows(conn, zip_file)
                 for key in sorted(keys):
-                    (manifest.files if await _copy_file(store, key, whole) else manifest.missing).append(key)
+                    if await _copy_file(store, key, zip_file):
+                        manifest.files.append(key)
+                    else:
+                        manifest.missing.append(key)
                 if manifest.missing:
-                    await conn.execute("SELECT")  # If the lock has gone with its connection, the store is not at fault.
+                    # Raises if the connection, and so the lock, was lost: the store is then not at fault.
+                    await conn.execute("SELECT")
                 if manifest.missing and file.exists():
                     raise StoreError(
                         f"The store at {store} lacks {len(manifest.missing)} of {len(keys)} files, so {file} was not "
                         "replaced. Run `paperbook verify`, or name a new file."
                     )
-                archive.add_manifest(whole, manifest)
+                archive.add_manifest(zip_file, manifest)
         except OSError as error:
             raise InputError(f"Cannot write {file}: {error.strerror}.") from error
     return manifest
 
 
-async def _copy_rows(conn: Connection, whole: zipfile.ZipFile) -> tuple[Manifest, set[str]]:
+async def _copy_rows(conn: Connection, zip_file: zipfile.ZipFile) -> tuple[Manifest, set[str]]:
+    """Write every table from one snapshot. Returns the manifest, and the keys of the files that rows refer to."""
     async with conn.transaction():
         await conn.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        found = {table.name: table for table in await fetch_all(conn, _TABLES)}
-        order = TopologicalSorter({name: table.needs for name, table in found.items()}).static_order()
+        tables = {table.name: table for table in await fetch_all(conn, _TABLES)}
+        order = TopologicalSorter({name: table.needs for name, table in tables.items()}).static_order()
         steps = "SELECT plugin, array_agg(statement ORDER BY step) FROM plugin_steps GROUP BY plugin"
         head = await fetch_one(conn, "SELECT version_num, now() FROM alembic_version")
         manifest = Manifest(
@@ -76,28 +87,30 @@ async def _copy_rows(conn: Connection, whole: zipfile.ZipFile) -> tuple[Manifest
             revision=head.version_num,
             taken_at=head.now,
             plugin_steps=dict(await fetch_all(conn, steps)),
-            tables={name: found[name].columns for name in order if name not in LEFT_OUT},
+            tables={name: tables[name].columns for name in order if name not in EXCLUDED_TABLES},
         )
         for name, columns in manifest.tables.items():
-            changed = BACKED_UP_AS.get(name, {})
-            values = [sql.SQL(changed[column]) if column in changed else sql.Identifier(column) for column in columns]
+            overrides = BACKED_UP_AS.get(name, {})
+            values = [
+                sql.SQL(overrides[column]) if column in overrides else sql.Identifier(column) for column in columns
+            ]
             query = sql.SQL("COPY (SELECT {} FROM {}) TO STDOUT").format(
                 sql.SQL(", ").join(values), sql.Identifier(name)
             )
-            with whole.open(f"tables/{name}", "w", force_zip64=True) as entry:
+            with zip_file.open(f"tables/{name}", "w", force_zip64=True) as entry:
                 async with conn.cursor().copy(query) as rows:
                     async for row in rows:
                         entry.write(row)
         return manifest, await files.named(conn)
 
 
-async def _copy_file(store: Store, key: str, whole: zipfile.ZipFile) -> bool:
-    """One lost file must not cost the firm its backup of all the others."""
+async def _copy_file(store: Store, key: str, zip_file: zipfile.ZipFile) -> bool:
+    """Add a stored file to the ZIP. Returns False if it is lost or damaged, so that the rest is still backed up."""
     try:
         async with store.local(key) as path:
             if await damage_of(key, path):
                 return False
-            await asyncio.to_thread(whole.write, path, f"files/{key}", zipfile.ZIP_STORED)
+            await asyncio.to_thread(zip_file.write, path, f"files/{key}", zipfile.ZIP_STORED)
     except StoreError:
         if await store.has(key):
             raise

@@ -1,4 +1,4 @@
-"""Checking an install, part by part. A part that fails stops only the checks that need it."""
+"""The checks that `paperbook doctor` runs. A failed check skips only the checks that depend on it."""
 
 import asyncio
 import shutil
@@ -27,19 +27,22 @@ from paperbook.extract.languages import hindi_data
 from paperbook.jobs import workers
 from paperbook.pdf.children import Children
 
-LOW_DISK, NO_DISK = 5 * 10**9, 5 * 10**8
+DISK_WARN_BYTES, DISK_FAIL_BYTES = 5 * 10**9, 5 * 10**8
+"""Free bytes below which the disk check warns, and below which it fails."""
 _SAMPLE = "NOTICE TO QUIT\nDated 4 March 2025\nThe tenant is required to leave Plot 14 within thirty days."
 
 
 class Finding(NamedTuple):
+    """The result of one check, with advice on how to fix any problem."""
+
     check: str
     result: Literal["ok", "warning", "failed"]
     detail: str
     remedy: str | None = None
 
 
-async def examine(*, clerk_only: bool) -> AsyncIterator[Finding]:
-    """With `clerk_only`, just what an isolated clerk's machine has."""
+async def run_checks(*, clerk_only: bool) -> AsyncIterator[Finding]:
+    """Run the checks, and yield each finding. With `clerk_only`, check only the config, plugins and models."""
     file, home = config.config_file(), config.home()
     try:
         settings = config.load(file)
@@ -55,18 +58,18 @@ async def examine(*, clerk_only: bool) -> AsyncIterator[Finding]:
     except PaperbookError as error:
         yield Finding("plugins", "failed", str(error), "Mend it, or list it under [plugins] disabled.")
     if not clerk_only:
-        newest: list[str] = []
-        async for finding in _database(home, settings, newest):
+        recent_keys: list[str] = []
+        async for finding in _check_database(home, settings, recent_keys):
             yield finding
-        yield await _store(home, settings, newest)
-        yield _disk(home)
-        yield await _ocr()
+        yield await _check_store(home, settings, recent_keys)
+        yield _check_disk(home)
+        yield await _check_ocr()
     for link in chain:
-        yield await _leg(link, settings)
+        yield await _check_leg(link, settings)
 
 
-async def _database(home: Path, settings: Config, newest: list[str]) -> AsyncIterator[Finding]:
-    """It adds the latest uploads' keys to `newest`."""
+async def _check_database(home: Path, settings: Config, recent_keys: list[str]) -> AsyncIterator[Finding]:
+    """Check the database, notifications and workers. Appends the latest uploads' keys to `recent_keys`."""
     with ExitStack() as stack:
         try:
             conninfo, private = stack.enter_context(app.server(home))
@@ -92,20 +95,20 @@ async def _database(home: Path, settings: Config, newest: list[str]) -> AsyncIte
                 major = conn.info.server_version // 10_000
                 alive = await workers.alive(conn, settings.worker.stalled_after)
                 uploads = await fetch_all(conn, "SELECT working_key FROM bundles ORDER BY created_at DESC LIMIT 5")
-                newest += [row.working_key for row in uploads]
+                recent_keys += [row.working_key for row in uploads]
         except psycopg.Error as error:
             yield Finding("database", "failed", for_status(error), "Connect as the role that owns the database.")
             return
-    said = f"{'the private ' if private else ''}Postgres {major}, with this version's schema"
+    detail = f"{'the private ' if private else ''}Postgres {major}, with this version's schema"
     if private and max(binaries.installed()) > major:
         remedy = f"Keep Postgres {major} installed, or move to the newer one by a backup and a restore."
-        yield Finding("database", "warning", f"{said}; a newer Postgres is installed", remedy)
+        yield Finding("database", "warning", f"{detail}; a newer Postgres is installed", remedy)
     elif role.rolsuper and not private:
         yield Finding(
-            "database", "warning", f"{said}; the role is a superuser", "Use a role that only owns the database."
+            "database", "warning", f"{detail}; the role is a superuser", "Use a role that only owns the database."
         )
     else:
-        yield Finding("database", "ok", said)
+        yield Finding("database", "ok", detail)
     if not alive.workers:
         yield Finding("workers", "warning", "none is alive", "Start `paperbook serve` or `paperbook worker`.")
     elif settings.clerks.isolated and not alive.isolated_clerks:
@@ -114,13 +117,14 @@ async def _database(home: Path, settings: Config, newest: list[str]) -> AsyncIte
         yield Finding("workers", "ok", f"{alive.workers} alive, and {alive.isolated_clerks} isolated clerks")
 
 
-async def _store(home: Path, settings: Config, newest: list[str]) -> Finding:
+async def _check_store(home: Path, settings: Config, recent_keys: list[str]) -> Finding:
+    """Check that the store can be written and erased, and that it has the latest uploads."""
     s3 = settings.store.kind == "s3"
     try:
         store = app.store_in(home, settings.store)
         await store.check_writable()
         await store.erase(uuid4())
-        if not all([await store.has(key) for key in newest]):
+        if not all([await store.has(key) for key in recent_keys]):
             remedy = "To change [store], take a backup with the old one and restore it. Or run `paperbook verify`."
             return Finding("store", "failed", f"{store} lacks files that the database names", remedy)
     except PaperbookError as error:
@@ -129,17 +133,20 @@ async def _store(home: Path, settings: Config, newest: list[str]) -> Finding:
     return Finding("store", "ok", f"{store} took a write")
 
 
-def _disk(home: Path) -> Finding:
+def _check_disk(home: Path) -> Finding:
     free = shutil.disk_usage(next(folder for folder in (home, *home.parents) if folder.exists())).free
-    said = f"{free / 1e9:.1f} GB free at {home}"
-    if free >= LOW_DISK:
-        return Finding("disk", "ok", said)
+    detail = f"{free / 1e9:.1f} GB free at {home}"
+    if free >= DISK_WARN_BYTES:
+        return Finding("disk", "ok", detail)
     return Finding(
-        "disk", "failed" if free < NO_DISK else "warning", said, "A bundle needs three times its size. Free some."
+        "disk",
+        "failed" if free < DISK_FAIL_BYTES else "warning",
+        detail,
+        "A bundle needs three times its size. Free some.",
     )
 
 
-async def _ocr() -> Finding:
+async def _check_ocr() -> Finding:
     children = Children(1)
     try:
         await children.call(in_child.check_ocr, bool(hindi_data()), deadline=60)
@@ -152,11 +159,11 @@ async def _ocr() -> Finding:
     return Finding("ocr", "warning", "English only", "For Hindi pages, on Debian: apt-get install tesseract-ocr-hin")
 
 
-async def _leg(link: Link, settings: Config) -> Finding:
-    """One real step, on three invented lines."""
+async def _check_leg(link: Link, settings: Config) -> Finding:
+    """Check a leg by having it classify a short fictional document."""
     name, deadline = f"leg {link.leg.alias}", settings.models.leg_timeout
-    if lack := link.reader.lacks():
-        return Finding(name, "failed", lack, "Set it in the environment of every worker.")
+    if problem := link.reader.lacks():
+        return Finding(name, "failed", problem, "Set it in the environment of every worker.")
     ids = {"run_id": uuid4(), "bundle_id": uuid4(), "generation": 1, "ordinal": 0, "label": None, "fence_key": "doctor"}
     envelope = Envelope.model_validate(ids | {"first_page": 1, "last_page": 1})
     try:
@@ -171,9 +178,9 @@ async def _leg(link: Link, settings: Config) -> Finding:
             name, "failed", f"no answer within {deadline:g} s", "Use a faster model, or raise models.leg_timeout."
         )
     except Exception as error:
-        said = str(error) if isinstance(error, ReaderError) else for_status(error)
+        detail = str(error) if isinstance(error, ReaderError) else for_status(error)
         return Finding(
-            name, "failed", said, "Check its base_url, model and key, and that the server takes JSON schemas."
+            name, "failed", detail, "Check its base_url, model and key, and that the server takes JSON schemas."
         )
     finally:
         await link.reader.close()

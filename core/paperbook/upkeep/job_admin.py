@@ -1,4 +1,4 @@
-"""Looking at the jobs, and retrying or cancelling one."""
+"""Listing jobs, and retrying or cancelling one."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -15,7 +15,9 @@ from paperbook.settle.bundle import Settler
 _JOBS = f"SELECT jobs.*, n.reason FROM {sql.ALL_JOBS} LEFT JOIN job_notes n ON n.job_id = jobs.id"
 
 
-class Listed(NamedTuple):
+class ListedJob(NamedTuple):
+    """A job as `paperbook jobs` shows it. `reason` says why it is waiting or has failed."""
+
     id: int
     kind: str
     state: str
@@ -24,35 +26,39 @@ class Listed(NamedTuple):
     reason: str | None
 
 
-async def listing(pool: Pool, stalled_after: float) -> list[Listed]:
-    """Every job that has not succeeded, with the reason why it is waiting or has failed."""
+async def listing(pool: Pool, stalled_after: float) -> list[ListedJob]:
+    """Return every job that has not succeeded, with the reason why it is waiting or has failed."""
     async with pool.connection() as conn:
         served = await workers.served_queues(conn, stalled_after)
         rows = await fetch_all(conn, f"{_JOBS} WHERE state <> 'succeeded' ORDER BY id")
     return [
-        Listed(
+        ListedJob(
             row.id,
             row.kind,
             row.state,
             row.bundle_id,
             row.attempts,
-            _unserved(row.queue, served) if row.state == "waiting" and row.queue not in served else row.reason,
+            _why_unserved(row.queue, served) if row.state == "waiting" and row.queue not in served else row.reason,
         )
         for row in rows
     ]
 
 
-def _unserved(queue: str, served: set[str]) -> str:
+def _why_unserved(queue: str, served: set[str]) -> str:
+    """Explain why no live process takes jobs from this queue."""
     if served and queue.startswith("plugin."):
         return f"plugin {queue.removeprefix('plugin.')} is not enabled in any live worker"
     return "no isolated clerk is alive" if served and queue == CLERK.queue else "no worker is alive"
 
 
 async def cancel(pool: Pool, handlers: Mapping[str, Handler], job_id: int) -> None:
-    """What it had yet to deliver is refused. If it is running, its worker stops it at its next heartbeat."""
+    """Cancel a waiting or running job, and run its `on_failure` handler, which refuses its undelivered steps.
+
+    If the job is running, its worker stops it at the next heartbeat.
+    """
     async with pool.connection() as conn, conn.transaction():
         await conn.execute(sql.LOCK_JOB, [job_id])
-        job = await _job(conn, job_id)
+        job = await _require_job(conn, job_id)
         if job.state not in ("waiting", "running"):
             raise ConflictError(f"Job {job_id} has ended already.")
         await _audit(conn, "cancel job", job)
@@ -67,8 +73,9 @@ async def cancel(pool: Pool, handlers: Mapping[str, Handler], job_id: int) -> No
 
 
 async def retry(settler: Settler, job_id: int) -> None:
+    """Run a job again now. Raises `ConflictError` if it is running, or if its work has been superseded."""
     async with settler.pool.connection() as conn:
-        job = await _job(conn, job_id)
+        job = await _require_job(conn, job_id)
     if job.state == "running":
         raise ConflictError(f"Job {job_id} is running.")
     if job.state == "waiting" or job.kind not in (CARVE.name, CLERK.name):
@@ -76,7 +83,8 @@ async def retry(settler: Settler, job_id: int) -> None:
             await _audit(conn, "retry job", job)
             await attempts.start_over(conn, job_id)
         return
-    # Its refusals stand, as every first outcome does. So the work is done again as a new run, with a new job.
+    # A failed carve or clerk has already delivered refusals, and a step's first outcome is final. So the work is redone
+    # as a new run, with a new job.
     bundle_id = UUID(job.args["bundle_id"])
     async with settler.settling(bundle_id) as conn:
         bundle = await bundles.require(conn, bundle_id)
@@ -95,7 +103,7 @@ async def _audit(conn: Connection, action: str, job: Any) -> None:
         await audit.record(conn, action, f"{job.kind} {job.id}", bundle_id=UUID(bundle_id))
 
 
-async def _job(conn: Connection, job_id: int) -> Any:
+async def _require_job(conn: Connection, job_id: int) -> Any:
     if job := await fetch_one(conn, f"{_JOBS} WHERE id = %s", [job_id]):
         return job
     raise NotFoundError(f"There is no job {job_id}. `paperbook jobs` lists them.")

@@ -19,13 +19,15 @@ _REMEDIES = {
 
 
 class Fault(NamedTuple):
+    """A stored file that is "missing", "damaged" or "unreadable", with advice on how to fix it."""
+
     key: str
     fault: str
     remedy: str
 
 
 async def verify(pool: Pool, store: Store) -> tuple[int, list[Fault]]:
-    """How many files there should be, and those that are missing or damaged."""
+    """Check every file that a row refers to. Returns how many there are, and the faults found."""
     async with pool.connection() as conn:
         keys = await files.named(conn)
     faults = []
@@ -33,7 +35,8 @@ async def verify(pool: Pool, store: Store) -> tuple[int, list[Fault]]:
         if fault := await _fault_of(store, key):
             area, bundle_id, _ = key.split("/")
             async with pool.connection() as conn:
-                if key in await files.named(conn, UUID(bundle_id)):  # Or it was deleted or superseded meanwhile.
+                # Skip it if it was deleted or superseded during the check.
+                if key in await files.named(conn, UUID(bundle_id)):
                     faults.append(Fault(key, fault, _REMEDIES[Area(area)]))
     return len(keys), faults
 
@@ -49,6 +52,7 @@ async def _fault_of(store: Store, key: str) -> str | None:
 
 
 async def damage_of(key: str, path: Path) -> str | None:
+    """Return "damaged" or "unreadable", or None if the file matches the checksum in its key."""
     try:
         return None if await asyncio.to_thread(sha256_of, path) == files.checksum(key) else "damaged"
     except OSError:

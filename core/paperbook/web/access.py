@@ -1,8 +1,8 @@
-"""Who may see what. Every route is a `GuardedRoute` one, and nothing else decides.
+"""Authentication and authorization. Every route is a `GuardedRoute`, and access is decided nowhere else.
 
-A route's path says what it needs. It is closed unless it is in `OPEN`; one under `admin` is for administrators, and
-one under `clerks` for isolated clerks;
-and each id in it must be within the caller's reach. What is out of reach looks just like what does not exist.
+A route's path determines what it requires. It needs a signed-in caller unless it is in `OPEN`. Paths under `admin` are
+for administrators, and those under `clerks` for isolated clerks. Each id in the path must refer to something that the
+caller may see. If it does not, the response is the same as for an id that does not exist.
 """
 
 import hmac
@@ -28,13 +28,13 @@ from paperbook.web.state import DesksDep, state_of
 OPEN = frozenset(
     {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", f"{CLERKS}/drops/{{rest:path}}"}
 )
-"""The last two carry their own authority: a secret, and a signature."""
+"""The paths that need no sign-in. The last two are authorized by their URLs: by a secret, and by a signature."""
 SESSION_COOKIE = "paperbook_session"
-LONGEST_BODY = 1 << 20
-"""For all but the routes that read their own body as it comes."""
+MAX_BODY_BYTES = 1 << 20
+"""The limit on a request's body, except in routes that stream the body themselves."""
 
 _OF_FIRM = "firm_id = %(firm)s"
-_REACH = {
+_ACCESS_CHECKS = {
     "matter_id": "SELECT FROM matters WHERE id = %(id)s AND id = ANY(%(matters)s)",
     "bundle_id": "SELECT FROM bundles WHERE id = %(id)s AND matter_id = ANY(%(matters)s)",
     "person_id": f"SELECT FROM people WHERE id = %(id)s AND {_OF_FIRM}",
@@ -42,15 +42,19 @@ _REACH = {
     "job_id": f"""SELECT FROM {ALL_JOBS} JOIN bundles b ON b.id::text = jobs.bundle_id
                   WHERE jobs.id = %(id)s AND {_OF_FIRM}""",
 }
-_WITHIN_A_BUNDLE = frozenset({"ordinal", "number", "plugin"})
+"""For each path parameter, a query that returns a row only if the caller may see that object."""
+_BUNDLE_SCOPED_PARAMS = frozenset({"ordinal", "number", "plugin"})
+"""Path parameters that need no check of their own, because the check on `bundle_id` covers them."""
 
 
 @dataclass(frozen=True)
 class Caller:
+    """The signed-in person who is making a request."""
+
     person: Person
     credential: Credential
     matter_ids: list[UUID]
-    """Those of which they are a member. A route that lists anything lists from these."""
+    """The matters that the person belongs to. A route that lists anything must list only from these."""
     csrf: str
 
 
@@ -77,56 +81,74 @@ async def _desk(request: Request, desks: DesksDep, who: CurrentCaller) -> AsyncI
 
 
 CallerDesk = Annotated[PluginDesk, Depends(_desk)]
-"""It reaches only the caller's matters, and lasts until the response has been sent."""
+"""A `Desk` that can open only the caller's matters, and that stays open until the response has been sent."""
 
 
 def address(request: Request) -> str:
+    """Return the client's IP address, or "" if it is unknown."""
     return request.client.host if request.client else ""
 
 
 class GuardedRoute(APIRoute):
+    """A route that limits the body's size, authorizes the request, and audits views and downloads.
+
+    Defining one raises `TypeError` if its path has a parameter for which there is no access check.
+    """
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handler = super().get_route_handler()
-        named = self.param_convertors.keys() - (_WITHIN_A_BUNDLE if "bundle_id" in self.param_convertors else set())
-        if self.path not in OPEN and (unknown := named - _REACH.keys()):
+        names = self.param_convertors.keys() - (
+            _BUNDLE_SCOPED_PARAMS if "bundle_id" in self.param_convertors else set()
+        )
+        if self.path not in OPEN and (unknown := names - _ACCESS_CHECKS.keys()):
             raise TypeError(f"{self.path}: nothing says who may reach {', '.join(unknown)}")
-        streams = "requestBody" in (self.openapi_extra or {})
+        streams_body = "requestBody" in (self.openapi_extra or {})
 
         async def guarded(request: Request) -> Response:
-            request = request if streams else _capped(request)
+            request = request if streams_body else _limit_body(request)
             if self.path in OPEN:
                 audit.ACTOR.set(audit.Actor("anonymous", address(request)))
                 return await handler(request)
             await authorize(request)
             response = await handler(request)
-            await self._record(request, response)
+            await self._audit(request, response)
             return response
 
         return guarded
 
-    async def _record(self, request: Request, response: Response) -> None:
-        """Before a byte is sent. A change is recorded where it is made, in its own transaction."""
+    async def _audit(self, request: Request, response: Response) -> None:
+        """Audit a view or a download before any of it is sent. Changes are audited in their own transactions."""
         download = response.headers.get("content-disposition", "").startswith("attachment")
         if download or request.method == "GET":
-            named = () if response.media_type == "image/jpeg" else sorted(_WITHIN_A_BUNDLE & request.path_params.keys())
-            places = [request.path_params[name] for name in named]
-            detail = " ".join([self.name.replace("_", " "), *places])
+            names = (
+                ()
+                if response.media_type == "image/jpeg"
+                else sorted(_BUNDLE_SCOPED_PARAMS & request.path_params.keys())
+            )
+            values = [request.path_params[name] for name in names]
+            detail = " ".join([self.name.replace("_", " "), *values])
             async with state_of(request).services.pool.connection() as conn:
-                await audit.record(conn, "download" if download else "view", detail, **_ids(request), repeats=download)
-            # A search shows other bundles than the path names.
+                await audit.record(
+                    conn, "download" if download else "view", detail, **_audit_ids(request), repeats=download
+                )
+            # Also audit the bundles that the desk used: a search shows bundles that are not in the path.
             if not download and (desk := getattr(request.state, "desk", None)):
                 await desk.audit("view", detail)
 
 
 def router(prefix: str = "", **options: Any) -> APIRouter:
+    """Return a router whose routes are all `GuardedRoute`s."""
     return APIRouter(prefix=prefix, route_class=GuardedRoute, **options)
 
 
 async def authorize(request: Request) -> None:
-    """Raise unless this request may go on. An event stream asks again before each event."""
+    """Raise `HTTPException` unless the request is allowed. An event stream calls this again before each event.
+
+    It also stores the caller in `request.state`, and sets the actor for the audit log.
+    """
     async with state_of(request).services.pool.connection() as conn:
         if request.scope["route"].path.startswith(CLERKS):
-            token = request.state.clerk_token = await _clerk(conn, request)
+            token = request.state.clerk_token = await _identify_clerk(conn, request)
             audit.ACTOR.set(audit.Actor(f"isolated clerk ({token.name})", address(request), token.firm_id))
             return
         caller = request.state.caller = await _identify(conn, request)
@@ -139,19 +161,20 @@ async def authorize(request: Request) -> None:
             await audit.record(conn, "refused", route.name.replace("_", " "), repeats=False)
             raise HTTPException(403, "Only an administrator may do this.")
         scope = {"firm": person.firm_id, "person": person.id, "matters": caller.matter_ids}
-        for name in request.path_params.keys() & _REACH.keys():
-            found = _id(name, request.path_params[name])
-            if found is None or await fetch_one(conn, _REACH[name], scope | {"id": found}) is None:
-                await audit.record(conn, "refused", route.name.replace("_", " "), **_ids(request), repeats=False)
+        for name in request.path_params.keys() & _ACCESS_CHECKS.keys():
+            found = _parse_id(name, request.path_params[name])
+            if found is None or await fetch_one(conn, _ACCESS_CHECKS[name], scope | {"id": found}) is None:
+                await audit.record(conn, "refused", route.name.replace("_", " "), **_audit_ids(request), repeats=False)
                 raise HTTPException(404, f"There is no such {name.removesuffix('_id')}, or it is not yours to see.")
 
 
 def check_csrf(sent: str | None, expected: str | None) -> None:
+    """Raise a 403 unless the CSRF token that was sent is the expected one."""
     if not sent or not expected or not hmac.compare_digest(sent.encode(), expected.encode()):
         raise HTTPException(403, "The page is out of date, or the request came from another site. Reload it.")
 
 
-async def _clerk(conn: Connection, request: Request) -> Credential:
+async def _identify_clerk(conn: Connection, request: Request) -> Credential:
     secret = request.headers.get("authorization", "").removeprefix("Bearer ")
     if token := await credentials.look_up(conn, Kind.CLERK, secret):
         return token
@@ -159,6 +182,7 @@ async def _clerk(conn: Connection, request: Request) -> Credential:
 
 
 async def _identify(conn: Connection, request: Request) -> Caller:
+    """Return the caller, from the bearer token or else the session cookie. Raises a 401 if it is not valid."""
     kind, secret = Kind.SESSION, request.cookies.get(SESSION_COOKIE, "")
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
@@ -172,24 +196,28 @@ async def _identify(conn: Connection, request: Request) -> Caller:
     return Caller(person, credential, [row.matter_id for row in rows], csrf)
 
 
-def _id(name: str, text: str) -> UUID | int | None:
+def _parse_id(name: str, text: str) -> UUID | int | None:
     try:
         return int(text) if name == "job_id" else UUID(text)
     except ValueError:
         return None
 
 
-def _ids(request: Request) -> dict[str, Any]:
-    return {name: _id(name, text) for name, text in request.path_params.items() if name in ("matter_id", "bundle_id")}
+def _audit_ids(request: Request) -> dict[str, Any]:
+    """Return the matter and bundle ids in the request's path, as keyword arguments for `audit.record`."""
+    return {
+        name: _parse_id(name, text) for name, text in request.path_params.items() if name in ("matter_id", "bundle_id")
+    }
 
 
-def _capped(request: Request) -> Request:
+def _limit_body(request: Request) -> Request:
+    """Wrap a request so that reading more than `MAX_BODY_BYTES` of its body raises a 413."""
     received = 0
 
     async def receive() -> Message:
         nonlocal received
         message = await request.receive()
-        if (received := received + len(message.get("body", b""))) > LONGEST_BODY:
+        if (received := received + len(message.get("body", b""))) > MAX_BODY_BYTES:
             raise HTTPException(413, "The request is too large.")
         return message
 

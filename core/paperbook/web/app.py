@@ -1,4 +1,4 @@
-"""Putting the routes together."""
+"""Building the FastAPI application."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -31,12 +31,14 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+"""Security headers, added to every response that does not set them itself."""
 
 
 @asynccontextmanager
 async def open_app(services: Services) -> AsyncIterator[FastAPI]:
+    """Yield the web app, which has its own connection pool, child processes and notification listener."""
     renderer = Renderer(services.plugins)
-    # A pool of its own, so that a crowd of requests never keeps a settle waiting for a connection.
+    # A separate pool, so that a burst of requests never keeps a settle waiting for a connection.
     async with open_pool(services.conninfo) as pool:
         services = replace(services, pool=pool)
         state = AppState(
@@ -56,34 +58,36 @@ def _build(state: AppState) -> FastAPI:
     app = FastAPI(
         title="Paperbook",
         version="1",
-        openapi_url=None,  # It is served below, behind the guard. The stock viewers would load from a CDN.
+        openapi_url=None,  # It is served below, to signed-in callers only. FastAPI's viewers would load from a CDN.
         generate_unique_id_function=lambda route: route.name,
-        # Its spans would hold whole URLs and errors' messages.
+        # FastAPI's own spans would contain full URLs and error messages.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.paperbook = state
-    described = access.router("/api/v1")
+    openapi_routes = access.router("/api/v1")
 
-    @described.get("/openapi.json", include_in_schema=False)
+    @openapi_routes.get("/openapi.json", include_in_schema=False)
     async def api_description() -> dict[str, Any]:
         schema = app.openapi()
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         return schema | {"security": [{"token": []}]}
 
-    refusal: dict[int | str, Any] = {"4XX": {"model": failures.Failure, "description": "Refused, with the cause"}}
-    for routes in (matters.routes, bundles.routes, pages.routes, account.routes, admin.routes, described):
-        app.include_router(routes, responses=refusal)
-    app.include_router(plugin_routes.routes(state.services.plugins, app), responses=refusal)
+    error_responses: dict[int | str, Any] = {
+        "4XX": {"model": failures.Failure, "description": "Refused, with the cause"}
+    }
+    for routes in (matters.routes, bundles.routes, pages.routes, account.routes, admin.routes, openapi_routes):
+        app.include_router(routes, responses=error_responses)
+    app.include_router(plugin_routes.routes(state.services.plugins, app), responses=error_responses)
     for routes in (sign_in.routes, lists.routes, bundle.routes, member.routes, clerks.routes, open_routes.routes):
         app.include_router(routes, include_in_schema=False)
     for kind in failures.HANDLED:
         app.add_exception_handler(kind, failures.respond)
-    app.add_middleware(_Outermost)
+    app.add_middleware(_HeadersAndErrors)
     return app
 
 
-class _Outermost:
-    """Adds the headers, and keeps a stray error's message, which may quote a document, out of the server's log."""
+class _HeadersAndErrors:
+    """Adds `HEADERS`, and keeps an uncaught error's message, which may quote a document, out of the log."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

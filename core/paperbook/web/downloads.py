@@ -1,4 +1,4 @@
-"""Sending stored files, singly or as a ZIP that is made as it is sent."""
+"""Sending stored files, singly or as a streamed ZIP."""
 
 import asyncio
 import io
@@ -18,12 +18,13 @@ from paperbook.storage.store import Store, Stored
 
 
 def _attachment(name: str) -> dict[str, str]:
-    plain = "".join(c if c.isascii() and (c.isalnum() or c in " .,-_()") else "_" for c in name)
-    return {"Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"}
+    """Return a Content-Disposition header with the file's name, and an ASCII fallback for it."""
+    ascii_name = "".join(c if c.isascii() and (c.isalnum() or c in " .,-_()") else "_" for c in name)
+    return {"Content-Disposition": f"attachment; filename=\"{ascii_name}\"; filename*=UTF-8''{quote(name, safe='')}"}
 
 
 class Download(Response):
-    """A file that is at a local path only for as long as it is being sent."""
+    """A file download. The `file` context is entered only while the response is being sent."""
 
     media_type = "application/pdf"
 
@@ -38,37 +39,42 @@ class Download(Response):
 
 
 class Archive(StreamingResponse):
+    """A streamed ZIP download."""
+
     media_type = "application/zip"
 
 
 async def archive(store: Store, files: Mapping[str, Stored], name: str) -> Archive:
-    for stored in files.values():  # Once sending has begun, a fault can only break it off.
+    """Return a ZIP download of `files`, which are keyed by entry name. Raises `StoreError` if one is missing."""
+    for stored in files.values():  # Check first: once sending has begun, an error can only cut the response short.
         if not await store.has(stored.key):
             raise StoreError(f"the stored file {stored.key} is missing")
     return Archive(_zipped(store, files), headers=_attachment(name))
 
 
 class _Pipe(io.RawIOBase):
+    """An unseekable buffer that `ZipFile` writes to and the response drains."""
+
     def __init__(self) -> None:
-        self._held = bytearray()
+        self._buffer = bytearray()
 
     def write(self, data: bytes) -> int:  # type: ignore[override]
-        self._held += data
+        self._buffer += data
         return len(data)
 
     def drain(self) -> bytes:
-        held, self._held = bytes(self._held), bytearray()
-        return held
+        data, self._buffer = bytes(self._buffer), bytearray()
+        return data
 
 
 async def _zipped(store: Store, files: Mapping[str, Stored]) -> AsyncIterator[bytes]:
     pipe = _Pipe()
-    with zipfile.ZipFile(pipe, "w") as whole:
+    with zipfile.ZipFile(pipe, "w") as zip_file:
         for name, stored in files.items():
             async with store.local(stored.key) as path:
                 entry = zipfile.ZipInfo(name, time.localtime()[:6])
                 entry.file_size, entry.external_attr = path.stat().st_size, 0o644 << 16
-                with path.open("rb") as source, whole.open(entry, "w") as target:
+                with path.open("rb") as source, zip_file.open(entry, "w") as target:
                     while chunk := await asyncio.to_thread(source.read, 1 << 20):
                         target.write(chunk)
                         yield pipe.drain()

@@ -15,20 +15,27 @@ from paperbook.web.state import state_of
 
 
 class EventStream(StreamingResponse):
+    """A response of server-sent events."""
+
     media_type = "text/event-stream"
 
 
 def stream(request: Request, bundle_id: UUID, event: str, render: Callable[[Snapshot], str]) -> EventStream:
-    """`render` must give the same for every caller: its result is shared."""
+    """Return a stream that sends `render(snapshot)` as an `event`, at once and after each change to the bundle.
+
+    `render` must not depend on the caller, because its result is shared by all streams of this event.
+    """
 
     async def events() -> AsyncIterator[str]:
         with suppress(HTTPException, psycopg.OperationalError):
-            async with aclosing(state_of(request).live_updates.follow(bundle_id)) as looks:
-                async for look in looks:
-                    await access.authorize(request)  # They may have been signed out, or taken off the matter.
-                    if look and event not in look.rendered:
-                        lines = re.split("[\r\n]+", render(look.snapshot))
-                        look.rendered[event] = f"event: {event}\n" + "".join(f"data: {line}\n" for line in lines) + "\n"
-                    yield look.rendered[event] if look else "event: quiet\ndata:\n\n"
+            async with aclosing(state_of(request).live_updates.follow(bundle_id)) as updates:
+                async for update in updates:
+                    await access.authorize(request)  # The caller may have been signed out, or removed from the matter.
+                    if update and event not in update.rendered:
+                        lines = re.split("[\r\n]+", render(update.snapshot))
+                        update.rendered[event] = (
+                            f"event: {event}\n" + "".join(f"data: {line}\n" for line in lines) + "\n"
+                        )
+                    yield update.rendered[event] if update else "event: quiet\ndata:\n\n"
 
     return EventStream(events(), headers={"X-Accel-Buffering": "no"})

@@ -1,4 +1,4 @@
-"""From an error to a response: JSON for the API, and a page for a person."""
+"""Turning an exception into a response: JSON for an API client, and an HTML page for a browser."""
 
 import logging
 from collections.abc import Mapping
@@ -20,7 +20,8 @@ from paperbook.web.state import state_of
 log = logging.getLogger(__name__)
 
 HANDLED = (HTTPException, RequestValidationError, errors.PaperbookError, psycopg.Error)
-_CODES = {
+"""The exception types for which `respond` is registered as the handler."""
+_STATUS_CODES = {
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
     errors.TooLargeError: 413,
@@ -31,10 +32,13 @@ _CODES = {
 
 
 class Failure(Record):
+    """The body of an error response."""
+
     error: str
 
 
 def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
+    """Return the status code, message and headers for an exception. An unexpected one is logged, and not shown."""
     match error:
         case HTTPException(status_code=404, detail="Not Found"):
             return 404, "There is no such page.", None
@@ -48,7 +52,7 @@ def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
         case ThrottledError():
             return 429, str(error), {"Retry-After": str(error.seconds)}
         case errors.PaperbookError():
-            return next(code for kind, code in _CODES.items() if isinstance(error, kind)), str(error), None
+            return next(code for kind, code in _STATUS_CODES.items() if isinstance(error, kind)), str(error), None
     log.error("a request failed: %s", errors.for_log(error))
     if is_outage(error):
         return 503, "The database is busy or out of reach. Try again in a moment.", {"Retry-After": "5"}
@@ -56,13 +60,14 @@ def explain(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
 
 
 async def respond(request: Request, error: Exception) -> Response:
+    """Return the response for an exception. A browser that is not signed in is redirected to the sign-in page."""
     code, message, headers = explain(error)
-    # A download link is an address in the API too, and a person who follows it should not be shown JSON.
+    # Download links are API URLs too, and a person who follows one should not be shown JSON.
     if request.url.path.startswith("/api/") and "text/html" not in request.headers.get("accept", ""):
         return JSONResponse({"error": sentence(message)}, code, headers)
     if code == 401:
-        back = "" if request.url.path == "/" else "?" + urlencode({"next": request.url.path})
-        return RedirectResponse(f"/sign-in{back}", 303)
+        query = "" if request.url.path == "/" else "?" + urlencode({"next": request.url.path})
+        return RedirectResponse(f"/sign-in{query}", 303)
     response = state_of(request).renderer.page(request, "failure", code, code=code, message=sentence(message))
     response.headers.update(headers or {})
     return response

@@ -16,6 +16,7 @@ routes = access.router()
 
 @routes.api_route("/healthz", methods=["GET", "HEAD"])
 async def health(pool: PoolDep, config: ConfigDep) -> Response:
+    """Return 200 if the database is reachable and a worker is alive, and otherwise 503."""
     try:
         async with pool.connection(timeout=2) as conn:
             alive = await workers.alive(conn, config.worker.stalled_after)
@@ -26,16 +27,18 @@ async def health(pool: PoolDep, config: ConfigDep) -> Response:
 
 @routes.get("/metrics")
 async def metrics(counters: MetricsDep) -> Response:
+    """Return this process's metrics in Prometheus's text format."""
     text = prometheus_client.generate_latest(counters.registry)
     return Response(text, media_type=prometheus_client.CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @routes.get("/static/{asset}")
 async def asset(renderer: RendererDep, asset: str, v: str = "") -> Response:
+    """Return a static file. Fonts, and URLs whose `v` is the current version, may be cached for 30 days."""
     if asset not in renderer.assets:
         raise HTTPException(404)
     kind = "font/woff2" if asset.endswith(".woff2") else mimetypes.guess_type(asset)[0]
-    # A script imports its neighbours with no version in the address, so those must not outlive an upgrade.
-    lasting = v == renderer.version or kind == "font/woff2"
-    headers = {"Cache-Control": "max-age=2592000" if lasting else "no-cache"}
+    # Scripts import each other by URLs with no version, and those must not stay cached after an upgrade.
+    cacheable = v == renderer.version or kind == "font/woff2"
+    headers = {"Cache-Control": "max-age=2592000" if cacheable else "no-cache"}
     return Response(renderer.assets[asset], media_type=kind, headers=headers)

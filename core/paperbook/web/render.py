@@ -1,4 +1,4 @@
-"""Templates. Every value is escaped, in a plugin's panel too."""
+"""Rendering Jinja templates. Every value is escaped, including those in a plugin's panel."""
 
 import hashlib
 from collections.abc import Mapping
@@ -22,13 +22,21 @@ STATIC = Path(__file__).with_name("static")
 
 
 def page_url(bundle_id: UUID, page: int, *quotes: str) -> str:
-    """The quotes ride in the fragment, which a browser sends to no server and no proxy's log."""
+    """Return the URL that shows a PDF page with `quotes` highlighted.
+
+    The quotes go in the fragment, which a browser never sends, so they reach no server's or proxy's log.
+    """
     return f"/bundles/{bundle_id}/pages/{page}#" + urlencode({"page": page, "quote": quotes}, True, quote_via=quote)
 
 
 class Renderer:
+    """Renders the pages' and the plugin panels' templates, and holds the static files.
+
+    Creating one raises `ConfigError` if a panel's template has a syntax error.
+    """
+
     def __init__(self, plugins: Plugins) -> None:
-        self.panels, self.member_panels = (plugins.panels(of_member=kind) for kind in (False, True))
+        self.panels, self.member_panels = plugins.panels(of_member=False), plugins.panels(of_member=True)
         panels = {f"{name} panel": panel for name, panel in self.panels.items()}
         panels |= {f"{name} member panel": panel for name, panel in self.member_panels.items()}
         self.assets = {file.name: file.read_bytes() for file in sorted(STATIC.iterdir())}
@@ -56,8 +64,10 @@ class Renderer:
                 raise ConfigError(f"Line {error.lineno} of the {name}: {error.message}") from error
 
     def text(self, template: str, values: Mapping[str, Any]) -> str:
+        """Render a template, given by its full name, to a string."""
         return self._jinja.get_template(template).render(values)
 
     def page(self, request: Request, template: str, code: int = 200, /, **values: Any) -> HTMLResponse:
+        """Render `<template>.html` as a response, adding `caller` and `path` to its values."""
         shared = {"caller": getattr(request.state, "caller", None), "path": request.url.path}
         return HTMLResponse(self.text(f"{template}.html", shared | values), code)

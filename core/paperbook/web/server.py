@@ -1,4 +1,4 @@
-"""The HTTP server, in the caller's event loop and with none of its own signal handling."""
+"""The HTTP server, which runs in the caller's event loop and leaves signal handling to the caller."""
 
 import asyncio
 import socket
@@ -12,17 +12,20 @@ from paperbook.app import Services
 from paperbook.errors import InputError
 from paperbook.web.app import open_app
 
-FAREWELL = 5
-"""Seconds for requests in flight to end."""
+SHUTDOWN_TIMEOUT = 5
+"""Seconds that requests in flight are given to finish at shutdown."""
 
 
 class _Server(uvicorn.Server):
+    """A uvicorn server that installs no signal handlers."""
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield
 
 
 def bind(host: str, port: int) -> socket.socket:
+    """Return a listening socket. Raises `InputError` if the address cannot be used."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -34,6 +37,7 @@ def bind(host: str, port: int) -> socket.socket:
 
 @asynccontextmanager
 async def serving(services: Services, listener: socket.socket) -> AsyncIterator[FastAPI]:
+    """Serve the web app on `listener` until the block ends."""
     async with open_app(services) as app:
         server = _Server(
             uvicorn.Config(
@@ -41,10 +45,10 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
                 lifespan="off",
                 ws="none",
                 log_config=None,
-                access_log=False,  # An address may hold a one-time link or a search.
+                access_log=False,  # A URL may contain a one-time link's secret or a search query.
                 server_header=False,
                 forwarded_allow_ips=services.config.web.trusted_proxies,
-                timeout_graceful_shutdown=FAREWELL,
+                timeout_graceful_shutdown=SHUTDOWN_TIMEOUT,
             )
         )
         running = asyncio.create_task(server.serve([listener]))

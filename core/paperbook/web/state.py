@@ -28,7 +28,7 @@ from paperbook.worker.wiring import handlers
 
 @dataclass(frozen=True)
 class AppState:
-    """What is built once for the web app, and shared by all requests."""
+    """The objects that are built once for the web app, and shared by all requests."""
 
     services: Services
     live_updates: LiveUpdates
@@ -38,12 +38,14 @@ class AppState:
 
 
 def state_of(request: Request) -> AppState:
-    """For code that runs outside a route's dependencies, such as the access check."""
+    """Return the app's state, for code that cannot use a route's dependencies, such as the access check."""
     state: AppState = request.app.state.paperbook
     return state
 
 
 def _provide(pick: Callable[[AppState], object]) -> Any:
+    """Return a FastAPI dependency whose value is `pick(state)`."""
+
     async def dependency(request: Request) -> object:  # FastAPI would run a plain function in a thread.
         return pick(state_of(request))
 

@@ -1,4 +1,4 @@
-"""Which code works which job."""
+"""Building a worker: the handler for each kind of job, and the periodic tasks."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -21,13 +21,14 @@ from paperbook.worker.sweeper import Sweeper, gauges
 SETTLE_SLOTS = 4
 PLUGIN_SLOTS = 4
 ERASE_EVERY = 10.0
-FIRST_TIDY, TIDY_EVERY = 60.0, 3600.0
+FIRST_TIDY_AFTER, TIDY_EVERY = 60.0, 3600.0
 
 
 def handlers(services: Services) -> dict[str, Handler]:
+    """Return the handler for each kind of job, including plugins' jobs, keyed by the kind's name."""
     worker = services.config.worker
-    every = [
-        # More than there are processes: a carve may be waiting on a model, and a small bundle should not.
+    all_handlers = [
+        # More slots than PDF processes: a carve may be waiting for a model, and must not block a small bundle.
         Handler(CARVE, 4 * worker.pdf_processes, services.carve_job.work, carve.on_failure),
         Handler(
             CLERK,
@@ -41,14 +42,22 @@ def handlers(services: Services) -> dict[str, Handler]:
             for kind, job in services.plugins.jobs.items()
         ),
     ]
-    return {handler.kind.name: replace(handler, work=partial(_traced, services.tracing, handler)) for handler in every}
+    return {
+        handler.kind.name: replace(handler, work=partial(_traced, services.tracing, handler))
+        for handler in all_handlers
+    }
 
 
 async def _traced(tracing: Tracing, handler: Handler, ids: Ids) -> None:
+    """Run a job in a span that continues the trace of the code that queued it."""
     attempt = attempts.current.get()
     PARENT.set(ids.get("traceparent"))
-    about = {"job_kind": handler.kind.name, "job_id": attempt and attempt.id, "attempt": attempt and attempt.spent + 1}
-    with tracing.span(JOB_SPAN, UUID(ids["bundle_id"]), **about):
+    attributes = {
+        "job_kind": handler.kind.name,
+        "job_id": attempt and attempt.id,
+        "attempt": attempt and attempt.spent + 1,
+    }
+    with tracing.span(JOB_SPAN, UUID(ids["bundle_id"]), **attributes):
         await handler.work({name: value for name, value in ids.items() if name != "traceparent"})
 
 
@@ -58,28 +67,32 @@ async def _with_desk(desks: Desks, work: Callable[..., Awaitable[None]], *argume
 
 
 async def runner(services: Services, *, stand_in: bool) -> Runner:
+    """Build a job runner, and start its child processes.
+
+    A `stand_in` works jobs inside a command while no worker is alive. It skips plugins' chores, gauges and erasures.
+    """
     services.children.warm(2)
     if services.plugins.settle_hooks():
         services.settle_children.warm(1)
     if not stand_in:
         await services.chain[0].reader.open()
-    known = handlers(services)
+    job_handlers = handlers(services)
     pool, stalled_after = services.pool, services.config.worker.stalled_after
-    sweeper = Sweeper(pool, services.store, known, stalled_after)
+    sweeper = Sweeper(pool, services.store, job_handlers, stalled_after)
     chores = [
         Repeated(f"chore of plugin {name}", partial(_with_desk, services.desks, chore.work), chore.every, chore.every)
         for name, chore in services.plugins.chores
     ]
-    queues = {handler.kind.queue for handler in known.values()}
+    queues = {handler.kind.queue for handler in job_handlers.values()}
     read_gauges = partial(gauges.read, pool, services.metrics, stalled_after, queues)
     chores.append(Repeated("reading of the gauges", read_gauges, gauges.EVERY, 0.2))
     chores.append(Repeated("erasing", partial(finish_erasures, pool, services.store), ERASE_EVERY, 1))
     return Runner(
         services.conninfo,
         pool,
-        known,
+        job_handlers,
         sweeper.sweep,
-        [Repeated("tidying", sweeper.tidy, TIDY_EVERY, FIRST_TIDY), *([] if stand_in else chores)],
+        [Repeated("tidying", sweeper.tidy, TIDY_EVERY, FIRST_TIDY_AFTER), *([] if stand_in else chores)],
         stalled_after=stalled_after,
         stand_in=stand_in,
         setup={

@@ -1,9 +1,9 @@
-"""The routes under `/api/v1`. The pages make their changes through these too."""
+"""The routes under `/api/v1`. The HTML pages also make their changes through these."""
 
 from pydantic import BaseModel, ConfigDict
 
 
 class Json(BaseModel):
-    """A request's or a response's body. A mistyped field is refused, not ignored."""
+    """The base class of request and response bodies. An unknown field is an error, and is not ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")

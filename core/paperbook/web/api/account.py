@@ -1,4 +1,4 @@
-"""One's own account: password, sessions and API tokens."""
+"""API routes for the caller's own account: password, sessions and API tokens."""
 
 from datetime import datetime
 from uuid import UUID
@@ -17,6 +17,8 @@ routes = access.router("/api/v1/account", tags=["account"])
 
 
 class PersonJson(Json):
+    """A user account."""
+
     id: UUID
     email: str
     name: str
@@ -26,6 +28,8 @@ class PersonJson(Json):
 
 
 class CredentialJson(Json):
+    """A session or an API token, without its secret."""
+
     id: UUID
     kind: Kind
     name: str
@@ -34,45 +38,54 @@ class CredentialJson(Json):
 
 
 class Account(PersonJson):
+    """Your account, with your sessions and API tokens."""
+
     credentials: list[CredentialJson]
 
 
 class NewPassword(Json):
+    """Your current password, and the one to replace it."""
+
     current: str
     new: str
 
 
 class NewToken(Json):
+    """A request for an API token. `name` says what it is for."""
+
     name: str
 
 
 class Token(Json):
+    """A new API token, to send as `Authorization: Bearer TOKEN`."""
+
     token: str
 
 
 @routes.get("")
 async def account(pool: PoolDep, who: CurrentCaller) -> Account:
+    """Get your account, with your sessions and API tokens."""
     async with pool.connection() as conn:
-        held = await credentials.of_person(conn, who.person.id)
-    listed = [CredentialJson.model_validate(credential, from_attributes=True) for credential in held]
+        active = await credentials.of_person(conn, who.person.id)
+    listed = [CredentialJson.model_validate(credential, from_attributes=True) for credential in active]
     return Account(**dict(PersonJson.model_validate(who.person, from_attributes=True)), credentials=listed)
 
 
 @routes.post("/password", status_code=204)
-async def change_password(pool: PoolDep, who: CurrentCaller, request: Request, asked: NewPassword) -> None:
-    """Ends your other sessions."""
-    if not await passwords.check(pool, who.person.email, asked.current, access.address(request)):
+async def change_password(pool: PoolDep, who: CurrentCaller, request: Request, body: NewPassword) -> None:
+    """Change your password, and end your other sessions."""
+    if not await passwords.check(pool, who.person.email, body.current, access.address(request)):
         raise HTTPException(403, "The current password is wrong.")
-    password_hash = await passwords.hashed(asked.new)
+    password_hash = await passwords.hashed(body.new)
     async with pool.connection() as conn:
         await passwords.store(conn, who.person, password_hash, keep_session=who.credential.id)
 
 
 @routes.post("/tokens", status_code=201)
-async def make_token(pool: PoolDep, who: CurrentCaller, asked: NewToken) -> Token:
-    """It is shown once, and can do all that you can."""
+async def make_token(pool: PoolDep, who: CurrentCaller, body: NewToken) -> Token:
+    """Create an API token with all of your permissions. It is shown only once."""
     async with pool.connection() as conn:
-        return Token(token=await people.new_token(conn, who.person, asked.name))
+        return Token(token=await people.new_token(conn, who.person, body.name))
 
 
 @routes.delete("/credentials/{credential_id}", status_code=204)

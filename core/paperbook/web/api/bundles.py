@@ -1,4 +1,4 @@
-"""A bundle: its rows, its corrections and its files."""
+"""API routes for one bundle: its state, its corrections and its files."""
 
 from uuid import UUID
 
@@ -22,24 +22,32 @@ routes = access.router("/api/v1/bundles/{bundle_id}", tags=["bundles"])
 
 
 class Correction(Json):
+    """A change to a bundle, optionally conditional on its live generation."""
+
     generation: int | None = Field(
         default=None, description="The one that you looked at. If it is not the live one: 409."
     )
 
 
 class Recut(Correction):
+    """Where the members of the next generation start."""
+
     starts: list[int] = Field(description="The PDF page on which each member starts.")
     labels: dict[int, str] = Field(default={}, description="By first page. An empty one means none.")
     checked: list[int] = Field(default=[], description="Starts that are no longer in doubt.")
 
 
 class Rename(Correction):
+    """A member's new title, its new date or both."""
+
     title: str | None = None
     date: str | None = Field(default=None, description="YYYY-MM-DD, YYYY-MM, YYYY or `none`.")
     saw: corrections.Saw | None = Field(default=None, description="If a colleague has changed it since: 409.")
 
 
 class Approve(Correction):
+    """The members whose titles and dates to approve."""
+
     members: list[int] | None = Field(
         default=None, min_length=1, description="Default: all that are read and have a title."
     )
@@ -47,21 +55,25 @@ class Approve(Correction):
 
 
 class Retry(Correction):
+    """The members to read again."""
+
     members: list[int] | None = Field(default=None, min_length=1, description="Default: those that are unread.")
 
 
 class MemberInFull(Readings, MemberJson):
-    pass
+    """A member, with the results of its `classify`, `card` and `segment` steps."""
 
 
-def as_json(now: Snapshot) -> BundleJson:
-    bundle = now.status.bundle
+def as_json(snapshot: Snapshot) -> BundleJson:
+    """Return a bundle's JSON, with API URLs for its index and its members' files."""
+    bundle = snapshot.status.bundle
     url = f"/api/v1/bundles/{bundle.id}"
-    files = {ordinal: f"{url}/members/{ordinal}/file?generation={bundle.generation}" for ordinal in now.files}
-    return now.as_json(f"{url}/index" if now.index else None, files)
+    files = {ordinal: f"{url}/members/{ordinal}/file?generation={bundle.generation}" for ordinal in snapshot.files}
+    return snapshot.as_json(f"{url}/index" if snapshot.index else None, files)
 
 
 def row_of(bundle: Bundle, ordinal: int) -> Row:
+    """Return a member's row. Raises `NotFoundError` if the bundle has no such ordinal."""
     if not 0 <= ordinal < len(bundle.members):
         raise NotFoundError(f"The bundle has no member {ordinal}.")
     return bundle.members[ordinal]
@@ -69,27 +81,33 @@ def row_of(bundle: Bundle, ordinal: int) -> Row:
 
 @routes.get("")
 async def bundle(snapshots: SnapshotsDep, bundle_id: UUID) -> BundleJson:
-    """As `paperbook status --json` gives it, with URLs for `index` and `file`."""
+    """Get a bundle as `paperbook status --json` prints it, with URLs for `index` and `file`."""
     return as_json(await snapshots.take(bundle_id))
 
 
 @routes.get("/events", response_class=EventStream)
 async def bundle_events(request: Request, bundle_id: UUID) -> EventStream:
-    """A `bundle` event with the whole JSON at once, and after each change. A `quiet` one after 15 s of none."""
-    return events.stream(request, bundle_id, "bundle", lambda now: as_json(now).model_dump_json())
+    """Stream a bundle's state as server-sent events.
+
+    A `bundle` event with the bundle's whole JSON is sent at once, and after each change. A `quiet` event is sent after
+    15 seconds without a change.
+    """
+    return events.stream(request, bundle_id, "bundle", lambda snapshot: as_json(snapshot).model_dump_json())
 
 
 @routes.get("/members/{ordinal}")
 async def member(snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int) -> MemberInFull:
-    now = await snapshots.take(bundle_id, readings=True)
-    row_of(now.status.bundle, ordinal)
-    return MemberInFull(**dict(as_json(now).members[ordinal]), **dict(now.readings[ordinal]))
+    """Get a member, with what was read in it."""
+    snapshot = await snapshots.take(bundle_id, readings=True)
+    row_of(snapshot.status.bundle, ordinal)
+    return MemberInFull(**dict(as_json(snapshot).members[ordinal]), **dict(snapshot.readings[ordinal]))
 
 
 @routes.patch("/members/{ordinal}")
 async def rename(
     settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int, asked: Rename
 ) -> BundleJson:
+    """Set a member's title, its date or both. Later readings do not overwrite them."""
     await corrections.rename(settler, bundle_id, ordinal, asked.title, asked.date, seen=asked.generation, saw=asked.saw)
     return await bundle(snapshots, bundle_id)
 
@@ -98,6 +116,7 @@ async def rename(
 async def approve(
     settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Approve | None = None
 ) -> BundleJson:
+    """Approve members' current titles and dates."""
     asked = asked or Approve()
     await corrections.approve(settler, bundle_id, asked.members or (), seen=asked.generation, saw=asked.saw)
     return await bundle(snapshots, bundle_id)
@@ -107,6 +126,7 @@ async def approve(
 async def retry(
     settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Retry | None = None
 ) -> BundleJson:
+    """Have members read again. Returns without waiting for them to be read."""
     asked = asked or Retry()
     await corrections.retry(settler, bundle_id, *asked.members or (), seen=asked.generation)
     return await bundle(snapshots, bundle_id)
@@ -116,7 +136,7 @@ async def retry(
 async def recut(
     settler: SettlerDep, cutter: CutterDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Recut
 ) -> BundleJson:
-    """Returns once the members are cut. They may have yet to be read."""
+    """Cut the bundle at new pages, as its next generation. Returns without waiting for the members to be read."""
     await corrections.recut(
         settler, cutter, bundle_id, asked.starts, asked.labels, seen=asked.generation, checked=set(asked.checked)
     )
@@ -127,6 +147,7 @@ async def recut(
 async def revert(
     settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Correction | None = None
 ) -> BundleJson:
+    """Retire the bundle's members and index. The upload and its text are kept."""
     await corrections.revert(settler, bundle_id, seen=asked.generation if asked else None)
     return await bundle(snapshots, bundle_id)
 
@@ -142,30 +163,32 @@ async def restart(pool: PoolDep, snapshots: SnapshotsDep, bundle_id: UUID) -> Bu
 async def member_file(
     store: StoreDep, snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int, generation: int | None = None
 ) -> Download:
-    now = await snapshots.take(bundle_id)
-    found = now.status.bundle
-    if generation not in (None, found.generation):  # The same number may be another document by now.
+    """Download a member's PDF. Returns 409 if `generation` is given and is not the live one."""
+    snapshot = await snapshots.take(bundle_id)
+    found = snapshot.status.bundle
+    if generation not in (None, found.generation):  # After a recut, an ordinal may refer to a different document.
         raise ConflictError(corrections.STALE)
     name = member_stem(row_of(found, ordinal), len(found.members))
-    return Download(store.local(now.files[ordinal].key), f"{name}.pdf")
+    return Download(store.local(snapshot.files[ordinal].key), f"{name}.pdf")
 
 
 @routes.get("/index", response_class=Download)
 async def index_file(store: StoreDep, snapshots: SnapshotsDep, bundle_id: UUID) -> Download:
-    now = await snapshots.take(bundle_id)
-    if now.index is None:
-        cause = "no enabled plugin has drawn one" if now.files else "the bundle has no members"
-        raise NotFoundError(f"There is no index: {now.status.waiting_on or cause}")
-    return Download(store.local(now.index.key), f"Index of {bundle_stem(now.status.bundle)}.pdf")
+    """Download the bundle's index as a PDF."""
+    snapshot = await snapshots.take(bundle_id)
+    if snapshot.index is None:
+        cause = "no enabled plugin has drawn one" if snapshot.files else "the bundle has no members"
+        raise NotFoundError(f"There is no index: {snapshot.status.waiting_on or cause}")
+    return Download(store.local(snapshot.index.key), f"Index of {bundle_stem(snapshot.status.bundle)}.pdf")
 
 
 @routes.get("/zip", response_class=Archive)
 async def all_files(store: StoreDep, snapshots: SnapshotsDep, bundle_id: UUID) -> Archive:
-    """Every member and the index, as one moment's rows name them."""
-    now = await snapshots.take(bundle_id)
-    found = now.status.bundle
+    """Download a ZIP of every member's PDF and the index, all from the same state of the bundle."""
+    snapshot = await snapshots.take(bundle_id)
+    found = snapshot.status.bundle
     if not found.members:
         raise ConflictError(f"The bundle is {found.state}, and has no members.")
-    files = {f"{member_stem(row, len(found.members))}.pdf": now.files[row.ordinal] for row in found.members}
-    files |= {"Index.pdf": now.index} if now.index else {}
+    files = {f"{member_stem(row, len(found.members))}.pdf": snapshot.files[row.ordinal] for row in found.members}
+    files |= {"Index.pdf": snapshot.index} if snapshot.index else {}
     return await archive(store, files, f"{bundle_stem(found)}.zip")

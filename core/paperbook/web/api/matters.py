@@ -1,4 +1,4 @@
-"""Matters: who is in them, and uploading to one."""
+"""API routes for matters: creating them, choosing who belongs to them, and uploading bundles."""
 
 from datetime import datetime
 from uuid import UUID
@@ -29,18 +29,24 @@ _FORM = {"multipart/form-data": {"schema": {"type": "object", "required": ["file
 
 
 class MatterJson(Json):
+    """A matter. If it is `local_only`, its text is never sent to an external model."""
+
     id: UUID
     name: str
     local_only: bool
 
 
 class Colleague(Json):
+    """A person at your firm."""
+
     id: UUID
     name: str
     email: str
 
 
 class ListedBundle(Json):
+    """A bundle in a matter's list."""
+
     id: UUID
     name: str
     pages: int
@@ -49,33 +55,41 @@ class ListedBundle(Json):
 
 
 class MatterInFull(MatterJson):
+    """A matter, with its people and its bundles."""
+
     people: list[Colleague]
     bundles: list[ListedBundle]
 
 
 class NewMatter(Json):
+    """A matter to create."""
+
     name: str
     local_only: bool = False
 
 
 class MatterChange(Json):
+    """Whether to keep a matter's text from external models."""
+
     local_only: bool
 
 
 class Joining(Json):
+    """The person to add to a matter."""
+
     person_id: UUID
 
 
 @routes.get("/matters")
 async def list_matters(pool: PoolDep, who: CurrentCaller) -> list[MatterJson]:
-    """The matters of which you are a member."""
+    """List the matters that you belong to."""
     async with pool.connection() as conn:
         return [MatterJson.model_validate(m, from_attributes=True) for m in await matters.some(conn, who.matter_ids)]
 
 
 @routes.post("/matters", status_code=201)
 async def make_matter(pool: PoolDep, who: CurrentCaller, new: NewMatter) -> MatterInFull:
-    """You are its only member."""
+    """Create a matter. At first, only you belong to it."""
     async with pool.connection() as conn, conn.transaction():
         matter_id = await matters.create(conn, new.name, new.local_only, who.person.firm_id)
         await matters.join(conn, matter_id, who.person.id)
@@ -84,18 +98,19 @@ async def make_matter(pool: PoolDep, who: CurrentCaller, new: NewMatter) -> Matt
 
 @routes.get("/matters/{matter_id}")
 async def matter(pool: PoolDep, matter_id: UUID) -> MatterInFull:
+    """Get a matter, with its people and its bundles."""
     async with pool.connection() as conn:
         (found,) = await matters.some(conn, [matter_id])
-        inside = await matters.member_ids(conn, matter_id)
-        persons = [person for person in await people.of_firm(conn, found.firm_id) if person.id in inside]
+        member_ids = await matters.member_ids(conn, matter_id)
+        persons = [person for person in await people.of_firm(conn, found.firm_id) if person.id in member_ids]
         listed = await bundles.of_matters(conn, [matter_id])
-    named = {"id": found.id, "name": found.name, "local_only": found.local_only, "people": persons, "bundles": listed}
-    return MatterInFull.model_validate(named, from_attributes=True)
+    fields = {"id": found.id, "name": found.name, "local_only": found.local_only, "people": persons, "bundles": listed}
+    return MatterInFull.model_validate(fields, from_attributes=True)
 
 
 @routes.patch("/admin/matters/{matter_id}")
 async def change_matter(pool: PoolDep, matter_id: UUID, change: MatterChange) -> MatterInFull:
-    """For an administrator who is a member of it."""
+    """Set whether a matter is local-only. You must be an administrator who belongs to it."""
     async with pool.connection() as conn:
         await matters.set_local_only(conn, matter_id, change.local_only)
     return await matter(pool, matter_id)
@@ -103,7 +118,7 @@ async def change_matter(pool: PoolDep, matter_id: UUID, change: MatterChange) ->
 
 @routes.get("/people")
 async def colleagues(pool: PoolDep, who: CurrentCaller) -> list[Colleague]:
-    """Those of your firm who can be added to a matter."""
+    """List the people at your firm who can be added to a matter."""
     async with pool.connection() as conn:
         found = await people.of_firm(conn, who.person.firm_id)
     return [Colleague.model_validate(person, from_attributes=True) for person in found if not person.disabled]
@@ -111,12 +126,14 @@ async def colleagues(pool: PoolDep, who: CurrentCaller) -> list[Colleague]:
 
 @routes.post("/matters/{matter_id}/people", status_code=204)
 async def join_matter(pool: PoolDep, matter_id: UUID, joining: Joining) -> None:
+    """Add a person to a matter."""
     async with pool.connection() as conn:
         await matters.join(conn, matter_id, joining.person_id)
 
 
 @routes.delete("/matters/{matter_id}/people/{person_id}", status_code=204)
 async def leave_matter(pool: PoolDep, matter_id: UUID, person_id: UUID) -> None:
+    """Remove a person from a matter. Returns 409 if nobody would be left who can see it."""
     async with pool.connection() as conn:
         await matters.leave(conn, matter_id, person_id)
 
@@ -127,7 +144,7 @@ async def leave_matter(pool: PoolDep, matter_id: UUID, person_id: UUID) -> None:
 async def upload(
     store: StoreDep, config: ConfigDep, intake: IntakeDep, snapshots: SnapshotsDep, request: Request, matter_id: UUID
 ) -> BundleJson:
-    """Queue a bundle. Within a matter, the same bytes are the same bundle."""
+    """Upload a bundle and queue it. Within a matter, uploading the same bytes again returns the same bundle."""
     with store.scratch() as folder:
         form = Form(folder, config.web.max_upload_mb * 1024**2)
         await form.receive(request)

@@ -21,24 +21,33 @@ from paperbook.web.downloads import Download
 
 
 class AnyFile(Download):
+    """A download of any media type."""
+
     media_type = "application/octet-stream"
 
 
 def routes(plugins: Plugins, app: FastAPI) -> APIRouter:
-    added, taken = access.router(), {route.path for route in iter_route_contexts(app.routes)}
+    """Return a router with the plugins' routes. Raises `ConfigError` if a route's name is taken or invalid."""
+    router, taken = access.router(), {route.path for route in iter_route_contexts(app.routes)}
     for plugin, route in plugins.routes():
         path = f"/api/v1/bundles/{{bundle_id}}/{route.name}" if route.of_bundle else f"/api/v1/{route.name}"
         if path in taken or not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", route.name):
             raise ConfigError(f"Plugin {plugin} supplies the route {path}, but that name is taken or not a plain one.")
         taken.add(path)
-        gives = get_type_hints(route.work).get("return")
-        answer: dict[str, Any] = {"response_class": AnyFile} if gives is File else {"response_model": gives}
+        return_type = get_type_hints(route.work).get("return")
+        response_options: dict[str, Any] = (
+            {"response_class": AnyFile} if return_type is File else {"response_model": return_type}
+        )
         name = re.sub(r"\W", "_", route.name)
-        added.get(path, name=name, description=inspect.getdoc(route.work), tags=[plugin], **answer)(_endpoint(route))
-    return added
+        router.get(path, name=name, description=inspect.getdoc(route.work), tags=[plugin], **response_options)(
+            _endpoint(route)
+        )
+    return router
 
 
 def _endpoint(route: Route) -> Callable[..., Awaitable[Any]]:
+    """Wrap a plugin's route as a FastAPI endpoint."""
+
     async def endpoint(desk: PluginDesk, bundle_id: UUID | None = None, query: object = None) -> Any:
         target = await desk.open(bundle_id) if bundle_id else desk
         result = await (route.work(target, query) if route.query else route.work(target))
@@ -48,12 +57,12 @@ def _endpoint(route: Route) -> Callable[..., Awaitable[Any]]:
             )
         return result
 
-    # FastAPI reads the parameters, and so the description of the route, from the signature.
-    wanted: dict[str, Any] = {"desk": access.CallerDesk}
-    wanted |= {"bundle_id": UUID} if route.of_bundle else {}
-    wanted |= {"query": Annotated[route.query, Query()]} if route.query else {}
+    # FastAPI derives the route's parameters and their documentation from the signature.
+    annotations: dict[str, Any] = {"desk": access.CallerDesk}
+    annotations |= {"bundle_id": UUID} if route.of_bundle else {}
+    annotations |= {"query": Annotated[route.query, Query()]} if route.query else {}
     parameters = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind) for name, kind in wanted.items()
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=kind) for name, kind in annotations.items()
     ]
     endpoint.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return endpoint

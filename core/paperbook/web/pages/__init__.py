@@ -1,1 +1,1 @@
-"""The routes that give HTML."""
+"""The routes that return HTML."""

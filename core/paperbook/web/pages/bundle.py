@@ -1,4 +1,4 @@
-"""A bundle's pages: the living index, plugins' panels, and reviewing the cut."""
+"""A bundle's HTML pages: its live index, plugins' panels, and the cut editor."""
 
 import asyncio
 import logging
@@ -20,25 +20,31 @@ log = logging.getLogger(__name__)
 routes = access.router("/bundles/{bundle_id}")
 
 PANEL_DEADLINE = 60
+"""The time limit in seconds for a plugin to fill its panel."""
 
 
-def _values(now: Snapshot) -> dict[str, Any]:
-    return {"now": now, "status": now.status, "bundle": now.status.bundle}
+def _template_values(snapshot: Snapshot) -> dict[str, Any]:
+    return {"now": snapshot, "status": snapshot.status, "bundle": snapshot.status.bundle}
 
 
 @routes.get("")
 async def living_index(snapshots: SnapshotsDep, renderer: RendererDep, request: Request, bundle_id: UUID) -> Response:
-    now = await snapshots.take(bundle_id)
-    return renderer.page(request, "bundle", panels=renderer.panels, **_values(now))
+    """Show a bundle's index, which updates itself as members are read."""
+    snapshot = await snapshots.take(bundle_id)
+    return renderer.page(request, "bundle", panels=renderer.panels, **_template_values(snapshot))
 
 
 @routes.get("/events")
 async def living_index_events(renderer: RendererDep, request: Request, bundle_id: UUID) -> Response:
-    return events.stream(request, bundle_id, "index", lambda now: renderer.text("index.html", _values(now)))
+    """Stream the index's HTML as server-sent events, at once and after each change."""
+    return events.stream(
+        request, bundle_id, "index", lambda snapshot: renderer.text("index.html", _template_values(snapshot))
+    )
 
 
 @routes.get("/panels/{plugin}")
 async def panel(renderer: RendererDep, desk: CallerDesk, request: Request, bundle_id: UUID, plugin: str) -> Response:
+    """Return a plugin's panel as an HTML fragment. If the query has `member`, return its member panel."""
     fields = dict(request.query_params)
     panels, kind = (renderer.member_panels, "member panel") if "member" in fields else (renderer.panels, "panel")
     if plugin not in panels:
@@ -60,9 +66,10 @@ async def panel(renderer: RendererDep, desk: CallerDesk, request: Request, bundl
 async def review_of_the_cut(
     pool: PoolDep, snapshots: SnapshotsDep, renderer: RendererDep, request: Request, bundle_id: UUID
 ) -> Response:
-    now = await snapshots.take(bundle_id)
-    bundle = now.status.bundle
-    if now.progress.extracted < bundle.pages:
+    """Show the editor in which a person checks and changes where members start."""
+    snapshot = await snapshots.take(bundle_id)
+    bundle = snapshot.status.bundle
+    if snapshot.progress.extracted < bundle.pages:
         message = "The cut can be reviewed once the bundle's pages have been read."
         return renderer.page(request, "failure", 409, code=409, message=message, back=f"/bundles/{bundle_id}")
     async with pool.connection() as conn:
@@ -78,4 +85,4 @@ async def review_of_the_cut(
         }
         for row in bundle.members
     ]
-    return renderer.page(request, "cut", printed=printed, starts=starts, **_values(now))
+    return renderer.page(request, "cut", printed=printed, starts=starts, **_template_values(snapshot))

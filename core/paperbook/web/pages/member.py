@@ -1,4 +1,4 @@
-"""A member: its card beside its pages, and going to a page by the number that it bears."""
+"""The HTML page that shows a member's card beside its pages, and the "Go to page" form's route."""
 
 import re
 from uuid import UUID
@@ -25,6 +25,7 @@ routes = access.router("/bundles/{bundle_id}")
 async def member_page(
     pool: PoolDep, renderer: RendererDep, desk: CallerDesk, request: Request, bundle_id: UUID, ordinal: int
 ) -> Response:
+    """Show a member, chosen by its ordinal."""
     view = await desk.open(bundle_id)
     return await _show(pool, renderer, request, view, row_of(view.bundle, ordinal), None)
 
@@ -33,7 +34,10 @@ async def member_page(
 async def member_by_page(
     pool: PoolDep, renderer: RendererDep, desk: CallerDesk, request: Request, bundle_id: UUID, number: int
 ) -> Response:
-    """A page's number outlives a recut, so citations use this address. It works before the carve too."""
+    """Show the member that contains a PDF page, or all pages if the bundle has no members.
+
+    Citations use this URL, because a page's number survives a recut and an ordinal may not.
+    """
     view = await desk.open(bundle_id)
     if not 1 <= number <= view.bundle.pages:
         raise NotFoundError(f"The bundle has no PDF page {number}. It has {view.bundle.pages}.")
@@ -44,12 +48,15 @@ async def member_by_page(
 async def printed_page(
     pool: PoolDep, renderer: RendererDep, desk: CallerDesk, request: Request, bundle_id: UUID, page: str = ""
 ) -> Response:
-    """It goes straight there only where no other page could be meant."""
+    """Redirect to the page with this printed number if exactly one has it; otherwise list the candidates.
+
+    "PDF 71" means a position in the PDF, as does a plain number if the bundle has no printed numbers.
+    """
     view = await desk.open(bundle_id)
     found = [match.number for match in await page_numbers(pool, bundle_id, page)]
-    typed = re.fullmatch(r"(?i)\s*(pdf)?\s*([0-9]{1,6})\s*", page)
-    position = int(typed[2]) if typed and 1 <= int(typed[2]) <= view.bundle.pages else None
-    if typed and position and (typed[1] or not view.printed):
+    numeric = re.fullmatch(r"(?i)\s*(pdf)?\s*([0-9]{1,6})\s*", page)
+    position = int(numeric[2]) if numeric and 1 <= int(numeric[2]) <= view.bundle.pages else None
+    if numeric and position and (numeric[1] or not view.printed):
         found = [position]
     if len(found) == 1:
         return RedirectResponse(page_url(bundle_id, found[0]), 303)
@@ -60,6 +67,7 @@ async def printed_page(
 async def _show(
     pool: Pool, renderer: Renderer, request: Request, view: View, row: Row | None, start: int | None
 ) -> Response:
+    """Render a member's page, scrolled to PDF page `start`. With `row` None, show all of the bundle's pages."""
     first, last = (row.first_page, row.last_page) if row else (1, view.bundle.pages)
     async with pool.connection() as conn:
         shapes = await pages.shapes(conn, view.bundle.id, first, last)

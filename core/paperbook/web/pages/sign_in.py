@@ -1,4 +1,4 @@
-"""The two ways in: a password, and a one-time link on which to choose one."""
+"""Signing in with a password, and choosing a password through a one-time link."""
 
 import re
 import secrets
@@ -22,71 +22,79 @@ from paperbook.web.state import ConfigDep, PoolDep, RendererDep
 routes = access.router()
 
 _FORM_COOKIE = "paperbook_form"
-_SPENT = "This link has been used, or has run out. Ask your administrator for another."
+_INVALID_LINK = "This link has been used, or has run out. Ask your administrator for another."
 Next = Annotated[str, Query(alias="next")]
+"""The `next` query parameter: the path to go to after signing in."""
 
 
 @routes.get("/sign-in")
 async def sign_in_form(pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request) -> Response:
+    """Show the sign-in form, with a hint if there is no administrator yet."""
     async with pool.connection() as conn:
-        nobody = not await people.has_an_admin(conn, await matters.firm(conn))
-    return _form(config, renderer, request, "sign_in", email="", nobody=nobody)
+        no_admin = not await people.has_an_admin(conn, await matters.firm(conn))
+    return _render_form(config, renderer, request, "sign_in", email="", nobody=no_admin)
 
 
 @routes.post("/sign-in")
 async def sign_in(
-    pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request, then: Next = "/"
+    pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request, next_path: Next = "/"
 ) -> Response:
-    sent = await _fields(request)
-    email = sent.get("email", "")
+    """Check the password and start a session, or show the form again with the error."""
+    fields = await _read_form(request)
+    email = fields.get("email", "")
     try:
-        person = await passwords.check(pool, email, sent.get("password", ""), access.address(request))
+        person = await passwords.check(pool, email, fields.get("password", ""), access.address(request))
     except passwords.ThrottledError as error:
-        return _form(config, renderer, request, "sign_in", error, email=email, nobody=False)
+        return _render_form(config, renderer, request, "sign_in", error, email=email, nobody=False)
     if person is None:
         wrong = HTTPException(401, "The email address or the password is wrong.")
-        return _form(config, renderer, request, "sign_in", wrong, email=email, nobody=False)
-    return await _let_in(pool, config, request, person, then if re.fullmatch(r"(/[\w-]+)+", then) else "/")
+        return _render_form(config, renderer, request, "sign_in", wrong, email=email, nobody=False)
+    return await _start_session(
+        pool, config, request, person, next_path if re.fullmatch(r"(/[\w-]+)+", next_path) else "/"
+    )
 
 
 @routes.get("/welcome/{secret}")
 async def welcome_form(
     pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request, secret: str
 ) -> Response:
+    """Show the form for choosing a password, or for creating the first administrator."""
     async with pool.connection() as conn:
-        _, person = await _invited(conn, secret)
-    return _form(config, renderer, request, "welcome", person=person, sent={})
+        _, person = await _look_up_link(conn, secret)
+    return _render_form(config, renderer, request, "welcome", person=person, sent={})
 
 
 @routes.post("/welcome/{secret}")
 async def welcome(pool: PoolDep, config: ConfigDep, renderer: RendererDep, request: Request, secret: str) -> Response:
-    sent = await _fields(request)
+    """Use up a one-time link: set the password, creating the first administrator if needed, and sign in."""
+    fields = await _read_form(request)
     async with pool.connection() as conn:
-        link, invited = await _invited(conn, secret)
+        link, invited = await _look_up_link(conn, secret)
     try:
-        password_hash = await passwords.hashed(sent.get("password", ""))
+        password_hash = await passwords.hashed(fields.get("password", ""))
         async with pool.connection() as conn, conn.transaction():
-            if not await credentials.revoke(conn, link.id):  # Of two who follow it at once, one gets it.
-                raise HTTPException(404, _SPENT)
-            email = invited.email if invited else people.tidy_email(sent.get("email", ""))
+            if not await credentials.revoke(conn, link.id):  # If two requests use the link at once, only one succeeds.
+                raise HTTPException(404, _INVALID_LINK)
+            email = invited.email if invited else people.tidy_email(fields.get("email", ""))
             audit.ACTOR.set(audit.Actor(email, access.address(request)))
-            person = invited or await people.add(conn, link.firm_id, email, sent.get("name"), admin=True)
+            person = invited or await people.add(conn, link.firm_id, email, fields.get("name"), admin=True)
             await passwords.store(conn, person, password_hash)
     except InputError as error:
-        return _form(config, renderer, request, "welcome", error, person=invited, sent=sent)
-    return await _let_in(pool, config, request, person, "/")
+        return _render_form(config, renderer, request, "welcome", error, person=invited, sent=fields)
+    return await _start_session(pool, config, request, person, "/")
 
 
-async def _invited(conn: Connection, secret: str) -> tuple[Credential, Person | None]:
+async def _look_up_link(conn: Connection, secret: str) -> tuple[Credential, Person | None]:
+    """Return a one-time link and its person, who is None for the first administrator. Raises a 404 if invalid."""
     if (link := await credentials.look_up(conn, Kind.LINK, secret)) is None:
-        raise HTTPException(404, _SPENT)
+        raise HTTPException(404, _INVALID_LINK)
     return link, await people.get(conn, link.person_id) if link.person_id else None
 
 
-def _form(
+def _render_form(
     config: Config, renderer: Renderer, request: Request, template: str, error: Exception | None = None, **values: Any
 ) -> Response:
-    """There is no session yet to tie the form to, so its token is matched against a cookie."""
+    """Render a form with a CSRF token. There is no session yet, so the token is also set as a cookie."""
     code, message, headers = failures.explain(error) if error else (200, None, None)
     csrf = request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(32)
     response = renderer.page(request, template, code, csrf=csrf, error=message, **values)
@@ -95,21 +103,23 @@ def _form(
     return response
 
 
-async def _fields(request: Request) -> dict[str, str]:
-    sent = dict(parse_qsl((await request.body()).decode(errors="replace")))
-    # A neighbouring host of the firm's can set our cookies, but cannot have a browser say that it is us.
-    elsewhere = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-    access.check_csrf(None if elsewhere else sent.get("csrf"), request.cookies.get(_FORM_COOKIE))
-    return sent
+async def _read_form(request: Request) -> dict[str, str]:
+    """Parse a submitted form, and check its CSRF token against the cookie."""
+    fields = dict(parse_qsl((await request.body()).decode(errors="replace")))
+    # Another host in the firm's domain can set our cookies, but cannot forge the browser's Sec-Fetch-Site header.
+    cross_origin = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    access.check_csrf(None if cross_origin else fields.get("csrf"), request.cookies.get(_FORM_COOKIE))
+    return fields
 
 
-async def _let_in(pool: Pool, config: Config, request: Request, person: Person, then: str) -> Response:
+async def _start_session(pool: Pool, config: Config, request: Request, person: Person, next_path: str) -> Response:
+    """Create a session, and return a redirect to `next_path` that sets its cookie."""
     hours, address = config.web.session_hours, access.address(request)
     audit.ACTOR.set(audit.Actor(person.email, address, person.firm_id))
     async with pool.connection() as conn, conn.transaction():
         secret = await credentials.issue(conn, Kind.SESSION, person.firm_id, person.id, address, hours)
         await audit.record(conn, "sign in")
-    response = RedirectResponse(then, 303)
+    response = RedirectResponse(next_path, 303)
     response.set_cookie(
         access.SESSION_COOKIE,
         secret,

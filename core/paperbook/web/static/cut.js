@@ -1,4 +1,5 @@
-// Reviewing the cut. Changes gather here and are applied as one recut. A change redraws only boundaries, never all pages.
+// The cut editor. Changes are collected here and applied as one recut. A change redraws only the tiles where members
+// start, never all pages.
 
 import { api, element, loadInView, toast } from "./shared.js";
 
@@ -10,7 +11,8 @@ const url = `/bundles/${grid.dataset.bundle}`;
 const picture = (page, size) => `/api/v1${url}/pages/${page}/picture?size=${size}`;
 const pageOf = (target) => Number(target.closest("#tiles li")?.id.slice("tile-".length));
 
-// A start is {page, label, title, doubt, why}. A label of null is left for the server to read from the page.
+// A start is {page, label, title, doubt, why}. A null label asks the server to read the label from the page. `from` is
+// the page that a moved start came from, or 0 for a new one.
 const carved = JSON.parse(grid.dataset.starts);
 const original = carved.length ? carved : [{ page: 1, label: "", title: "", doubt: null, why: "the first page" }];
 const history = [];
@@ -22,16 +24,19 @@ let previewTimer;
 const startAt = (page) => starts.find((start) => start.page === page);
 const nameOf = (start) => (start.page === 1 ? "Main document" : start.label || (start.label === null ? "New member" : "No label"));
 const isChanged = (start) => !original.some((old) => ["page", "label", "doubt"].every((key) => old[key] === start[key]));
+// The original starts that have been removed.
 const merged = () => original.filter((old) => !starts.some((start) => (start.from ?? start.page) === old.page));
 const changes = () => starts.filter(isChanged).length + merged().length;
 
-function change(old, fresh, said) {
+// Replace the start `old` with `fresh`. Either may be null, to add or remove a start.
+function change(old, fresh, announcement) {
   history.push({ starts, chosen });
   starts = [...starts.filter((start) => start !== old), ...(fresh ? [fresh] : [])].sort((a, b) => a.page - b.page);
-  draw(said);
+  draw(announcement);
   choose(fresh?.page ?? chosen);
 }
 
+// Start a member on the chosen page, or merge with the previous member if one already starts there.
 function split() {
   const start = startAt(chosen);
   const fresh = original.find((old) => old.page === chosen && merged().includes(old));
@@ -69,7 +74,7 @@ function undo() {
   choose(before.chosen);
 }
 
-function draw(said = "") {
+function draw(announcement = "") {
   for (const tile of marked) [tile.className, tile.firstChild.textContent, tile.draggable] = ["", "", false];
   marked = starts.map((start) => tiles[start.page]);
   const lists = { doubts: [], others: [] };
@@ -90,7 +95,7 @@ function draw(said = "") {
     $(id).querySelector("ol").replaceChildren(...items);
   }
   const count = changes();
-  $("changes").textContent = `${said} ${starts.length} member${starts.length === 1 ? "" : "s"}, ${count || "no"} change${count === 1 ? "" : "s"}.`;
+  $("changes").textContent = `${announcement} ${starts.length} member${starts.length === 1 ? "" : "s"}, ${count || "no"} change${count === 1 ? "" : "s"}.`;
   $("undo").ariaDisabled = !history.length;
   $("apply").ariaDisabled = !count && carved.length > 0;
 }
@@ -142,15 +147,15 @@ async function apply() {
   }
 }
 
-const across = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+const columnCount = () => getComputedStyle(grid).gridTemplateColumns.split(" ").length;
 const jump = (start) => start && choose(start.page, "center");
 const keys = {
   ArrowLeft: (shift) => (shift ? move(chosen, chosen - 1) : choose(chosen - 1)),
   ArrowRight: (shift) => (shift ? move(chosen, chosen + 1) : choose(chosen + 1)),
-  ArrowUp: () => choose(chosen - across()),
-  ArrowDown: () => choose(chosen + across()),
-  PageUp: () => choose(chosen - 4 * across()),
-  PageDown: () => choose(chosen + 4 * across()),
+  ArrowUp: () => choose(chosen - columnCount()),
+  ArrowDown: () => choose(chosen + columnCount()),
+  PageUp: () => choose(chosen - 4 * columnCount()),
+  PageDown: () => choose(chosen + 4 * columnCount()),
   Home: () => choose(1),
   End: () => choose(last),
   n: () => jump(starts.find((start) => start.page > chosen)),
@@ -167,7 +172,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") $("label").value = startAt(chosen).label ?? "";
     if (event.key === "Enter" || event.key === "Escape") grid.focus();
   } else if (event.key.length > 1 && event.target.closest(".narrow")) {
-    // There the arrows scroll the list.
+    // In the side list, the arrow keys scroll as usual.
   } else if (action && !(event.ctrlKey || event.metaKey || event.altKey)) {
     event.preventDefault();
     grid.focus();

@@ -1,4 +1,5 @@
-// A form with data-api="METHOD URL" is sent to the API as JSON. Then the page reloads, or does as data-then says.
+// Sends any form with data-api="METHOD URL" to the API as JSON. The page then reloads, unless data-then is "stay" or a
+// URL to go to.
 
 import { api, element, toast } from "./shared.js";
 
@@ -12,11 +13,11 @@ document.addEventListener("submit", async (event) => {
   form.querySelector(".notice")?.remove();
   form.ariaBusy = "true";
   try {
-    const answer = await api(...form.dataset.api.split(" "), fields.length ? body : undefined);
-    if (form.dataset.secret) await showOnce(form.dataset.secret, answer.token ?? answer.link);
+    const result = await api(...form.dataset.api.split(" "), fields.length ? body : undefined);
+    if (form.dataset.secret) await showOnce(form.dataset.secret, result.token ?? result.link);
     if (form.dataset.done) toast(form.dataset.done);
     if (form.dataset.then === "stay") form.reset();
-    else if (form.dataset.then) location.assign(form.dataset.then.replace("{id}", answer.id));
+    else if (form.dataset.then) location.assign(form.dataset.then.replace("{id}", result.id));
     else location.reload();
   } catch (error) {
     if (form.dataset.then === "/sign-in" && /signed out/.test(error.message)) location.assign("/sign-in");
@@ -26,9 +27,10 @@ document.addEventListener("submit", async (event) => {
   form.ariaBusy = "false";
 });
 
-function showOnce(words, secret) {
+// Show a new token or link in a dialog. The promise resolves when the dialog closes.
+function showOnce(explanation, secret) {
   const dialog = document.getElementById("secret");
-  dialog.querySelector("span").textContent = words;
+  dialog.querySelector("span").textContent = explanation;
   dialog.querySelector("input").value = secret;
   dialog.showModal();
   dialog.querySelector("input").select();

@@ -1,4 +1,4 @@
-// The living index: keeping it true, and approving, renaming and retrying its rows.
+// The live index: updating it from server-sent events, and approving, renaming and retrying its rows.
 
 import { refreshPanels } from "./panels.js";
 import { api, element, toast } from "./shared.js";
@@ -10,34 +10,34 @@ const sheet = () => living.firstElementChild;
 const rows = () => [...living.querySelectorAll("tr[data-ordinal]")];
 const generation = () => Number(sheet().dataset.generation);
 
-const SILENCE = 40000; // The server speaks at least every 15 seconds.
-let source, timer, speaking;
+const IDLE_TIMEOUT = 40000; // In milliseconds. The server sends an event at least every 15 seconds.
+let source, timer, announceTimer;
 
 function connect() {
   source?.close();
   clearTimeout(timer);
-  if (document.hidden) return; // A browser has six connections to a server, for all its tabs.
+  if (document.hidden) return; // A browser allows only six connections to a server, across all its tabs.
   source = new EventSource(`${url}/events`);
-  const heard = () => {
+  const resetTimeout = () => {
     clearTimeout(timer);
-    timer = setTimeout(lost, SILENCE);
+    timer = setTimeout(reconnect, IDLE_TIMEOUT);
   };
-  heard();
-  source.addEventListener("quiet", heard);
-  source.addEventListener("error", lost);
+  resetTimeout();
+  source.addEventListener("quiet", resetTimeout);
+  source.addEventListener("error", reconnect);
   source.addEventListener("index", ({ data }) => {
-    heard();
+    resetTimeout();
     offline.replaceChildren();
     show(new DOMParser().parseFromString(data, "text/html").body.firstElementChild);
   });
 }
 
-async function lost() {
+async function reconnect() {
   source.close();
   clearTimeout(timer);
-  const words = "The connection is lost, so this index may be out of date. Trying again…";
+  const warning = "The connection is lost, so this index may be out of date. Trying again…";
   timer = setTimeout(() => {
-    if (!offline.firstChild) offline.append(element("p", words, "notice bad"));
+    if (!offline.firstChild) offline.append(element("p", warning, "notice bad"));
     connect();
   }, 1500);
   const answer = await fetch(`/api/v1${url}`).catch(() => null);
@@ -47,19 +47,19 @@ async function lost() {
 function show(fresh) {
   const stage = ({ dataset }) => [dataset.state, dataset.generation, dataset.finished].join();
   const titles = () => rows().map(({ dataset }) => dataset.title + dataset.date).join();
-  const [before, named] = [stage(sheet()), titles()];
+  const [before, titlesBefore] = [stage(sheet()), titles()];
   const pending = rows().filter((row) => row.matches(".pending"));
   morph(sheet(), fresh);
   for (const row of pending) if (row.matches(".read")) row.classList.add("landed");
-  speaking ??= setTimeout(() => {
+  announceTimer ??= setTimeout(() => {
     const spoken = document.getElementById("spoken");
     if (spoken.textContent !== sheet().dataset.spoken) spoken.textContent = sheet().dataset.spoken;
-    speaking = null;
-  }, 3000); // A screen reader is told the counts now and then, not of every row.
-  if (before !== stage(sheet()) || (sheet().dataset.finished === "true" && named !== titles())) refreshPanels();
+    announceTimer = null;
+  }, 3000); // Announce the counts to a screen reader at most every 3 seconds, not for every row.
+  if (before !== stage(sheet()) || (sheet().dataset.finished === "true" && titlesBefore !== titles())) refreshPanels();
 }
 
-// Changes only what differs, so that focus, ticks and a screen reader's place are kept.
+// Update `old` in place to match `fresh`, so that focus, checkboxes and a screen reader's position are kept.
 function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeType !== Node.ELEMENT_NODE || old.nodeName !== fresh.nodeName || old.id !== fresh.id) {
@@ -68,9 +68,9 @@ function morph(old, fresh) {
   for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   if (old.disabled) old.checked = false;
-  const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
-  freshes.forEach((child, index) => (olds[index] ? morph(olds[index], child) : old.append(child)));
-  for (const child of olds.slice(freshes.length)) child.remove();
+  const [oldChildren, freshChildren] = [[...old.childNodes], [...fresh.childNodes]];
+  freshChildren.forEach((child, index) => (oldChildren[index] ? morph(oldChildren[index], child) : old.append(child)));
+  for (const child of oldChildren.slice(freshChildren.length)) child.remove();
 }
 
 document.addEventListener("visibilitychange", connect);
@@ -78,8 +78,8 @@ addEventListener("pageshow", ({ persisted }) => persisted && connect());
 addEventListener("pagehide", () => source?.close());
 connect();
 
-async function approve(chosen, otherwise) {
-  if (!chosen.length) return toast(otherwise);
+async function approve(chosen, messageIfNone) {
+  if (!chosen.length) return toast(messageIfNone);
   const saw = Object.fromEntries(chosen.map(({ dataset: { ordinal, title, date } }) => [ordinal, { title, date: date || null }]));
   const members = Object.keys(saw).map(Number);
   await api("POST", `/api/v1${url}/approve`, { generation: generation(), members, saw });
@@ -116,19 +116,20 @@ form.elements.title.addEventListener("keydown", (event) => {
   }
 });
 
-const open = (row) => row.querySelector("input:enabled");
+const enabledCheckbox = (row) => row.querySelector("input:enabled");
 const actions = {
-  approve: () => approve(rows().filter((row) => open(row)?.checked), "Tick the members first."),
-  "approve-all": () => approve(rows().filter((row) => open(row) && row.matches(".read")), "None is left to approve."),
+  approve: () => approve(rows().filter((row) => enabledCheckbox(row)?.checked), "Tick the members first."),
+  "approve-all": () => approve(rows().filter((row) => enabledCheckbox(row) && row.matches(".read")), "None is left to approve."),
   retry: (row) => {
-    (row?.querySelector("a.title") ?? living.querySelector("#tools button")).focus(); // The button is about to go.
+    // Move focus off the button, which is about to be hidden.
+    (row?.querySelector("a.title") ?? living.querySelector("#tools button")).focus();
     return api("POST", `/api/v1${url}/retry`, { generation: generation(), members: row && [+row.dataset.ordinal] });
   },
   rename,
 };
 
 living.addEventListener("click", async ({ target }) => {
-  if (target.id === "tick-all") for (const row of rows().filter(open)) open(row).checked = target.checked;
+  if (target.id === "tick-all") for (const row of rows().filter(enabledCheckbox)) enabledCheckbox(row).checked = target.checked;
   try {
     await actions[target.dataset.do]?.(target.closest("tr"));
   } catch (error) {

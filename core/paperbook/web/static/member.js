@@ -1,4 +1,4 @@
-// A member's pages: going to the one that the address names, and marking the quotes on it.
+// The member page: scrolling to the PDF page named in the URL's fragment, and highlighting its quotes.
 
 import "./panels.js";
 import { api, loadInView, toast } from "./shared.js";
@@ -8,19 +8,19 @@ const where = document.getElementById("where");
 loadInView(pages, pages.children, (_, picture) => picture.dataset.src);
 
 let latest;
-async function follow() {
-  const asked = (latest = new URLSearchParams(location.hash.slice(1)));
-  const number = Number(asked.get("page") ?? pages.dataset.start);
+async function goToFragment() {
+  const params = (latest = new URLSearchParams(location.hash.slice(1)));
+  const number = Number(params.get("page") ?? pages.dataset.start);
   const figure = document.getElementById(`page-${number}`);
   if (!figure) return;
   for (const mark of pages.querySelectorAll("rect")) mark.remove();
   figure.scrollIntoView();
   const name = (where.textContent = figure.querySelector("figcaption").textContent);
-  const quotes = asked.getAll("quote");
+  const quotes = params.getAll("quote");
   if (!quotes.length) return;
 
   const boxes = (await api("POST", `${pages.dataset.api}/pages/${number}/marks`, { quotes })).boxes.flat();
-  if (asked !== latest) return;
+  if (params !== latest) return;
   where.textContent = boxes.length ? `Highlighted on ${name}` : `The words could not be placed on ${name}`;
   const svg = figure.querySelector("svg");
   for (const [left, top, right, bottom] of boxes) {
@@ -30,7 +30,7 @@ async function follow() {
   }
   svg.querySelector("rect")?.scrollIntoView({ block: "center" });
 }
-const show = () => follow().catch((error) => toast(error.message, true));
+const show = () => goToFragment().catch((error) => toast(error.message, true));
 
 document.addEventListener("click", (event) => {
   const fact = event.target.closest("a.fact");
@@ -60,7 +60,7 @@ if (pending) {
   });
 }
 
-// Typing a figure anywhere begins a page's number.
+// Typing a digit anywhere starts an entry in the "Go to page" field.
 document.addEventListener("keydown", (event) => {
   if (/^\d$/.test(event.key) && !event.target.matches("input") && !(event.ctrlKey || event.metaKey || event.altKey)) {
     Object.assign(document.getElementById("go"), { value: "" }).focus();

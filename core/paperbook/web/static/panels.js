@@ -1,4 +1,4 @@
-// Plugins' panels. Each is fetched by itself, and fetched again with its fields when its own form is sent.
+// Plugins' panels. Each is fetched separately, and fetched again with its form's fields when that form is submitted.
 
 import { element } from "./shared.js";
 
@@ -6,22 +6,22 @@ const panels = [...document.querySelectorAll("[data-panel]")];
 const latest = new Map();
 
 async function load(panel, query = latest.get(panel)?.query ?? panel.dataset.fields ?? "") {
-  const asked = { query };
-  latest.set(panel, asked);
+  const request = { query };
+  latest.set(panel, request);
   panel.ariaBusy = "true";
   const response = await fetch(`${panel.dataset.panel}?${query}`).catch(() => null);
   const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
-  if (latest.get(panel) !== asked) return;
+  if (latest.get(panel) !== request) return;
   const focused = panel.contains(document.activeElement) && document.activeElement.name;
   const failure = page.querySelector("[role=alert]")?.textContent ?? "This panel could not be loaded.";
-  const sound = response?.ok && !response.redirected;
-  panel.replaceChildren(...(sound ? page.body.childNodes : [element("p", failure, "notice bad")]));
+  const succeeded = response?.ok && !response.redirected;
+  panel.replaceChildren(...(succeeded ? page.body.childNodes : [element("p", failure, "notice bad")]));
   if (focused) panel.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus();
   panel.ariaBusy = "false";
   delete panel.dataset.typed;
 }
 
-// One in which a person is typing is left as it is.
+// Reload the panels, except any in which the user has typed.
 export const refreshPanels = () => panels.filter((panel) => !panel.dataset.typed).forEach((panel) => load(panel));
 
 for (const panel of panels) {

@@ -1,8 +1,9 @@
-// What every page's script needs. Text only ever goes into the page as text.
+// Helpers for every page's script. Text is always inserted as text, never as HTML.
 
 export const csrf = () => document.querySelector('meta[name="csrf"]').content;
 
-// A new sign-in has a new token. Fetching it saves the work on this page, which a reload would lose.
+// Fetch the current CSRF token, and return whether it changed. Signing in again changes it, and reloading the page to
+// get it would lose unsaved work.
 async function renewCsrf() {
   const page = new DOMParser().parseFromString(await (await fetch("/account")).text(), "text/html");
   const [old, fresh] = [csrf(), page.querySelector('meta[name="csrf"]')?.content];
@@ -10,7 +11,8 @@ async function renewCsrf() {
   return fresh && fresh !== old;
 }
 
-export async function api(method, url, body, again = true) {
+// Call the API and return its JSON. Throws an Error whose message can be shown to the user.
+export async function api(method, url, body, mayRetry = true) {
   let response;
   try {
     response = await fetch(url, {
@@ -22,7 +24,7 @@ export async function api(method, url, body, again = true) {
     throw new Error("Paperbook cannot be reached. Check that the change was made once it is back.");
   }
   if (response.status === 401) throw new Error("You have been signed out. Sign in again in another tab, and this page will carry on.");
-  if (response.status === 403 && again && (await renewCsrf())) return api(method, url, body, false);
+  if (response.status === 403 && mayRetry && (await renewCsrf())) return api(method, url, body, false);
   const answer = await response.json().catch(() => ({}));
   if (!response.ok) throw new Error(answer.error ?? `The server answered ${response.status}.`);
   return answer;
@@ -39,7 +41,7 @@ export function toast(text, bad = false) {
   toastTimer = setTimeout(() => (box.textContent = ""), bad ? 12000 : 5000);
 }
 
-// Asks only for the pictures of what stays in view, so that a fling through 3,000 pages queues nothing.
+// Load images only for elements that stay in view, so that scrolling fast through 3,000 pages queues no requests.
 export function loadInView(root, holders, source) {
   const inView = new Set();
   let timer;

@@ -1,1 +1,1 @@
-"""A clerk on a machine with no database or store. Its other end is `web/api/clerks.py`."""
+"""A clerk that runs on a machine with no database or store. The server's side is in `web/api/clerks.py`."""

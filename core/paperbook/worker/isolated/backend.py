@@ -1,4 +1,4 @@
-"""An isolated clerk's `Backend` and `StepOutput` for one lease. Both are calls to the server."""
+"""An isolated clerk's implementation of `Backend` and `StepOutput`."""
 
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, suppress
@@ -17,6 +17,8 @@ from paperbook.worker.isolated.messages import CallReport, Lease, OnLease, Renew
 
 
 class RemoteBackend:
+    """The `Backend` and `StepOutput` for one lease, implemented by calls to the server."""
+
     def __init__(
         self,
         client: ServerClient,
@@ -26,8 +28,9 @@ class RemoteBackend:
         chain: Sequence[Link],
         limiter: LocalLimiter,
     ) -> None:
-        if lacking := [step for step in CLERK_STEPS if step not in lease.urls]:  # An answer would have nowhere to go.
-            raise PaperbookError(f"its envelope has no URL for {lacking[0]}")
+        # That step's result could not be delivered.
+        if missing := [step for step in CLERK_STEPS if step not in lease.urls]:
+            raise PaperbookError(f"its envelope has no URL for {missing[0]}")
         self._client = client
         self._lease = OnLease(clerk=clerk, job=lease.job, spent=lease.spent)
         self._urls = lease.urls
@@ -43,13 +46,14 @@ class RemoteBackend:
         return RunState(renewed.wanted, renewed.local_only)
 
     async def record_call(self, call: ModelCall) -> None:
-        with suppress(ReplacedError):  # The answer is delivered all the same, if it is still the first.
+        # Even if the lease is lost, go on to deliver the result: it may still be the first.
+        with suppress(ReplacedError):
             await self._client.ask("account", CallReport(**dict(self._lease), called=call))
 
     async def deliver(self, drop: Drop) -> None:
         try:
             await self._client.put(self._urls[drop.step], drop)
-        except RejectedError:  # It may have expired while the server was away.
+        except RejectedError:  # The URL may have expired while the server was down. `run_state` renews it.
             await self.run_state()
             await self._client.put(self._urls[drop.step], drop)
 

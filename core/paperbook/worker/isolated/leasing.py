@@ -1,4 +1,4 @@
-"""An isolated clerk's process: it keeps its heartbeat, leases runs while it has room, and reads each."""
+"""An isolated clerk's main loop."""
 
 import asyncio
 import logging
@@ -16,13 +16,15 @@ from paperbook.jobs.tasks import cancel, cancel_and_wait
 from paperbook.telemetry.metrics import JOB_SPAN
 from paperbook.telemetry.tracing import PARENT, Tracing
 from paperbook.worker.isolated.backend import RemoteBackend
-from paperbook.worker.isolated.client import PAUSE, RejectedError, ServerClient
+from paperbook.worker.isolated.client import RETRY_DELAY, RejectedError, ServerClient
 from paperbook.worker.isolated.messages import Ended, FromClerk, Held, Lease, Welcome
 
 log = logging.getLogger(__name__)
 
 
 class IsolatedClerk:
+    """Sends heartbeats, leases jobs from the server while it has free slots, and reads each job's member."""
+
     def __init__(
         self, client: ServerClient, welcome: Welcome, config: Config, chain: Sequence[Link], tracing: Tracing
     ) -> None:
@@ -33,7 +35,7 @@ class IsolatedClerk:
         self._chain = chain
         self._tracing = tracing
         self._limiter = LocalLimiter()
-        self._room = asyncio.Semaphore(config.worker.clerks)
+        self._slots = asyncio.Semaphore(config.worker.clerks)
         self._running: dict[tuple[int, int], asyncio.Task[None]] = {}
         self._draining = asyncio.Event()
 
@@ -42,7 +44,7 @@ class IsolatedClerk:
         log.info("clerk %s is ready", self._me.clerk)
         try:
             async with asyncio.TaskGroup() as group:
-                beating, leasing = group.create_task(self._beat()), group.create_task(self._lease())
+                beating, leasing = group.create_task(self._heartbeat_loop()), group.create_task(self._lease_loop())
                 try:
                     await self._draining.wait()
                     await cancel_and_wait(leasing)
@@ -54,52 +56,56 @@ class IsolatedClerk:
             raise failures.exceptions[0] from None
         finally:
             await cancel_and_wait(*self._running.values())
-            with suppress(PaperbookError):  # Then its leases run out.
-                await self._client.ask("leave", self._me, patient=False)
+            with suppress(PaperbookError):  # If this fails, the leases expire instead.
+                await self._client.ask("leave", self._me, retry=False)
 
     def drain(self) -> None:
+        """Take no more leases, so that `run` returns once the current ones finish."""
         self._draining.set()
 
-    async def _beat(self) -> NoReturn:
-        strays: set[tuple[int, int]] = set()
+    async def _heartbeat_loop(self) -> NoReturn:
+        """Send heartbeats, and reconcile the running tasks with the leases that the server says we hold."""
+        unknown_before: set[tuple[int, int]] = set()
         while True:
             before = dict(self._running)
             with suppress(RejectedError):
                 held = set(Held.model_validate(await self._client.ask("beat", self._me)).leases)
                 for lost in before.keys() - held:  # It was taken over, cancelled or deleted.
                     before[lost].cancel()
-                # A lease whose answer was lost on the way is ours, and we never heard of it.
+                # If a lease's response was lost, we hold a job that we know nothing about. Hand it back once it has
+                # appeared in two heartbeats in a row.
                 unknown = held - before.keys() - self._running.keys()
-                for job, spent in unknown & strays:
+                for job, spent in unknown & unknown_before:
                     await self._end(job, spent, "handed_back")
-                strays = unknown
+                unknown_before = unknown
             await asyncio.sleep(self._welcome.beat_every)
 
-    async def _lease(self) -> NoReturn:
+    async def _lease_loop(self) -> NoReturn:
         while True:
-            await self._room.acquire()
+            await self._slots.acquire()
             try:
                 answer = await self._client.ask("lease", self._me)
             except RejectedError as error:
                 log.warning("no lease was given: %s", error)
-                answer = await asyncio.sleep(4 * PAUSE, None)
+                answer = await asyncio.sleep(4 * RETRY_DELAY, None)
             if answer is None:
-                self._room.release()
+                self._slots.release()
                 continue
             lease = Lease.model_validate(answer)
             self._running[lease.job, lease.spent] = asyncio.create_task(self._work(lease))
 
     async def _work(self, lease: Lease) -> None:
+        """Read a lease's member, and tell the server the outcome."""
         PARENT.set(lease.traceparent)
-        about = {"job_kind": "clerk", "job_id": lease.job, "attempt": lease.spent + 1}
+        attributes = {"job_kind": "clerk", "job_id": lease.job, "attempt": lease.spent + 1}
         try:
-            with self._tracing.span(JOB_SPAN, lease.assignment.envelope.bundle_id, **about):
+            with self._tracing.span(JOB_SPAN, lease.assignment.envelope.bundle_id, **attributes):
                 remote = RemoteBackend(
                     self._client, self._me.clerk, lease, self._config.models, self._chain, self._limiter
                 )
                 await read_member(lease.assignment, remote, remote, self._config.reading, self._tracing)
             await self._end(lease.job, lease.spent, "done")
-        except (ReplacedError, ConfigError):  # The heartbeat meets a revoked token too, and ends the process.
+        except (ReplacedError, ConfigError):  # A revoked token also fails the heartbeat, which ends the process.
             pass
         except NoLegError as error:
             await self._end(lease.job, lease.spent, "held", f"at the isolated clerk, {error}")
@@ -108,7 +114,7 @@ class IsolatedClerk:
             await self._end(lease.job, lease.spent, "failed", for_status(error))
         finally:
             del self._running[lease.job, lease.spent]
-            self._room.release()
+            self._slots.release()
 
     async def _end(
         self, job: int, spent: int, how: Literal["done", "handed_back", "held", "failed"], reason: str = "none"

@@ -1,6 +1,6 @@
-"""Picks up what no notification will. Every duty is safe to run in all workers at once.
+"""Periodic recovery and clean-up that no notification triggers. All of it is safe to run in every worker at once.
 
-It is a plain loop in every worker and not a job, so that it cannot be stalled by what it mends.
+The sweeper is a plain loop in each worker and not a job, so that the stalls that it repairs cannot stall it too.
 """
 
 from collections.abc import Mapping
@@ -23,13 +23,13 @@ class Sweeper:
     stalled_after: float
 
     async def sweep(self) -> None:
-        """What a bundle may be waiting on."""
+        """Rescue dead workers' jobs, and recover work that has no job. Bundles may be waiting for this."""
         async with self.pool.connection() as conn:
             await workers.rescue(conn, self.handlers, self.stalled_after)
-            await stranded.pick_up(conn, self.handlers)
+            await stranded.recover(conn, self.handlers)
 
     async def tidy(self) -> None:
-        """What only takes up room."""
+        """Delete old jobs and unreferenced files. This only frees space."""
         async with self.pool.connection() as conn:
             await stranded.prune_jobs(conn)
         await files.collect(self.pool, self.store)

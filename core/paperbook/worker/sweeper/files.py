@@ -1,4 +1,4 @@
-"""Collecting superseded renders, and files that no row names."""
+"""Garbage collection of stored files: superseded renders, and files that no row refers to."""
 
 import logging
 from uuid import UUID, uuid5
@@ -10,9 +10,10 @@ from paperbook.storage.store import Area, Store
 log = logging.getLogger(__name__)
 
 GRACE = 3600.0
-"""Seconds for a download in flight to end, and for a file that was just put to get its row."""
+"""Seconds before a file may be removed, so that a download can finish and a new file can get its row."""
 
-# A carve's files are named by no row until it settles. A render counts as superseded from when the next was filed.
+# Skip a bundle during a carve, whose files have no rows until it settles. Also skip it for `GRACE` seconds after a
+# derived document is filed or retired, which is when the previous render was superseded.
 _BUSY = """
 SELECT EXISTS (SELECT FROM bundles WHERE id = %(id)s AND carve_run_id IS NOT NULL) OR EXISTS (
     SELECT FROM derived_documents
@@ -21,30 +22,33 @@ SELECT EXISTS (SELECT FROM bundles WHERE id = %(id)s AND carve_run_id IS NOT NUL
 
 
 async def collect(pool: Pool, store: Store) -> None:
+    """Remove abandoned scratch folders and unreferenced files. Stops early if a backup is running."""
     await store.clear_scratch()
     async for bundle_id, keys in store.bundles():
         async with pool.connection() as conn:
-            if not await _unnamed(conn, bundle_id, keys):  # Most bundles need no lock.
+            if not await _unreferenced(conn, bundle_id, keys):  # Most bundles need no lock.
                 continue
             async with conn.transaction():
                 if not await files.may_remove(conn):
                     return
                 await bundles.lock(conn, bundle_id)
-                unnamed = await _unnamed(conn, bundle_id, keys)
-                retired = "DELETE FROM derived_documents WHERE bundle_id = %s AND file_key = ANY(%s)"
-                await conn.execute(retired, [bundle_id, unnamed])
-                removed = [key for key in unnamed if await store.discard(key, older_than=GRACE)]
+                unreferenced = await _unreferenced(conn, bundle_id, keys)
+                delete_retired = "DELETE FROM derived_documents WHERE bundle_id = %s AND file_key = ANY(%s)"
+                await conn.execute(delete_retired, [bundle_id, unreferenced])
+                removed = [key for key in unreferenced if await store.discard(key, older_than=GRACE)]
         if removed:
             log.info("collected %s files of bundle %s", len(removed), bundle_id)
 
 
-async def _unnamed(conn: Connection, bundle_id: UUID, keys: list[str]) -> list[str]:
-    named = await files.named(conn, bundle_id)
-    if not set(keys) - named or (await fetch_one(conn, _BUSY, {"id": bundle_id, "grace": GRACE})).busy:
+async def _unreferenced(conn: Connection, bundle_id: UUID, keys: list[str]) -> list[str]:
+    """Return those of a bundle's keys that no row refers to, or none if it is not safe to remove them."""
+    referenced = await files.named(conn, bundle_id)
+    if not set(keys) - referenced or (await fetch_one(conn, _BUSY, {"id": bundle_id, "grace": GRACE})).busy:
         return []
-    if not named:
-        # An intake that died before its commit; or another database's bundle, if this store was ever shared.
+    if not referenced:
+        # The bundle has no row. Either its intake died before committing, or it belongs to another database that shared
+        # this store. It is ours only if its id derives from one of our matters.
         digests = [files.checksum(key) for key in keys if key.startswith(Area.ORIGINALS)]
         if not any(uuid5(m.id, digest) == bundle_id for m in await matters.all_of_them(conn) for digest in digests):
             return []
-    return [key for key in keys if key not in named]
+    return [key for key in keys if key not in referenced]

@@ -8,6 +8,7 @@ from paperbook.jobs.sql import QUEUE_STATISTICS
 from paperbook.telemetry import metrics
 
 EVERY = 5.0
+"""Seconds between updates of the gauges."""
 
 _BUNDLES = """
 SELECT coalesce(extract(epoch FROM now() - min(unfinished_since)), 0)::float AS age, count(*) FILTER (
@@ -18,6 +19,7 @@ FROM bundles WHERE NOT finished
 
 
 async def read(pool: Pool, gauges: metrics.Metrics, stalled_after: float, queues: Iterable[str]) -> None:
+    """Set the gauges for queues, bundles and workers. If the database fails, set `DATABASE_UP` to 0 and re-raise."""
     try:
         async with pool.connection() as conn:
             found = {row.queue: row for row in await fetch_all(conn, QUEUE_STATISTICS)}
