@@ -1,4 +1,4 @@
-"""The floor: a PDF's text with pypdfium2 and its cut with pikepdf, in one process, and nothing else."""
+"""The baseline script: extracts a PDF's text with pypdfium2 and cuts it with pikepdf, in one process."""
 
 import sys
 from itertools import pairwise
@@ -9,6 +9,7 @@ import pypdfium2
 
 
 def extract_and_cut(file: Path, firsts: list[int], out: Path) -> None:
+    """Extract every page's text, and write one PDF to `out` for each first page (from 1) in `firsts`."""
     with pypdfium2.PdfDocument(file) as document:
         texts = [page.get_textpage().get_text_range() for page in document]
     with pikepdf.open(file) as source:

@@ -1,4 +1,4 @@
-"""Runs real workers against the scripted model while killing, freezing and starving them. Then audits the result."""
+"""Runs real workers against the scripted model while injecting faults, and then audits the result."""
 
 import asyncio
 import json
@@ -30,71 +30,79 @@ from paperbook.testing import ScriptedModel
 
 WORKERS, MEMBERS, STALLED_AFTER, MODEL_DELAY = 3, 6, 5, 2.0
 FAULTS = {"kill": 5, "terminate": 3, "freeze": 3, "restart": 3, "store": 6}
-LATE = 0.5  # A request that was on the wire at a fault reaches the model a moment after it.
+"""The relative frequency of each fault. Each name is a method of `Chaos`."""
+IN_FLIGHT_SECONDS = 0.5  # Seconds. A request that is in flight at a fault reaches the model slightly after it.
 
 
 @dataclass
 class Worker:
+    """A `paperbook worker` process and its log file."""
+
     process: subprocess.Popen
     log: Path
 
     @property
     def id(self):
-        """None until it is ready."""
+        """The worker's id, read from its log. None until it is ready."""
         ready = [line.split()[-3] for line in self.log.read_text().splitlines() if line.endswith("is ready")]
         return int(ready[0]) if ready else None
 
 
 class Chaos:
+    """One chaos run: its workers, the faults that it can inject, and a record of when each happened."""
+
     def __init__(self, home, server, model, seed):
         self.home, self.server, self.model = home, server, model
-        self.chance = random.Random(seed)
+        self.rng = random.Random(seed)
         self.config = home / "paperbook.toml"
         self.config.write_text(f"{model.leg()}[worker]\nstalled_after = {STALLED_AFTER}\npdf_processes = 1\n")
-        self.everyone, self.working, self.frozen = [], [], []
-        self.done = Counter()
-        self.stops, self.outages, self.resumed = [], [], []
+        self.all_workers, self.working, self.frozen = [], [], []
+        self.fault_counts = Counter()
+        self.stop_times, self.outages, self.rescues = [], [], []
         self.background = []
 
     def start_worker(self):
-        log = self.home / f"worker-{len(self.everyone)}.log"
-        names = {"PAPERBOOK_HOME": str(self.home), "PAPERBOOK_DATABASE_URL": self.server.conninfo}
+        log = self.home / f"worker-{len(self.all_workers)}.log"
+        variables = {"PAPERBOOK_HOME": str(self.home), "PAPERBOOK_DATABASE_URL": self.server.conninfo}
         with log.open("w") as errors:
             command = [sys.executable, "-m", "paperbook", "worker"]
             process = subprocess.Popen(
-                command, env=os.environ | names | {"PAPERBOOK_CONFIG": str(self.config)}, stderr=errors
+                command, env=os.environ | variables | {"PAPERBOOK_CONFIG": str(self.config)}, stderr=errors
             )
-        self.everyone.append(Worker(process, log))
-        self.working.append(self.everyone[-1])
+        self.all_workers.append(Worker(process, log))
+        self.working.append(self.all_workers[-1])
 
     async def sql(self, query, *params):
+        """Run a query and return its rows, retrying for as long as Postgres is down."""
         while True:
             with suppress(psycopg.OperationalError):
                 async with await psycopg.AsyncConnection.connect(self.server.conninfo) as conn:
                     return await (await conn.execute(query, params or None)).fetchall()
             await asyncio.sleep(0.3)
 
-    async def victim(self):
-        """A ready worker, once there is another to carry on."""
+    async def pick_worker(self):
+        """Return a random ready worker, waiting until there is a second one to carry on the work."""
         while True:
             for worker in [w for w in self.working if w.process.poll() is not None]:
                 if worker.id:
                     raise click.ClickException(f"a worker ended by itself:\n{worker.log.read_text()[-2000:]}")
-                self.working.remove(worker)  # It was started while Postgres was down, and said so.
+                self.working.remove(worker)  # It was started while Postgres was down, and exited with an error.
                 self.start_worker()
             if len(ready := [w for w in self.working if w.id and w not in self.frozen]) > 1:
-                return self.chance.choice(ready)
+                return self.rng.choice(ready)
             await asyncio.sleep(0.1)
 
     async def kill(self):
-        worker = await self.victim()
+        """Send SIGKILL to a worker, start a replacement, and time the rescue of its jobs."""
+        worker = await self.pick_worker()
         worker.process.kill()
-        self.stops.append(time.time())
+        self.stop_times.append(time.time())
         self.working.remove(worker)
         self.start_worker()
         self.background.append(asyncio.create_task(self.time_rescue(worker.id, time.time())))
 
     async def time_rescue(self, worker_id, since):
+        """Wait until all of a killed worker's jobs have been taken up again, and record the interval."""
         jobs = await self.sql(
             "SELECT id, attempts FROM procrastinate_jobs WHERE worker_id = %s AND status = 'doing'", worker_id
         )
@@ -104,51 +112,55 @@ class Chaos:
         while jobs and await self.sql(stranded, *map(list, zip(*jobs, strict=True))):  # noqa: ASYNC110
             await asyncio.sleep(0.25)
         if jobs:
-            self.resumed.append((since, time.time()))
+            self.rescues.append((since, time.time()))
 
     async def terminate(self):
-        worker = await self.victim()
+        """Send SIGTERM to a worker, and start a replacement."""
+        worker = await self.pick_worker()
         worker.process.terminate()
         self.working.remove(worker)
         self.start_worker()
 
     async def freeze(self):
-        worker = await self.victim()
+        """Suspend a worker for longer than `stalled_after`, and then resume it."""
+        worker = await self.pick_worker()
         worker.process.send_signal(signal.SIGSTOP)
-        self.stops.append(time.time())
+        self.stop_times.append(time.time())
         self.frozen.append(worker)
 
         async def thaw():
             await asyncio.sleep(STALLED_AFTER + 3)
             worker.process.send_signal(signal.SIGCONT)
-            self.stops.append(time.time())
+            self.stop_times.append(time.time())
             self.frozen.remove(worker)
 
         self.background.append(asyncio.create_task(thaw()))
 
     async def restart(self, down=0.0):
+        """Stop Postgres, and start it again after `down` seconds."""
         began = time.time()
-        await asyncio.to_thread(self.server.stop, self.chance.choice(["fast", "immediate"]))
+        await asyncio.to_thread(self.server.stop, self.rng.choice(["fast", "immediate"]))
         await asyncio.sleep(down)
         await asyncio.to_thread(self.server.start)
         self.outages.append((began, time.time()))
 
     async def store(self):
-        """The store's folder is gone for a moment, as a mount can be."""
-        files, aside = self.home / "files", self.home / "aside"
+        """Make the store's folder disappear for a moment, as a network mount can."""
+        files, real_store = self.home / "files", self.home / "aside"
         (self.home / "link").unlink(missing_ok=True)
         (self.home / "link").symlink_to(self.home / "nowhere")
         (self.home / "link").replace(files)
-        await asyncio.sleep(self.chance.uniform(0.3, 1.5))
-        (self.home / "link").symlink_to(aside)
+        await asyncio.sleep(self.rng.uniform(0.3, 1.5))
+        (self.home / "link").symlink_to(real_store)
         (self.home / "link").replace(files)
 
     async def submit(self, services, number):
+        """Generate a small bundle and submit it, retrying until that succeeds."""
         typist = Typist()
         for member in range(MEMBERS):
             typist.new_page()
             for line in (
-                f"> ANNEXURE P-{member}" * bool(member),
+                f"> ANNEXURE P-{member}" if member else "",
                 f"# NOTICE {member} IN CASE {number}",
                 "It is so noted.",
             ):
@@ -160,24 +172,25 @@ class Chaos:
             await asyncio.sleep(0.3)
 
     async def run(self, bundles, faults, outage):
+        """Submit the bundles while injecting the faults, and then wait up to two minutes for the work to finish."""
         (self.home / "aside").mkdir()
         (self.home / "files").symlink_to(self.home / "aside")
         plan = [name for name, share in FAULTS.items() for _ in range(-(-faults * share // sum(FAULTS.values())))]
-        self.chance.shuffle(plan)
+        self.rng.shuffle(plan)
         plan.insert(len(plan) // 2, "outage")
         for _ in range(WORKERS):
             self.start_worker()
-        await self.victim()
+        await self.pick_worker()
         async with app.open_services(
             app.set_up(self.config), self.server.conninfo, app.store_in(self.home)
         ) as services:
             for step, fault in enumerate(plan):
                 for number in range(bundles * step // len(plan), bundles * (step + 1) // len(plan)):
                     self.background.append(asyncio.create_task(self.submit(services, number)))
-                await asyncio.sleep(self.chance.uniform(0.3, 1.7))
+                await asyncio.sleep(self.rng.uniform(0.3, 1.7))
                 await (self.restart(outage) if fault == "outage" else getattr(self, fault)())
-                self.done[fault] += 1
-            with suppress(TimeoutError):  # The audit says what was left.
+                self.fault_counts[fault] += 1
+            with suppress(TimeoutError):  # The audit reports any unfinished work.
                 async with asyncio.timeout(120):
                     await asyncio.gather(*self.background)
                     busy = """SELECT 1 FROM bundles WHERE NOT finished
@@ -186,6 +199,8 @@ class Chaos:
                         await asyncio.sleep(0.5)
 
     async def audit(self, bundles):
+        """Return the run's figures, and the number of violations of each check. Every count should be zero."""
+
         async def count(query):
             return (await self.sql(f"SELECT count(*) FROM ({query}) found"))[0][0]
 
@@ -194,14 +209,14 @@ class Chaos:
                UNION SELECT file_key, sha256 FROM derived_documents"""
         )
         stored = [(self.home / "files" / key, digest) for key, digest in files]
-        repeated, unexplained = await self.repeats()
-        # Time during which Postgres itself was down is nobody's to save.
+        repeated, unexplained = await self.count_repeated_calls()
+        # No job can be rescued while Postgres is down, so that time is subtracted.
         waits = [
             end - start - sum(max(0, min(end, b) - max(start, a)) for a, b in self.outages)
-            for start, end in self.resumed
+            for start, end in self.rescues
         ]
         members = bundles * MEMBERS
-        wrong = {
+        violations = {
             "bundles_not_final": bundles - await count("SELECT FROM bundles WHERE state = 'final' AND finished"),
             "members_not_read": members
             - await count("SELECT FROM claims JOIN drops USING (run_id) WHERE step = 'card' AND outcome = 'applied'"),
@@ -218,41 +233,47 @@ class Chaos:
             "missing_files": sum(not file.exists() or sha256_of(file) != digest for file, digest in stored),
             "slow_rescues": sum(wait > STALLED_AFTER + 10 for wait in waits),
         }
-        figures = {"faults": dict(self.done), "model_calls": len(self.model.requests), "repeated": repeated}
-        return figures | {"rescues_timed": len(waits), "slowest_rescue": round(max(waits, default=0), 1)}, wrong
+        figures = {"faults": dict(self.fault_counts), "model_calls": len(self.model.requests), "repeated": repeated}
+        return figures | {"rescues_timed": len(waits), "slowest_rescue": round(max(waits, default=0), 1)}, violations
 
-    async def repeats(self):
-        """A repeat is explained only by a kill or a freeze that came after its first call, and before its drop."""
+    async def count_repeated_calls(self):
+        """Return how many model calls were repeats, and how many of those are unexplained.
+
+        A repeat is explained only by a kill or a freeze between the first call and the delivery of its drop.
+        """
         rows = await self.sql(
             """SELECT b.name, r.ordinal, d.step, extract(epoch FROM d.delivered_at)::float
                FROM drops d JOIN runs r ON r.id = d.run_id JOIN bundles b ON b.id = d.bundle_id"""
         )
         delivered = {(name, ordinal, step): at for name, ordinal, step, at in rows}
-        calls, to_clock = defaultdict(list), time.time() - time.monotonic()
-        for asked in self.model.requests:
-            case = asked.zones["document"].partition("IN CASE ")[2].split()[0]
-            ordinal = None if asked.step == "carve" else min(asked.pages) - 1
-            calls[f"{case}.pdf", ordinal, asked.step].append(asked.at + to_clock)
-        again = [(key, first, second) for key, times in calls.items() for first, second in pairwise(sorted(times))]
+        calls, clock_offset = defaultdict(list), time.time() - time.monotonic()
+        for request in self.model.requests:
+            case = request.zones["document"].partition("IN CASE ")[2].split()[0]
+            ordinal = None if request.step == "carve" else min(request.pages) - 1
+            calls[f"{case}.pdf", ordinal, request.step].append(request.at + clock_offset)
+        repeats = [(key, first, second) for key, times in calls.items() for first, second in pairwise(sorted(times))]
         unexplained = [
             (key, first, second)
-            for key, first, second in again
-            if not any(first - LATE <= stop <= min(second, delivered.get(key, 0)) + LATE for stop in self.stops)
+            for key, first, second in repeats
+            if not any(
+                first - IN_FLIGHT_SECONDS <= stop <= min(second, delivered.get(key, 0)) + IN_FLIGHT_SECONDS
+                for stop in self.stop_times
+            )
         ]
         for key, first, second in unexplained:
-            near = [round(stop - first, 1) for stop in self.stops if abs(stop - first) < 15]
+            near = [round(stop - first, 1) for stop in self.stop_times if abs(stop - first) < 15]
             click.echo(
                 f"{key}: asked at {time.ctime(first)} and {second - first:.1f} s later; stops at {near}", err=True
             )
-        return len(again), len(unexplained)
+        return len(repeats), len(unexplained)
 
-    def stop_everyone(self):
-        for worker in self.everyone:
+    def kill_all_workers(self):
+        for worker in self.all_workers:
             worker.process.kill()
             worker.process.wait()
 
 
-# Each time that a drop's row is written as applied, whether or not it already was.
+# Records every update that leaves a drop's row as applied, so that the audit can see a drop applied twice.
 AUDIT_TRAIL = """
 CREATE TABLE applications (run_id uuid, step text);
 CREATE FUNCTION note_application() RETURNS trigger LANGUAGE plpgsql AS
@@ -282,14 +303,14 @@ def main(bundles, faults, outage, seed, keep_logs):
                 with psycopg.connect(server.conninfo) as conn:
                     conn.execute(AUDIT_TRAIL)
                 asyncio.run(chaos.run(bundles, faults, outage))
-                figures, wrong = asyncio.run(chaos.audit(bundles))
+                figures, violations = asyncio.run(chaos.audit(bundles))
             finally:
-                chaos.stop_everyone()
+                chaos.kill_all_workers()
                 server.stop()
                 if keep_logs:
-                    keep_logs.write_text("".join(worker.log.read_text() for worker in chaos.everyone))
-    click.echo(json.dumps(figures | wrong | {"seconds": round(time.monotonic() - began)}))
-    sys.exit(any(wrong.values()))
+                    keep_logs.write_text("".join(worker.log.read_text() for worker in chaos.all_workers))
+    click.echo(json.dumps(figures | violations | {"seconds": round(time.monotonic() - began)}))
+    sys.exit(any(violations.values()))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What every row shares: a private Postgres, and measuring two things in turn."""
+"""What the benchmark's rows share: a private Postgres, fresh installs, and interleaved measurements."""
 
 import asyncio
 import os
@@ -26,32 +26,40 @@ from paperbook.db.private import private_postgres
 
 HERE = Path(__file__).parent
 Measure = Callable[[], Awaitable[float]]
+"""Takes one measurement and returns it."""
 
 
 @dataclass
 class Result:
+    """One row of the table: Paperbook's samples (`ours`) beside a reference's (`theirs`)."""
+
     work: str
     reference: str
     unit: str
     ours: list[float]
     theirs: list[float]
     target: float | None
+    """The maximum for the median ratio, or the minimum if `at_least` is set. None means no target."""
     at_least: bool = False
     note: str = ""
-    sound: bool = True
-    """Whether the row's other condition holds."""
+    extra_check_passed: bool = True
+    """False if the row has a second condition, such as OCR accuracy, and failed it."""
 
     @property
     def ratios(self) -> list[float]:
-        """Of each pair, so that a slow minute on the machine falls on both sides."""
+        """The ratio within each round, so that a slow spell on the machine affects both sides alike."""
         return [ours / theirs for ours, theirs in zip(self.ours, self.theirs, strict=True)]
 
     @property
     def met(self) -> bool:
+        """Whether the row meets its target and its second condition."""
         ratio = statistics.median(self.ratios)
-        return self.sound and (self.target is None or (ratio >= self.target if self.at_least else ratio <= self.target))
+        return self.extra_check_passed and (
+            self.target is None or (ratio >= self.target if self.at_least else ratio <= self.target)
+        )
 
     def line(self) -> str:
+        """Return the row as a line of a Markdown table."""
         target = (
             ""
             if self.target is None
@@ -59,73 +67,84 @@ class Result:
         )
         cells = [
             self.work,
-            f"{_spread(self.ours)} {self.unit}",
+            f"{_median_and_range(self.ours)} {self.unit}",
             self.reference,
-            f"{_spread(self.theirs)} {self.unit}",
-            _spread(self.ratios),
+            f"{_median_and_range(self.theirs)} {self.unit}",
+            _median_and_range(self.ratios),
             target,
         ]
         return f"| {' | '.join(cells)} |"
 
 
-def _spread(values: list[float]) -> str:
-    middle = statistics.median(values)
-    places = 0 if middle >= 100 else 1 if middle >= 10 else 2
-    return f"{middle:.{places}f} ({min(values):.{places}f}–{max(values):.{places}f})"
+def _median_and_range(values: list[float]) -> str:
+    median = statistics.median(values)
+    places = 0 if median >= 100 else 1 if median >= 10 else 2
+    return f"{median:.{places}f} ({min(values):.{places}f}–{max(values):.{places}f})"
 
 
-async def in_turn(repeats: int, *measures: Measure, warm: bool = True) -> list[list[float]]:
-    """Each round starts with another of them. With `warm`, an uncounted round comes first."""
-    found: list[list[float]] = [[] for _ in measures]
-    for round_ in range(repeats + warm):
+async def interleave(repeats: int, *measures: Measure, warm: bool = True) -> list[list[float]]:
+    """Run every measure once per round, and return the samples of each.
+
+    Each round starts with a different measure. With `warm`, an uncounted round comes first.
+    """
+    samples: list[list[float]] = [[] for _ in measures]
+    warm_up_rounds = 1 if warm else 0
+    for round_ in range(repeats + warm_up_rounds):
         for index in ((round_ + step) % len(measures) for step in range(len(measures))):
-            found[index].append(await measures[index]())
-    return [values[warm:] for values in found]
+            samples[index].append(await measures[index]())
+    return [values[warm_up_rounds:] for values in samples]
 
 
 async def seconds(work: Awaitable[object]) -> float:
+    """Await `work`, and return how many seconds it took."""
     began = time.perf_counter()
     await work
     return time.perf_counter() - began
 
 
 async def run(*command: object, **options: Any) -> None:
+    """Run a command, and assert that it succeeds."""
     process = await asyncio.create_subprocess_exec(
         *map(str, command), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options
     )
-    _, said = await process.communicate()
-    assert process.returncode == 0, said.decode()
+    _, stderr = await process.communicate()
+    assert process.returncode == 0, stderr.decode()
 
 
-async def until(services: Services, query: str, *params: object) -> Any:
-    """The query's value, once that is true. It is asked every 20 ms, which can only add to our side's time."""
+async def poll_until(services: Services, query: str, *params: object) -> Any:
+    """Return the query's value once it is truthy. Polling every 20 ms can only add to Paperbook's measured time."""
     async with services.pool.connection() as conn, asyncio.timeout(900):
-        while not (found := (await fetch_one(conn, query, params))[0]):  # noqa: ASYNC110
+        while not (value := (await fetch_one(conn, query, params))[0]):  # noqa: ASYNC110
             await asyncio.sleep(0.02)
-    return found
+    return value
 
 
 @dataclass
 class Install:
+    """A Paperbook installation: a state folder and a database."""
+
     home: Path
     conninfo: str
 
     @property
     def environment(self) -> dict[str, str]:
+        """The environment variables that point a `paperbook` process at this installation."""
         return os.environ | {"PAPERBOOK_HOME": str(self.home), "PAPERBOOK_DATABASE_URL": self.conninfo}
 
     @asynccontextmanager
     async def services(self, **plugins: object) -> AsyncIterator[Services]:
+        """Open the installation's services in this process, with any extra plugins."""
         setup = app.set_up(self.home / "paperbook.toml", plugins)
         async with app.open_services(setup, self.conninfo, app.store_in(self.home)) as services:
             yield services
 
     async def command(self, *arguments: object) -> None:
+        """Run `paperbook` with these arguments, and assert that it succeeds."""
         await run(sys.executable, "-m", "paperbook", *arguments, env=self.environment)
 
     @asynccontextmanager
     async def workers(self, count: int = 1) -> AsyncIterator[None]:
-        """Each in a process of its own."""
+        """Run `count` worker processes for the length of the block, which starts once they are ready."""
         command = (sys.executable, HERE / "instant.py", "worker")
         start = partial(asyncio.create_subprocess_exec, *command, env=self.environment, stderr=subprocess.PIPE)
         processes = [await start() for _ in range(count)]
@@ -133,7 +152,7 @@ class Install:
             for process in processes:
                 assert b"is ready" in await process.stderr.readline()
             logs = [asyncio.create_task(process.stderr.read()) for process in processes]
-            await asyncio.sleep(1.5)  # Its child processes load their libraries.
+            await asyncio.sleep(1.5)  # Let the workers' child processes load their libraries.
             yield
         finally:
             for process in processes:
@@ -143,13 +162,15 @@ class Install:
 
 
 class Bench:
+    """One run of the benchmark: a scratch folder, a Postgres server, and the number of rounds."""
+
     def __init__(self, folder: Path, server: str, repeats: int) -> None:
         self.folder = folder
         self.repeats = repeats
         self._server = server
 
     def install(self, config: str = "") -> Install:
-        """A new database and state folder."""
+        """Create an installation with a new database, a new state folder, and this TOML config."""
         name = f"bench_{uuid4().hex}"
         with psycopg.connect(self._server, autocommit=True) as conn:
             conn.execute(f"CREATE DATABASE {name}")
@@ -161,6 +182,7 @@ class Bench:
 
 @contextmanager
 def open_bench(repeats: int) -> Iterator[Bench]:
+    """Start a private Postgres in a temporary folder. Removes every `PAPERBOOK_` variable from the environment."""
     for name in [name for name in os.environ if name.startswith("PAPERBOOK_")]:
         del os.environ[name]
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:

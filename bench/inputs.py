@@ -1,4 +1,4 @@
-"""The fictional bundles that are measured."""
+"""Generates the fictional bundles that the benchmark measures."""
 
 import random
 import re
@@ -17,8 +17,8 @@ _SENTENCES = [s for s in re.findall(r"[A-Z][^.@#\n]{60,240}\.", _PETITION) if "n
 
 
 def prose_bundle(file: Path, members: int, pages: int, seed: int = 0) -> list[int]:
-    """Full pages of a petition's sentences, about 380 words each. Gives the members' first pages."""
-    chance, typist = random.Random(seed), Typist()
+    """Write a bundle of typed pages, about 380 words each, and return its members' first pages."""
+    rng, typist = random.Random(seed), Typist()
     firsts = [1 + member * pages // members for member in range(members)]
     for number in range(1, pages + 1):
         typist.new_page()
@@ -27,7 +27,7 @@ def prose_bundle(file: Path, members: int, pages: int, seed: int = 0) -> list[in
             for line in [f"> ANNEXURE P-{label}", f"# NOTICE {seed}-{label}"] if label else ["# WRIT PETITION"]:
                 type_line(typist, line, leading=1.4)
         while typist.y < 660:
-            type_line(typist, " ".join(chance.sample(_SENTENCES, 2)), leading=1.4)
+            type_line(typist, " ".join(rng.sample(_SENTENCES, 2)), leading=1.4)
         typist.put(str(number), 300, 808, size=11, align="centre")
     assert len(typist.pages) == pages
     typist.save(file)
@@ -35,11 +35,11 @@ def prose_bundle(file: Path, members: int, pages: int, seed: int = 0) -> list[in
 
 
 def heavy_scan(file: Path, megabytes: int) -> None:
-    """Uncompressed grey pages of 10 MB each, in two members."""
+    """Write a scanned bundle of two members, from uncompressed grey pages of 10 MB each."""
     prose_bundle(typed := file.with_suffix(".typed"), 2, megabytes // 10)
     with pypdfium2.PdfDocument(typed) as source, pikepdf.new() as pdf:
-        for shown in source:
-            image = shown.render(scale=4.47, grayscale=True).to_pil().convert("L")
+        for source_page in source:
+            image = source_page.render(scale=4.47, grayscale=True).to_pil().convert("L")
             page = pdf.add_blank_page(page_size=(595, 842))
             grey = {"ColorSpace": pikepdf.Name.DeviceGray, "BitsPerComponent": 8, "Filter": pikepdf.Name.FlateDecode}
             size = {"Subtype": pikepdf.Name.Image, "Width": image.width, "Height": image.height}
@@ -48,8 +48,8 @@ def heavy_scan(file: Path, megabytes: int) -> None:
         pdf.save(file)
 
 
-def variant(file: Path) -> Path:
-    """The same pages with other bytes, and so a new bundle."""
+def unique_copy(file: Path) -> Path:
+    """Return a copy with the same pages but a different digest, so that it is ingested as a new bundle."""
     copy = file.with_stem(f"{file.stem}-again")
     copy.write_bytes(file.read_bytes() + f"%{random.random()}\n".encode())
     return copy

@@ -15,14 +15,15 @@ from paperbook.extract.page_text import extract, recognise
 
 
 def score(seed: int, scanned: bool) -> Counter[str]:
+    """Generate one paper book, carve it, and count what was right and wrong."""
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "book.pdf")
         truth = write_paper_book(file, seed)
         numbers = range(1, max(truth.printed) + 1)
         if scanned:
             scan(file, {number: (number + seed) % 4 if (number + seed) % 9 == 0 else 0 for number in numbers}, seed)
-        typed, left = extract(file, numbers)
-        pages = sorted([*typed, *(recognise(file, number) for number in left)], key=lambda page: page.number)
+        typed, need_ocr = extract(file, numbers)
+        pages = sorted([*typed, *(recognise(file, number) for number in need_ocr)], key=lambda page: page.number)
     evidence = Evidence(features_of(pages), [])
     starts = choose_starts(evidence)
 

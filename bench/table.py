@@ -25,9 +25,10 @@ ROWS = {
 
 
 async def measure(bench: Bench, names: list[str]) -> bool:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    """Measure and print the named rows. Return whether all of them met their targets."""
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     cores = len(os.sched_getaffinity(0))
-    print(f"{cores} cores of {model[1] if model else 'an unnamed processor'}; medians of {bench.repeats}\n")
+    print(f"{cores} cores of {cpu[1] if cpu else 'an unnamed processor'}; medians of {bench.repeats}\n")
     print("| Work | Paperbook | Reference | Its figure | Ratio | Target |\n|---|---|---|---|---|---|", flush=True)
     results = []
     for name in names:
@@ -42,8 +43,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="bench/run")
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"from: {', '.join(ROWS)}. Default: all")
     parser.add_argument("--repeats", type=int, default=3)
-    asked = parser.parse_args()
-    if unknown := set(asked.rows) - ROWS.keys():
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - ROWS.keys():
         parser.error(f"there is no row {min(unknown)}")
-    with open_bench(asked.repeats) as bench:
-        sys.exit(not asyncio.run(measure(bench, asked.rows or list(ROWS))))
+    with open_bench(arguments.repeats) as bench:
+        sys.exit(not asyncio.run(measure(bench, arguments.rows or list(ROWS))))

@@ -1,4 +1,4 @@
-"""The job runner beside its peers, and a settle in a full database."""
+"""Benchmark rows that compare the job runner with other job queues, and time a settle in a full database."""
 
 import asyncio
 import logging
@@ -13,8 +13,8 @@ import psycopg
 from pgqueuer import PsycopgDriver, Queries, QueueManager
 from pgqueuer.types import QueueExecutionMode
 
-from harness import Bench, Install, Result, in_turn, seconds, until
-from inputs import prose_bundle, variant
+from harness import Bench, Install, Result, interleave, poll_until, seconds
+from inputs import prose_bundle, unique_copy
 from instant import INSTANT, Instant
 from paperbook.app import Services
 from paperbook.bundles import corrections
@@ -39,8 +39,8 @@ async def _sql(services: Services, query: str, *params: object) -> list:
         return await cursor.fetchall() if cursor.description else []
 
 
-async def _work(services: Services, *kinds: str) -> None:
-    """In this process, one job at a time."""
+async def _run_jobs(services: Services, *kinds: str) -> None:
+    """Run the queued jobs of these kinds in this process, one at a time, until none is left."""
     take = "DELETE FROM procrastinate_jobs WHERE task_name = ANY(%s) RETURNING task_name, args"
     while jobs := await _sql(services, take, list(kinds)):
         for job in jobs:
@@ -48,65 +48,67 @@ async def _work(services: Services, *kinds: str) -> None:
 
 
 async def _drops_a_second(bench: Bench, workers: int) -> float:
-    """The bundles are cut first, and their first settles are held back until the workers are ready."""
+    """Measure drops settled per second. The bundles are cut first, and their settles wait until workers are ready."""
     install = bench.install(NO_INDEX)
     prose_bundle(file := bench.folder / "drops.pdf", MEMBERS, MEMBERS)
     async with install.services(instant=Instant()) as services:
         for _ in range(BUNDLES):
-            await services.intake.submit(variant(file))
-        await _work(services, "carve")
+            await services.intake.submit(unique_copy(file))
+        await _run_jobs(services, "carve")
         await _sql(services, "UPDATE procrastinate_jobs SET scheduled_at = 'infinity'")
         async with install.workers(workers):
             began = time.perf_counter()
             await _sql(services, "UPDATE procrastinate_jobs SET scheduled_at = NULL")
             await _sql(services, "SELECT pg_notify('procrastinate_queue_v1#settle', '')")
-            await until(services, "SELECT bool_and(finished) FROM bundles")
+            await poll_until(services, "SELECT bool_and(finished) FROM bundles")
             took = time.perf_counter() - began
-        assert await until(services, "SELECT count(*) FROM drops WHERE outcome = 'applied'") == DROPS + BUNDLES
+        assert await poll_until(services, "SELECT count(*) FROM drops WHERE outcome = 'applied'") == DROPS + BUNDLES
     return DROPS / took
 
 
 @asynccontextmanager
-async def _stock(install: Install, work):
+async def _stock_procrastinate(install: Install, work):
+    """Yield an unmodified procrastinate app, and `work` registered as its task "empty"."""
     app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=install.conninfo))
     async with app.open_async():
         yield app, app.task(name="empty")(work)
 
 
-def _rate(ran: list[float]) -> float:
-    """From the first job to the last, so that a worker's start and stop do not count."""
-    assert len(ran) == DROPS
-    return (DROPS - 1) / (ran[-1] - ran[0])
+def _rate(run_times: list[float]) -> float:
+    """Return jobs per second from the first job to the last, so that a worker's start and stop do not count."""
+    assert len(run_times) == DROPS
+    return (DROPS - 1) / (run_times[-1] - run_times[0])
 
 
 async def _stock_jobs_a_second(bench: Bench) -> float:
-    ran = []
+    run_times = []
 
     async def nothing() -> None:
-        ran.append(time.perf_counter())
+        run_times.append(time.perf_counter())
 
-    async with _stock(bench.install(), nothing) as (app, task):
+    async with _stock_procrastinate(bench.install(), nothing) as (app, task):
         await task.batch_defer_async(*[{}] * DROPS)
         await app.run_worker_async(wait=False, concurrency=SLOTS, install_signal_handlers=False)
-    return _rate(ran)
+    return _rate(run_times)
 
 
 async def _pgqueuer_jobs_a_second(bench: Bench) -> float:
     async with await psycopg.AsyncConnection.connect(bench.install().conninfo, autocommit=True) as conn:
         await (queries := Queries(PsycopgDriver(conn))).install()
         await queries.enqueue(["empty"] * DROPS, [None] * DROPS, [0] * DROPS)
-        manager, ran = QueueManager(queries), []
+        manager, run_times = QueueManager(queries), []
 
         @manager.entrypoint("empty")
         async def nothing(_) -> None:
-            ran.append(time.perf_counter())
+            run_times.append(time.perf_counter())
 
         await manager.run(mode=QueueExecutionMode.drain)
-    return _rate(ran)
+    return _rate(run_times)
 
 
 async def throughput(bench: Bench) -> list[Result]:
-    one, two, stock, pgqueuer = await in_turn(
+    """Compare drops settled per second with the rates of empty jobs in procrastinate and pgqueuer."""
+    one, two, stock, pgqueuer = await interleave(
         bench.repeats,
         *(partial(_drops_a_second, bench, workers) for workers in (1, 2)),
         partial(_stock_jobs_a_second, bench),
@@ -123,16 +125,17 @@ async def throughput(bench: Bench) -> list[Result]:
 
 
 async def latency(bench: Bench) -> list[Result]:
+    """Compare the delay from a commit to its job's start with stock procrastinate's."""
     started: asyncio.Queue[float] = asyncio.Queue()
     kind = JobKind("empty", queue="default")
 
-    async def note(*_: object) -> None:
+    async def record_start(*_: object) -> None:
         started.put_nowait(time.perf_counter())
 
     async def nothing() -> None:
         pass
 
-    async def median(services: Services) -> float:
+    async def median_delay(services: Services) -> float:
         delays = []
         for _ in range(50):
             await asyncio.sleep(0.02)
@@ -143,20 +146,24 @@ async def latency(bench: Bench) -> list[Result]:
         return 1000 * statistics.median(delays)
 
     theirs = bench.install()
-    async with bench.install().services() as ours, theirs.services() as other, _stock(theirs, note) as (app, _):
-        handlers = {kind.name: Handler(kind, SLOTS, note)}
+    async with (
+        bench.install().services() as ours,
+        theirs.services() as other,
+        _stock_procrastinate(theirs, record_start) as (app, _),
+    ):
+        handlers = {kind.name: Handler(kind, SLOTS, record_start)}
         runner = Runner(ours.conninfo, ours.pool, handlers, nothing, [], stalled_after=30, stand_in=False, setup={})
         stock = app.run_worker_async(concurrency=SLOTS, install_signal_handlers=False)
         workers = [asyncio.create_task(runner.run()), asyncio.create_task(stock)]
-        found = await in_turn(bench.repeats, partial(median, ours), partial(median, other))
+        samples = await interleave(bench.repeats, partial(median_delay, ours), partial(median_delay, other))
         for task in workers:
             task.cancel()
         await asyncio.gather(*workers, return_exceptions=True)
-    return [Result("From a commit to its job's start", "Stock procrastinate", "ms", *found, 1.5)]
+    return [Result("From a commit to its job's start", "Stock procrastinate", "ms", *samples, 1.5)]
 
 
 async def _store_copies(services: Services, count: int) -> None:
-    """Of the one finished bundle, with its pages, members, runs, claims and drops, under new ids."""
+    """Insert `count` copies of the database's one finished bundle and all its rows, under new ids."""
     ids = {"id", "bundle_id", "run_id"}
     for table in ("bundles", "pages", "printed_numbers", "members", "runs", "claims", "drops", "derived_documents"):
         query = "SELECT column_name FROM information_schema.columns WHERE table_name = %s AND is_generated = 'NEVER'"
@@ -169,10 +176,11 @@ async def _store_copies(services: Services, count: int) -> None:
 
 
 async def full_database(bench: Bench) -> list[Result]:
+    """Compare a settle's time with 10,000 finished bundles stored, and with none."""
     prose_bundle(file := bench.folder / "stored.pdf", MEMBERS, MEMBERS)
 
     async def one_settle(services: Services, bundle_id) -> float:
-        """A pass that applies a card, and so draws the index."""
+        """Return the median milliseconds of a pass that applies a card, and so redraws the index."""
         took = []
         for ordinal in range(1, MEMBERS):
             await corrections.retry(services.settler, bundle_id, ordinal)
@@ -191,8 +199,8 @@ async def full_database(bench: Bench) -> list[Result]:
         measures = []
         for services in (full, empty):
             measures.append(partial(one_settle, services, await services.intake.submit(file)))
-            await _work(services, "carve", "settle", "clerk")
+            await _run_jobs(services, "carve", "settle", "clerk")
         await _store_copies(full, 10_000)
         await _sql(empty, "VACUUM ANALYZE")
-        found = await in_turn(bench.repeats, *measures)
-    return [Result("One settle, with 10,000 finished bundles stored", "With none", "ms", *found, 1.3)]
+        samples = await interleave(bench.repeats, *measures)
+    return [Result("One settle, with 10,000 finished bundles stored", "With none", "ms", *samples, 1.3)]

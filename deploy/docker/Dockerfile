@@ -1,4 +1,4 @@
-# From the top of a clone:  docker build -f deploy/docker/Dockerfile -t paperbook .
+# Build from the repository's root:  docker build -f deploy/docker/Dockerfile -t paperbook .
 FROM python:3.11-slim-bookworm AS build
 WORKDIR /source
 COPY requirements.txt .
@@ -10,7 +10,7 @@ COPY plugins plugins
 RUN /opt/paperbook/bin/pip install --no-deps --no-build-isolation .
 
 FROM python:3.11-slim-bookworm
-# The fonts stand in for those that a PDF does not embed.
+# fonts-liberation supplies substitutes for fonts that a PDF does not embed.
 RUN apt-get update && apt-get install -y --no-install-recommends tesseract-ocr-hin fonts-liberation \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 paperbook && install -d -o paperbook -m 700 /var/lib/paperbook

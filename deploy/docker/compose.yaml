@@ -1,4 +1,4 @@
-# Set PAPERBOOK_PASSWORD and POSTGRES_PASSWORD to letters and figures, in a file named .env beside this one.
+# Set PAPERBOOK_PASSWORD and POSTGRES_PASSWORD in a file named .env beside this one. Use only letters and digits.
 name: paperbook
 
 x-paperbook: &paperbook

@@ -20,7 +20,7 @@ groups:
         annotations:
           summary: A bundle is held, or has been unfinished for an hour. See `paperbook status` and `paperbook jobs`.
 
-      # It is true of a process that cannot reach the database, and of no process at all.
+      # absent() makes this fire also when no process can reach the database, or none is running.
       - alert: PaperbookNoLiveWorker
         expr: absent(paperbook_live_workers{kind="worker"} > 0 and on (instance) paperbook_database_up == 1)
         for: 2m

@@ -7,5 +7,5 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: paperbook
     static_configs:
-      # `serve`, and every worker. Each counts only what it did itself.
+      # List `serve` and every worker: each process's counters cover only its own work.
       - targets: ["127.0.0.1:8000", "127.0.0.1:9101"]

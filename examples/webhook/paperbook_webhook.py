@@ -1,4 +1,4 @@
-"""Tells another system when a bundle is final."""
+"""An example plugin that notifies another system when a bundle is final."""
 
 import hmac
 import json
@@ -36,7 +36,7 @@ class Webhook(api.Plugin):
 
     @api.hookimpl
     async def on_settle(self, settle: api.Settle) -> None:
-        """Many passes see a final bundle. The row and the job commit together, so just one of them queues it."""
+        """Queue one call per final generation. The row commits with the job, so later passes queue nothing."""
         bundle = settle.bundle
         if self.settings.url and bundle.state is api.BundleState.FINAL:
             first = "INSERT INTO webhook_queued VALUES (%(id)s, %(generation)s) ON CONFLICT DO NOTHING RETURNING 1"
@@ -52,8 +52,8 @@ class Webhook(api.Plugin):
         return [CALLS]
 
     async def _call(self, desk: api.Desk, ids: dict[str, str]) -> None:
-        """If it raises, it is tried again after a growing pause. It sends ids only: the receiver can ask the API."""
-        import httpx2  # Every command loads this module, so it imports little at the top.
+        """Post only ids: the receiver can ask the API for more. If this raises, it is retried with backoff."""
+        import httpx2  # Imported here because every command loads this module, and should start quickly.
 
         body = json.dumps({"bundle": ids["bundle_id"], "generation": int(ids["generation"]), "state": "final"}).encode()
         headers = {"Content-Type": "application/json", "Idempotency-Key": f"{ids['bundle_id']}/{ids['generation']}"}

@@ -1,7 +1,9 @@
-"""Typing the papers in `papers/`. A line's first characters say how it is set.
+"""Typesets the line markup used in `papers/`. A line's first characters choose its style.
 
-`# ` title   `## ` heading   `^ ` centred   `> ` flush right   `| ` as it stands   `left >> right`
-`---` new page   `===` rule   `1. ` numbered paragraph   anything else, a paragraph   empty, a space
+`# ` title   `## ` heading   `^ ` centred   `> ` flush right   `| ` plain line, with no paragraph spacing
+`left >> right` text at both margins   `---` new page   `===` horizontal rule   `1. ` numbered paragraph
+
+An empty line adds vertical space. Anything else is a paragraph.
 """
 
 import re
@@ -12,6 +14,7 @@ _NUMBERED = re.compile(r"(\d+\.|[A-Z]\.|\([a-z]\)|\d\d\.\d\d\.\d{4}) (.*)")
 
 
 def type_line(typist: Typist, line: str, *, leading: float) -> None:
+    """Typeset one line of markup. `leading` is a paragraph's line spacing, as a multiple of the font size."""
     mark, _, text = line.partition(" ")
     if not line:
         typist.y += 12
@@ -23,7 +26,7 @@ def type_line(typist: Typist, line: str, *, leading: float) -> None:
     elif mark == "#":
         typist.write(text, "B", 14, "centre")
     elif mark == "##":
-        typist.need(80)
+        typist.ensure_room(80)
         typist.write(text, "B", leading=1.9)
     elif mark in ("^", ">"):
         typist.write(text, size=12, align="centre" if mark == "^" else "right")
@@ -31,12 +34,12 @@ def type_line(typist: Typist, line: str, *, leading: float) -> None:
         typist.write(text)
     elif " >> " in line:
         left, right = line.split(" >> ")
-        typist.need(13)
+        typist.ensure_room(13)
         typist.put(left, LEFT, typist.y)
         typist.put(right, RIGHT, typist.y, align="right")
         typist.y += 17
     elif numbered := _NUMBERED.fullmatch(line):
-        typist.need(40)
+        typist.ensure_room(40)
         typist.put(numbered[1], LEFT, typist.y)
         typist.write(numbered[2], leading=leading, indent=84 if len(numbered[1]) > 4 else 30)
         typist.y += 8

@@ -1,4 +1,4 @@
-"""A small typewriter for fictional filings: lines in, a PDF with a text layer out."""
+"""A minimal typesetter for fictional filings, which turns lines of text into a PDF with a text layer."""
 
 import ctypes
 from functools import cache
@@ -14,11 +14,13 @@ LEFT, RIGHT, TOP, BOTTOM = 90, 523, 84, 770
 FONTS = {"R": "Times-Roman", "B": "Times-Bold", "M": "Courier"}
 
 Font = Literal["R", "B", "M"]
+"""Regular, bold or monospaced."""
 Align = Literal["left", "centre", "right"]
 
 
 @cache
 def _widths(font: Font) -> dict[str, float]:
+    """Return the width of each cp1252 character at a font size of 1."""
     widths, width = {}, ctypes.c_float()
     with pypdfium2.PdfDocument.new() as document:
         handle = raw.FPDFText_LoadStandardFont(document, FONTS[font].encode())
@@ -30,13 +32,15 @@ def _widths(font: Font) -> dict[str, float]:
 
 
 def width_of(text: str, font: Font, size: float) -> float:
+    """Return the text's width in points."""
     return size * sum(map(_widths(font).__getitem__, text))
 
 
-def wrap(text: str, room: float, font: Font, size: float) -> list[str]:
+def wrap(text: str, max_width: float, font: Font, size: float) -> list[str]:
+    """Break text at spaces into lines of at most `max_width` points. A longer word gets a line to itself."""
     lines: list[str] = []
     for word in text.split():
-        if lines and width_of(f"{lines[-1]} {word}", font, size) <= room:
+        if lines and width_of(f"{lines[-1]} {word}", font, size) <= max_width:
             lines[-1] += f" {word}"
         else:
             lines.append(word)
@@ -44,28 +48,33 @@ def wrap(text: str, room: float, font: Font, size: float) -> list[str]:
 
 
 class Typist:
+    """Builds a PDF of A4 pages. `y` is the next line's baseline, in points from the top of the current page."""
+
     def __init__(self) -> None:
         self.pages: list[list[bytes]] = []
         self.y = float(TOP)
 
     def new_page(self) -> None:
+        """Start a page, and move to its top."""
         self.pages.append([])
         self.y = TOP
 
-    def need(self, height: float) -> None:
+    def ensure_room(self, height: float) -> None:
+        """Start a new page unless `height` points are left on this one."""
         if self.y + height > BOTTOM:
             self.new_page()
 
     def put(
         self, text: str, x: float, y: float, font: Font = "R", size: float = 13, align: Align = "left", page: int = 0
     ) -> None:
-        """`y` is from the top of the page, which is the last one unless its number is given."""
+        """Draw one line at `x`, and `y` from the top, without advancing. `page` counts from 1; 0 is the current one."""
         if align != "left":
             x -= width_of(text, font, size) / (2 if align == "centre" else 1)
-        shown = text.encode("cp1252").hex()
-        self.pages[page - 1].append(f"BT /{font} {size} Tf {x:.1f} {HEIGHT - y:.1f} Td <{shown}> Tj ET".encode())
+        encoded = text.encode("cp1252").hex()
+        self.pages[page - 1].append(f"BT /{font} {size} Tf {x:.1f} {HEIGHT - y:.1f} Td <{encoded}> Tj ET".encode())
 
     def rule(self, y: float) -> None:
+        """Draw a horizontal line between the margins."""
         self.pages[-1].append(f"0.5 w {LEFT} {HEIGHT - y:.1f} m {RIGHT} {HEIGHT - y:.1f} l S".encode())
 
     def write(
@@ -78,13 +87,15 @@ class Typist:
         leading: float = 1.3,
         indent: float = 0,
     ) -> None:
+        """Write wrapped text at the current position and advance past it, starting new pages as needed."""
         x = {"left": LEFT + indent, "centre": (LEFT + RIGHT) / 2, "right": RIGHT}[align]
         for line in wrap(text, RIGHT - LEFT - indent, font, size):
-            self.need(size)
+            self.ensure_room(size)
             self.put(line, x, self.y, font, size, align)
             self.y += size * leading
 
     def save(self, file: Path) -> None:
+        """Write the PDF. The same pages always produce the same bytes."""
         with pikepdf.new() as pdf:
             fonts = {
                 f"/{key}": pikepdf.Dictionary(

@@ -1,4 +1,4 @@
-"""`python -m paperbook.testing`: the scripted model as a process of its own."""
+"""`python -m paperbook.testing`: runs the scripted model as a separate process."""
 
 import random
 from contextlib import suppress
@@ -21,10 +21,10 @@ from paperbook.testing import Fault, ScriptedModel, Status
 @click.option("--seed", default=0)
 def main(port: int, delay: float, faults: tuple[str, ...], rate: float, seed: int) -> None:
     """Serve a scripted model on 127.0.0.1, and print its base URL."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     replies = [Status(int(fault)) if fault.isdigit() else Fault(fault) for fault in faults]
     model = ScriptedModel(
-        lambda _: chance.choice(replies) if replies and chance.random() < rate else None, delay=delay, port=port
+        lambda _: rng.choice(replies) if replies and rng.random() < rate else None, delay=delay, port=port
     )
     with model, suppress(KeyboardInterrupt):
         print(model.url, flush=True)

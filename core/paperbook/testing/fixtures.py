@@ -19,14 +19,14 @@ _PAGES = (
 
 @pytest.fixture
 def paperbook(tmp_path: Path) -> Iterator[Command]:
-    """The real command, with every installed plugin, on a private Postgres of its own."""
+    """A runner for the real `paperbook` command, with every installed plugin and its own private Postgres."""
     with Command(tmp_path) as command:
         yield command
 
 
 @pytest.fixture
 def sample_bundle(tmp_path: Path) -> Path:
-    """A fictional petition with two annexures, of one page each."""
+    """The path of a three-page PDF: a fictional petition and two annexures, of one page each."""
     typist = Typist()
     for page in _PAGES:
         typist.new_page()
@@ -38,6 +38,6 @@ def sample_bundle(tmp_path: Path) -> Path:
 
 @pytest.fixture
 def scripted_model() -> Iterator[ScriptedModel]:
-    """A model on loopback. `scripted_model.leg()` is its part of a config."""
+    """A running `ScriptedModel`. Put `scripted_model.leg()` in the config to have Paperbook use it."""
     with ScriptedModel() as model:
         yield model

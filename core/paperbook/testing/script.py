@@ -1,4 +1,4 @@
-"""What a script is shown, what it may answer, and the answer that it gets for nothing."""
+"""The request that a script receives, the failures that it can return, and the default answer."""
 
 import re
 from dataclasses import dataclass
@@ -8,24 +8,35 @@ from typing import Any, NamedTuple
 
 _ZONE = re.compile(r"^<<<(\w+) (\w+)>>>\n(.*?)\n<<<end \1 \2>>>$", re.DOTALL | re.MULTILINE)
 _PAGE = re.compile(r"^\[page (\d+)\]\n?", re.MULTILINE)
-_RULES = re.compile(r"^rules: starts (?:a document|(.*?)) \(", re.MULTILINE)
+_RULES_START = re.compile(r"^rules: starts (?:a document|(.*?)) \(", re.MULTILINE)
 _LABEL = re.compile(r"(?i)annex|exhibit|appendix")
 
 
 class Fault(StrEnum):
+    """A way for the scripted model to fail. Return one from a script."""
+
     HANG = "hang"
+    """Never respond."""
     DRIP = "drip"
+    """Send the headers, and then one byte at a time without ever finishing."""
     RESET = "reset"
+    """Reset the TCP connection."""
     HTML = "html"
+    """Respond 200 with an HTML page, as a captive portal does."""
     ERROR_BODY = "error_body"
+    """Respond 200 with an error object in place of a completion."""
     EMPTY_CHOICES = "empty_choices"
+    """Return a completion whose `choices` is empty."""
     REFUSAL = "refusal"
+    """Return a refusal, with no content."""
     CUT_OFF = "cut_off"
+    """Return the answer with the `finish_reason` "length", as if it had reached the token limit."""
     BROKEN_JSON = "broken_json"
+    """Return an answer whose JSON is truncated."""
 
 
 class Status(NamedTuple):
-    """An HTTP status in place of an answer, with any headers, such as `{"Retry-After": "2"}`."""
+    """An HTTP error to send in place of an answer, with optional headers such as `{"Retry-After": "2"}`."""
 
     code: int
     headers: dict[str, str] | None = None
@@ -33,27 +44,33 @@ class Status(NamedTuple):
 
 @dataclass(frozen=True)
 class Asked:
-    """One request."""
+    """One chat completion request that the scripted model received."""
 
     body: dict[str, Any]
+    """The request's parsed JSON."""
     headers: dict[str, str]
+    """The HTTP headers, with their names in lower case."""
     at: float
-    """When it came, by `time.monotonic`."""
+    """When the request arrived, by `time.monotonic`."""
 
     @property
     def step(self) -> str:
+        """The step being asked for: "carve", "classify", "card" or "segment"."""
         return str(self.body["response_format"]["json_schema"]["name"])
 
     @cached_property
     def prompt(self) -> str:
+        """The content of all the messages, joined by newlines."""
         return "\n".join(message["content"] for message in self.body["messages"])
 
     @cached_property
     def zones(self) -> dict[str, str]:
+        """The content of each fenced block in the prompt, by the block's name, such as "document"."""
         return {name: content for name, _, content in _ZONE.findall(self.prompt)}
 
     @cached_property
     def pages(self) -> dict[int, str]:
+        """The text of each page in the "document" block, by page number."""
         parts = _PAGE.split(self.zones["document"])[1:]
         pages: dict[int, str] = {}
         for number, text in zip(parts[::2], parts[1::2], strict=True):
@@ -61,11 +78,15 @@ class Asked:
         return pages
 
     def answer(self, **changes: Any) -> dict[str, Any]:
-        """A sound answer, with any fields changed. It agrees with the rules, and its title is the first line."""
-        return self._carve() | changes if self.step == "carve" else self._reading() | changes
+        """Return a valid answer to this request, with the fields in `changes` replaced.
 
-    def _carve(self) -> dict[str, Any]:
-        starts = {number: found[1] for number, text in self.pages.items() if (found := _RULES.search(text))}
+        A carve agrees with the cut that the rules proposed. The other steps use the document's first line as its name,
+        title or heading, skipping labels and very short lines.
+        """
+        return self._carve_answer() | changes if self.step == "carve" else self._step_answer() | changes
+
+    def _carve_answer(self) -> dict[str, Any]:
+        starts = {number: found[1] for number, text in self.pages.items() if (found := _RULES_START.search(text))}
         firsts = sorted({min(self.pages), *starts})
         lasts = [first - 1 for first in firsts[1:]] + [max(self.pages)]
         members = [
@@ -74,7 +95,7 @@ class Asked:
         ]
         return {"continues": firsts[0] not in starts, "members": members}
 
-    def _reading(self) -> dict[str, Any]:
+    def _step_answer(self) -> dict[str, Any]:
         lines = ((number, line) for number, text in self.pages.items() for line in text.split("\n"))
         page, line = next(((n, line[:200]) for n, line in lines if len(line) > 5 and not _LABEL.match(line)), (0, ""))
         cited = {"page": page, "quote": line}
@@ -82,5 +103,5 @@ class Asked:
             return {"kind": None, "suggested_name": line or None, "language": "en", "possibly_privileged": None}
         if self.step == "segment":
             return {"sections": [cited | {"heading": line}] if line else []}
-        nothing: dict[str, Any] = {"date": None, "parties": [], "amounts": [], "events": [], "significance": None}
-        return nothing | {"title": cited | {"value": line} if line else None, "summary": "A scripted summary."}
+        empty_card: dict[str, Any] = {"date": None, "parties": [], "amounts": [], "events": [], "significance": None}
+        return empty_card | {"title": cited | {"value": line} if line else None, "summary": "A scripted summary."}

@@ -9,7 +9,7 @@ from paperbook.testing.command import wait_for
 
 @pytest.fixture
 def receiver():
-    """It refuses the first call, and accepts the rest."""
+    """An HTTP server that records each call's body in `calls`. It refuses the first call, and accepts the rest."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -28,6 +28,6 @@ def test_a_final_bundle_is_announced_once_and_a_refusal_is_retried(paperbook, sa
     paperbook.configure(f'[plugins.webhook]\nurl = "http://127.0.0.1:{receiver.server_port}/"')
     paperbook.service("worker")
     (bundle,) = paperbook.json("ingest", sample_bundle)
-    paperbook("approve", bundle["id"], "--all")  # Another pass over the final bundle.
+    paperbook("approve", bundle["id"], "--all")  # Causes another settle pass over the final bundle.
     wait_for(lambda: not paperbook.json("jobs"))
     assert receiver.calls == [{"bundle": bundle["id"], "generation": 1, "state": "final"}] * 2

@@ -1,4 +1,4 @@
-"""The `bundle_check` plugin."""
+"""The `bundle_check` plugin: `paperbook check`, with its route and panels."""
 
 from collections.abc import Mapping
 from importlib.resources import files
@@ -49,14 +49,16 @@ async def _command(desk: api.Desk, bundle: str, as_json: bool) -> None:
 
 
 async def _route(view: api.BundleView) -> Report:
-    """The findings, what could not be checked, and where the main document cites each member."""
+    """Return the findings, what could not be checked, and where the main document cites each member."""
     return await check(view)
 
 
 async def _panel(view: api.BundleView, _: Mapping[str, str]) -> Mapping[str, object]:
+    """Return the bundle panel's values. The check runs only once the bundle is final."""
     return {"report": await check(view) if view.bundle.state is api.BundleState.FINAL else None}
 
 
 async def _member_panel(view: api.BundleView, fields: Mapping[str, str]) -> Mapping[str, object]:
+    """Return the member panel's values: the places where the main document cites this member."""
     row = next((row for row in view.bundle.members if str(row.ordinal) == fields["member"]), None)
     return {"labelled": row and row.label, "places": await cited_at(view, row.ordinal) if row and row.label else []}

@@ -1,6 +1,6 @@
-"""What the main document says of its annexures, against the members that are there.
+"""Checks the annexures that the main document cites or lists against the members that the bundle has.
 
-Only the main document's pages are read for mentions, so an annexure's references to its own annexures never count.
+Only the main document's pages are searched for mentions, so an annexure's references to its own annexures never count.
 """
 
 import re
@@ -10,22 +10,28 @@ from itertools import pairwise
 
 from paperbook import api
 from paperbook_bundle_check.findings import Kind, Notes
-from paperbook_bundle_check.paging import Print
+from paperbook_bundle_check.paging import PageSummary
 
 
 def label_of(row: api.Row) -> api.Label | None:
+    """Return the member's parsed label, or None if it has none that can be parsed."""
     return parsed[0] if (parsed := api.Label.parse(row.label)) else None
 
 
-def same(one: api.Label, other: api.Label) -> bool:
-    """An exhibit may be cited as an annexure, if its series leaves no doubt; and F stands for its parts F-1 and F-2."""
+def labels_match(one: api.Label, other: api.Label) -> bool:
+    """Return whether two labels refer to the same annexure.
+
+    The word may differ when both have a series ("Exhibit P-1" matches "Annexure P-1"). A label also matches its parts:
+    F matches F-1 and F-2.
+    """
     if one.key == other.key or (one.series and one.key[1:] == other.key[1:]):
         return True
-    parts = ((whole, part) for whole, part in ((one, other), (other, one)) if whole.kin == part.kin)
-    return any(part.series.rstrip("/(") == f"{whole.series}-{whole.number}".lstrip("-") for whole, part in parts)
+    pairs = ((parent, part) for parent, part in ((one, other), (other, one)) if parent.kin == part.kin)
+    return any(part.series.rstrip("/(") == f"{parent.series}-{parent.number}".lstrip("-") for parent, part in pairs)
 
 
 def quote_of(mention: api.Mention) -> str:
+    """Return the mention's sentence, cut to whole words within 200 characters on each side."""
     before, after = mention.before[-200:], mention.after[:200]
     before = before.partition(" ")[2] if before != mention.before else before
     after = after.rpartition(" ")[0] if after != mention.after else after
@@ -33,12 +39,14 @@ def quote_of(mention: api.Mention) -> str:
 
 
 class MainDocument:
-    def __init__(self, bundle: api.Bundle, pages: Sequence[api.Page], read: api.Readings) -> None:
+    """The main document's mentions of annexures and its own index, with the labels of the bundle's other members."""
+
+    def __init__(self, bundle: api.Bundle, pages: Sequence[api.Page], readings: api.Readings) -> None:
         self.pages = pages
         self.index = api.index_of(pages)
-        self.present = [(row, label) for row in bundle.members[1:] if (label := label_of(row))]
-        # An order under challenge is bound in with the petition, but its exhibits are the lower court's.
-        sections = read.segment.sections if read.segment else []
+        self.labelled_members = [(row, label) for row in bundle.members[1:] if (label := label_of(row))]
+        # The impugned order is part of the main document, but the exhibits that it mentions are the lower court's.
+        sections = readings.segment.sections if readings.segment else []
         orders = [range(s.page, s.last_page + 1) for s in sections if re.match("(?i)impugned", s.heading)]
         found = [mention for mention in api.mentions(pages) if mention.page not in self.index]
         self.mentions = [
@@ -48,82 +56,97 @@ class MainDocument:
             for mention in found
         ]
 
-    def citing(self, row: api.Row) -> list[api.Mention]:
+    def citations_of(self, row: api.Row) -> list[api.Mention]:
+        """Return the mentions of this member, except those that refer to another document's annexure."""
         label = label_of(row)
-        return [m for m in self.mentions if label and not m.anothers and same(m.label, label)]
+        return [m for m in self.mentions if label and not m.anothers and labels_match(m.label, label)]
 
-    def holds(self, label: api.Label) -> bool:
-        """Whether it is a member, or heads a part of the main document itself, as a contract's schedule does."""
-        return any(same(label, own) for _, own in self.present) or label.key in self._own_parts
+    def has_label(self, label: api.Label) -> bool:
+        """Return whether a member, or a part of the main document (such as a contract's schedule), has this label."""
+        return (
+            any(labels_match(label, other) for _, other in self.labelled_members) or label.key in self._heading_labels
+        )
 
     @cached_property
-    def _own_parts(self) -> set[object]:
-        spoken = {(mention.page, mention.label.key) for mention in self.mentions if mention.before.strip()}
+    def _heading_labels(self) -> set[object]:
+        """The keys of the labels that appear as headings inside the main document."""
+        in_sentences = {(mention.page, mention.label.key) for mention in self.mentions if mention.before.strip()}
         return {
-            found[0].key
+            parsed[0].key
             for page in self.pages[1:]
             for index, line in enumerate(page.lines)
-            if page.number not in self.index and len(line.text) < 80 and (found := api.Label.parse(line.text))
-            if (page.number, found[0].key) not in spoken and not re.match(r"\W*[a-z]|\.", found[1])
-            if index < 4 or not found[1]
+            if page.number not in self.index and len(line.text) < 80 and (parsed := api.Label.parse(line.text))
+            if (page.number, parsed[0].key) not in in_sentences and not re.match(r"\W*[a-z]|\.", parsed[1])
+            if index < 4 or not parsed[1]
         }
 
     def may_have_missed(self, label: api.Label) -> bool:
-        """Whether its mark stands alone, as in [JS3/4-9]; or the text is in another script; or OCR smudged a number."""
-        bare = re.compile(rf"\b{re.escape(label.series)}[-/ ]?{re.escape(label.number)}\b")
-        if label.series and any(bare.search(page.text) for page in self.pages if page.number not in self.index):
+        """Return whether the main document may cite `label` in a form that was not recognised as a mention.
+
+        That is so if its series and number appear without the word, as in [JS3/4-9]; if the text is in Hindi and the
+        label is not; or if OCR misread the number after the label's word.
+        """
+        without_word = re.compile(rf"\b{re.escape(label.series)}[-/ ]?{re.escape(label.number)}\b")
+        if label.series and any(without_word.search(page.text) for page in self.pages if page.number not in self.index):
             return True
         text = "".join(page.text for page in self.pages[:5])
         hindi = len(re.findall("[\u0900-\u097f]", text)) > len(text) / 3
-        smudged = re.compile(rf"(?i){re.escape(label.word)}[\s-]{{0,3}}[|॥!\]]")
+        misread = re.compile(rf"(?i){re.escape(label.word)}[\s-]{{0,3}}[|॥!\]]")
         return (hindi and label.word.isascii()) or any(
-            smudged.search(p.text) for p in self.pages if p.source != "text_layer"
+            misread.search(p.text) for p in self.pages if p.source != "text_layer"
         )
 
 
-def _uncut(label: api.Label, prints: Sequence[Print]) -> int | None:
-    return next((page.number for page in prints if any(other.key == label.key for other in page.labels)), None)
+def _page_with_label(label: api.Label, summaries: Sequence[PageSummary]) -> int | None:
+    """Return the first of these pages that has `label` alone on a line, which suggests a missed cut; or None."""
+    return next((page.number for page in summaries if any(other.key == label.key for other in page.labels)), None)
 
 
-def check_cited(main: MainDocument, prints: Sequence[Print], notes: Notes) -> None:
+def check_cited(main: MainDocument, summaries: Sequence[PageSummary], notes: Notes) -> None:
+    """Report the labels that the main document cites and no member has."""
+
     def series(label: api.Label) -> tuple[str, str]:
         return label.kin, label.series
 
-    ours = {series(label) for _, label in main.present} | {series(m.label) for m in main.mentions if m.attached}
-    ours |= {series(entry.label) for entries in main.index.values() for entry in entries if entry.label}
+    bundle_series = {series(label) for _, label in main.labelled_members} | {
+        series(m.label) for m in main.mentions if m.attached
+    }
+    bundle_series |= {series(entry.label) for entries in main.index.values() for entry in entries if entry.label}
     by_label: dict[object, list[api.Mention]] = {}
     for mention in main.mentions:
         by_label.setdefault(mention.label.key, []).append(mention)
-    passed = []
-    for said in by_label.values():
-        label = said[0].label
-        if main.holds(label):
+    skipped = []
+    for mentions in by_label.values():
+        label = mentions[0].label
+        if main.has_label(label):
             continue
-        own = [mention for mention in said if not mention.anothers]
-        attached = [mention for mention in own if mention.attached]
-        # A paper that says whose an exhibit is, once, may go on to name it alone.
-        if attached or (len(own) == len(said) and (series(label) in ours or label.kin == "Annexure")):
-            first = (attached or own)[0]
+        direct = [mention for mention in mentions if not mention.anothers]
+        attached = [mention for mention in direct if mention.attached]
+        # One mention that assigns the label to another document rules it out, since later mentions may omit that.
+        # A statement that it is attached overrides this.
+        if attached or (len(direct) == len(mentions) and (series(label) in bundle_series or label.kin == "Annexure")):
+            first = (attached or direct)[0]
             message = f"The main document cites {label}, and no member has that label."
-            if page := _uncut(label, prints[len(main.pages) :]):
+            if page := _page_with_label(label, summaries[len(main.pages) :]):
                 message += f" PDF {page} bears it, inside another member: check the cut."
-            notes.find(Kind.CITED_BUT_ABSENT, first.page, quote_of(first), message, label)
+            notes.add_finding(Kind.CITED_BUT_ABSENT, first.page, quote_of(first), message, label)
         else:
-            passed.append(f"{label} (PDF {said[0].page})")
-    if passed:
-        listed = api.shorten(", ".join(passed), 600)
+            skipped.append(f"{label} (PDF {mentions[0].page})")
+    if skipped:
+        listed = api.shorten(", ".join(skipped), 600)
         notes.not_checked.append(f"These seem to belong to other papers, and were not looked for: {listed}.")
 
 
 def check_listed(main: MainDocument, notes: Notes) -> None:
+    """Report the entries of the bundle's own index that have no member, or whose pages run past the bundle's end."""
     if not main.index:
         notes.not_checked.append("The bundle has no index of its own that could be read, so no list was compared.")
-    numbers = [int(borne.text) for borne in notes.printed.values() if borne.text.isdigit()]
+    numbers = [int(printed.text) for printed in notes.printed.values() if printed.text.isdigit()]
     unlabelled, cited = 0, {mention.label.key for mention in main.mentions}
     for page, entries in main.index.items():
         listed = {m.label.key: m for m in api.mentions([p for p in main.pages if p.number == page]) if not m.anothers}
         labels = {entry.label.key: (entry.label, entry.words) for entry in entries if entry.label}
-        # In "Annexure 59" with nothing more, the figure is the page on which the annexures begin.
+        # In an entry that reads only "Annexure 59", the number is the page on which the annexures begin.
         labels = {
             key: entry for key, entry in labels.items() if not re.fullmatch(r"\w+ \d\d+", entry[1]) or key in cited
         }
@@ -131,65 +154,77 @@ def check_listed(main: MainDocument, notes: Notes) -> None:
             key: (m.label, m.words) for key, m in listed.items() if key not in labels and len(m.words.split()) > 2
         }
         for label, words in labels.values():
-            if not main.holds(label):
+            if not main.has_label(label):
                 message = f"The bundle's index lists {label}, and no member has that label."
-                notes.find(Kind.LISTED_BUT_ABSENT, page, words, message, label)
+                notes.add_finding(Kind.LISTED_BUT_ABSENT, page, words, message, label)
         for entry in entries:
             last = int(entry.printed) + entry.length - 1 if entry.printed and entry.printed.isdigit() else 0
-            # Pages with no number may follow the last that has one.
-            ends = max(numbers) + notes.bundle.pages - max(notes.printed) if numbers else notes.bundle.pages
-            if last > max(ends, notes.bundle.pages) and (entry.label is None or main.holds(entry.label)):
+            # Unnumbered pages may follow the last numbered one, so count them too.
+            last_number = max(numbers) + notes.bundle.pages - max(notes.printed) if numbers else notes.bundle.pages
+            if last > max(last_number, notes.bundle.pages) and (entry.label is None or main.has_label(entry.label)):
                 message = f"The bundle's index lists pages up to {last} for it, and the bundle ends before that."
                 kind = Kind.PAGE_GAP if entry.label else Kind.LISTED_BUT_ABSENT
-                notes.find(kind, page, entry.words, message, entry.label)
-            unlabelled += entry.label is None
+                notes.add_finding(kind, page, entry.words, message, entry.label)
+            if entry.label is None:
+                unlabelled += 1
     if unlabelled:
         notes.not_checked.append(
             f"Entries of the index that have no label ({unlabelled}) were checked only for lying beyond the last page."
         )
 
 
-def check_present(main: MainDocument, prints: Sequence[Print], notes: Notes) -> None:
-    unsure = []
-    for row, label in main.present:
-        if any(same(mention.label, label) for mention in main.mentions):
+def check_present(main: MainDocument, summaries: Sequence[PageSummary], notes: Notes) -> None:
+    """Report the labelled members that the main document never cites."""
+    uncertain = []
+    for row, label in main.labelled_members:
+        if any(labels_match(mention.label, label) for mention in main.mentions):
             continue
         if main.may_have_missed(label):
-            unsure.append(row.short_name)
+            uncertain.append(row.short_name)
             continue
         message = f"{row.label} is in the bundle, and the main document's text never cites it."
-        notes.find(Kind.PRESENT_BUT_UNCITED, row.first_page, prints[row.first_page - 1].head, message, row.label)
-    if unsure:
-        notes.not_checked.append(f"The main document may cite these in words that were not read: {', '.join(unsure)}.")
-    if others := [str(row.ordinal) for row in notes.bundle.members[1:] if label_of(row) is None]:
+        notes.add_finding(
+            Kind.PRESENT_BUT_UNCITED, row.first_page, summaries[row.first_page - 1].head, message, row.label
+        )
+    if uncertain:
         notes.not_checked.append(
-            f"A member with no numbered label cannot be matched to a citation: {', '.join(others)}."
+            f"The main document may cite these in words that were not read: {', '.join(uncertain)}."
+        )
+    if unlabelled := [str(row.ordinal) for row in notes.bundle.members[1:] if label_of(row) is None]:
+        notes.not_checked.append(
+            f"A member with no numbered label cannot be matched to a citation: {', '.join(unlabelled)}."
         )
 
 
-def check_series(main: MainDocument, prints: Sequence[Print], notes: Notes) -> None:
-    runs: dict[tuple[str, str], list[tuple[api.Row, api.Label]]] = {}
-    for row, label in main.present:
-        runs.setdefault((label.kin, label.series), []).append((row, label))
-    for run in runs.values():
-        for row, place, skipped in _gaps(run):
-            before = notes.bundle.members[row.ordinal - 1]
-            lost = [label for label in skipped if not main.holds(label)]
+def check_series(main: MainDocument, summaries: Sequence[PageSummary], notes: Notes) -> None:
+    """Report gaps in each series of labels, such as P-3 followed by P-5."""
+    by_series: dict[tuple[str, str], list[tuple[api.Row, api.Label]]] = {}
+    for row, label in main.labelled_members:
+        by_series.setdefault((label.kin, label.series), []).append((row, label))
+    for members in by_series.values():
+        for row, position, skipped in _gaps(members):
+            previous = notes.bundle.members[row.ordinal - 1]
+            missing = [label for label in skipped if not main.has_label(label)]
             inside = {
-                label: at for label in lost if (at := _uncut(label, prints[before.first_page - 1 : row.first_page]))
+                label: at
+                for label in missing
+                if (at := _page_with_label(label, summaries[previous.first_page - 1 : row.first_page]))
             }
             for label, page in inside.items():
                 notes.not_checked.append(f"{label} is no member, but PDF {page} bears its label. Check the cut.")
-            if lost := [label for label in lost if label not in inside]:
-                named = f"{lost[0]} to {lost[-1]} are" if lost[1:] else f"{lost[0]} is"
-                message = f"{row.label} {place}: {named} missing."
-                notes.find(Kind.LABEL_GAP, row.first_page, prints[row.first_page - 1].head, message, lost[0])
+            if missing := [label for label in missing if label not in inside]:
+                named = f"{missing[0]} to {missing[-1]} are" if len(missing) > 1 else f"{missing[0]} is"
+                message = f"{row.label} {position}: {named} missing."
+                notes.add_finding(
+                    Kind.LABEL_GAP, row.first_page, summaries[row.first_page - 1].head, message, missing[0]
+                )
 
 
-def _gaps(run: Sequence[tuple[api.Row, api.Label]]) -> Iterator[tuple[api.Row, str, list[api.Label]]]:
-    row, first = run[0]
-    if not any(label.opens_series for _, label in run):
+def _gaps(members: Sequence[tuple[api.Row, api.Label]]) -> Iterator[tuple[api.Row, str, list[api.Label]]]:
+    """Yield members of one series, each with a phrase for its position and the labels skipped just before it."""
+    row, first = members[0]
+    if not any(label.opens_series for _, label in members):
         number = "1" if first.number[0].isdigit() else "I" if set(first.number) <= set("IVX") else "A"
         opener = api.Label(first.word, first.series, number)
         yield row, "opens its series", [opener, *opener.between(first)]
-    yield from ((row, f"follows {before}", before.between(label)) for (_, before), (row, label) in pairwise(run))
+    yield from ((row, f"follows {before}", before.between(label)) for (_, before), (row, label) in pairwise(members))

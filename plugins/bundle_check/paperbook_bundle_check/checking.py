@@ -1,4 +1,4 @@
-"""One check of a bundle. The reading is done in child processes, a few hundred pages at a time."""
+"""Runs all the checks on a bundle. Pages are analysed in child processes, a few hundred at a time."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,38 +7,53 @@ from paperbook_bundle_check import annexures, dating, paging
 from paperbook_bundle_check.annexures import MainDocument
 from paperbook_bundle_check.findings import Cited, Kind, Notes, Quoted, Report
 
-AT_ONCE = 256
-DEADLINE = 120
+PAGES_PER_BATCH = 256
+DEADLINE_SECONDS = 120
 
 
 async def check(view: api.BundleView) -> Report:
+    """Check the bundle and return the report. Raises `InputError` if it has no members."""
     bundle, desk = view.bundle, view.desk
     if not bundle.members:
         raise api.InputError(f"The bundle is {bundle.state}, and has no members to check.")
-    prints: list[paging.Print] = []
-    borne: dict[int, set[str]] = {row.ordinal: set() for row in bundle.members}
-    for first in range(1, bundle.pages + 1, AT_ONCE):
-        pages = await view.pages(first, first + AT_ONCE - 1)
-        for found, dates in await desk.in_child(_skim, pages, desk.dates, deadline=DEADLINE):
-            prints.append(found)
-            borne[next(row.ordinal for row in bundle.members if found.number <= row.last_page)] |= dates
-    main = await view.pages(1, bundle.members[0].last_page)
+    summaries: list[paging.PageSummary] = []
+    member_dates: dict[int, set[str]] = {row.ordinal: set() for row in bundle.members}
+    for first in range(1, bundle.pages + 1, PAGES_PER_BATCH):
+        pages = await view.pages(first, first + PAGES_PER_BATCH - 1)
+        for summary, dates in await desk.in_child(_summarise_pages, pages, desk.dates, deadline=DEADLINE_SECONDS):
+            summaries.append(summary)
+            member_dates[next(row.ordinal for row in bundle.members if summary.number <= row.last_page)] |= dates
+    main_pages = await view.pages(1, bundle.members[0].last_page)
     notes = Notes(bundle, view.printed)
-    return await desk.in_child(_judge, notes, main, await view.readings(), prints, borne, desk.dates, deadline=DEADLINE)
+    return await desk.in_child(
+        _run_checks,
+        notes,
+        main_pages,
+        await view.readings(),
+        summaries,
+        member_dates,
+        desk.dates,
+        deadline=DEADLINE_SECONDS,
+    )
 
 
 async def cited_at(view: api.BundleView, ordinal: int) -> list[Quoted]:
+    """Return the places where the main document cites one member, without running the checks."""
     pages, notes = await view.pages(1, view.bundle.members[0].last_page), Notes(view.bundle, view.printed)
-    members = await view.desk.in_child(_only_citations, notes, pages, (await view.readings())[0], deadline=DEADLINE)
+    members = await view.desk.in_child(
+        _find_citations, notes, pages, (await view.readings())[0], deadline=DEADLINE_SECONDS
+    )
     return members[ordinal].cited_at
 
 
-def _skim(pages: Sequence[api.Page], dates: api.Dates) -> list[tuple[paging.Print, set[str]]]:
-    return [(paging.print_of(page), dating.dates_in(page.text.replace("\n", " "), dates)) for page in pages]
+def _summarise_pages(pages: Sequence[api.Page], dates: api.Dates) -> list[tuple[paging.PageSummary, set[str]]]:
+    """Return each page's summary and the dates in its text. Runs in a child process."""
+    return [(paging.summarise(page), dating.dates_in(page.text.replace("\n", " "), dates)) for page in pages]
 
 
-def _only_citations(notes: Notes, pages: Sequence[api.Page], read: api.Readings) -> list[Cited]:
-    return _citations(MainDocument(notes.bundle, pages, read), notes)
+def _find_citations(notes: Notes, pages: Sequence[api.Page], readings: api.Readings) -> list[Cited]:
+    """Parse the main document's `pages`, and return its citations of each member. Runs in a child process."""
+    return _citations(MainDocument(notes.bundle, pages, readings), notes)
 
 
 def _citations(main: MainDocument, notes: Notes) -> list[Cited]:
@@ -46,34 +61,35 @@ def _citations(main: MainDocument, notes: Notes) -> list[Cited]:
         Cited(
             ordinal=row.ordinal,
             label=row.label,
-            cited_at=list(dict.fromkeys(notes.quoted(m.page, annexures.quote_of(m)) for m in main.citing(row))),
+            cited_at=list(dict.fromkeys(notes.quoted(m.page, annexures.quote_of(m)) for m in main.citations_of(row))),
         )
         for row in notes.bundle.members
     ]
 
 
-def _judge(
+def _run_checks(
     notes: Notes,
     pages: Sequence[api.Page],
     readings: Mapping[int, api.Readings],
-    prints: Sequence[paging.Print],
-    borne: Mapping[int, set[str]],
+    summaries: Sequence[paging.PageSummary],
+    member_dates: Mapping[int, set[str]],
     dates: api.Dates,
 ) -> Report:
+    """Run every check and build the report. `pages` is the main document's only. Runs in a child process."""
     bundle = notes.bundle
     main = MainDocument(bundle, pages, readings[0])
-    if doubts := [row.short_name for row in bundle.members if row.needs_review]:
+    if doubtful := [row.short_name for row in bundle.members if row.needs_review]:
         notes.not_checked.append(
-            f"The cut is in doubt at {', '.join(doubts)}. What seems absent may be inside a member."
+            f"The cut is in doubt at {', '.join(doubtful)}. What seems absent may be inside a member."
         )
-    annexures.check_cited(main, prints, notes)
+    annexures.check_cited(main, summaries, notes)
     annexures.check_listed(main, notes)
-    annexures.check_present(main, prints, notes)
-    annexures.check_series(main, prints, notes)
-    dating.check_dates(main, readings, borne, dates, notes)
-    paging.check_gaps(prints, notes)
-    paging.check_duplicates(prints, notes)
-    paging.check_unreadable(prints, notes)
+    annexures.check_present(main, summaries, notes)
+    annexures.check_series(main, summaries, notes)
+    dating.check_dates(main, readings, member_dates, dates, notes)
+    paging.check_gaps(summaries, notes)
+    paging.check_duplicates(summaries, notes)
+    paging.check_unreadable(summaries, notes)
     return Report(
         id=bundle.id,
         generation=bundle.generation,

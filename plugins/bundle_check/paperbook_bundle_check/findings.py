@@ -1,4 +1,4 @@
-"""What a check reports."""
+"""The models of a check's report, and the collector that the checks write to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ from paperbook import api
 
 
 class Kind(StrEnum):
+    """The kind of problem found. A report lists its findings in this order."""
+
     CITED_BUT_ABSENT = "cited_but_absent"
     LISTED_BUT_ABSENT = "listed_but_absent"
     DATE_MISMATCH = "date_mismatch"
@@ -22,25 +24,33 @@ class Kind(StrEnum):
 
 
 class Quoted(api.Place):
+    """A page of the bundle, with a quote from it."""
+
     quote: str | None
-    """None only for a page that has no text."""
+    """None if there is nothing to quote: the page has no text, or the date in question is not the one read from it."""
 
 
 class Finding(Quoted):
+    """One problem, with the page where it was found."""
+
     kind: Kind
     label: str | None
     message: str
     compare: Quoted | None
-    """The other page, where two disagree or repeat."""
+    """The other page, when the finding is that two pages disagree or are duplicates."""
 
 
 class Cited(BaseModel):
+    """A member, with the places where the main document cites it."""
+
     ordinal: int
     label: str | None
     cited_at: list[Quoted]
 
 
 class Report(BaseModel):
+    """The result of checking one generation of a bundle."""
+
     id: UUID
     generation: int | None
     findings: list[Finding]
@@ -50,17 +60,19 @@ class Report(BaseModel):
 
 @dataclass
 class Notes:
-    """Where the checks write."""
+    """Collects the findings of all the checks, and their notes on what could not be checked."""
 
     bundle: api.Bundle
     printed: Mapping[int, api.Printed]
+    """The printed page numbers, by PDF page."""
     findings: list[Finding] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
 
     def quoted(self, page: int, quote: str | None) -> Quoted:
+        """Return a citable reference to `page`, with `quote` attached."""
         return Quoted(**dict(self.bundle.place(page, self.printed)), quote=quote)
 
-    def find(
+    def add_finding(
         self,
         kind: Kind,
         page: int,
@@ -69,7 +81,8 @@ class Notes:
         label: object = None,
         compare: Quoted | None = None,
     ) -> None:
-        where = dict(self.quoted(page, quote))
+        """Record a finding on `page`. `label` may be a string or an `api.Label`."""
+        place = dict(self.quoted(page, quote))
         self.findings.append(
-            Finding(**where, kind=kind, label=str(label) if label else None, message=message, compare=compare)
+            Finding(**place, kind=kind, label=str(label) if label else None, message=message, compare=compare)
         )

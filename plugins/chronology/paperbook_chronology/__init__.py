@@ -1,4 +1,4 @@
-"""The `chronology` plugin."""
+"""The `chronology` plugin: `paperbook chronology`, with its routes and panel."""
 
 import asyncio
 from collections.abc import Mapping
@@ -38,35 +38,39 @@ async def _command(desk: api.Desk, bundle: str, out: Path | None, as_json: bool)
     view = await desk.open(bundle)
     dates = await _dates(view)
     if out:
-        await desk.save(await _file(view, dates, out.suffix.lower()), out)
+        await desk.save(await _write_table(view, dates, out.suffix.lower()), out)
     if as_json:
         click.echo(dates.model_dump_json())
     elif out:
         click.echo(f"Wrote {api.plural(len(dates.entries), 'date')} to {out}")
-    for entry in () if out or as_json else dates.entries:
-        click.echo(f"{api.date_in_words(entry.date):>11}  {entry.basis:7}  {entry.what}")
-        click.secho(f"{'':22}{'; '.join(source.citation for source in entry.sources)}", dim=True)
+    else:
+        for entry in dates.entries:
+            click.echo(f"{api.date_in_words(entry.date):>11}  {entry.basis:7}  {entry.what}")
+            click.secho(f"{'':22}{'; '.join(source.citation for source in entry.sources)}", dim=True)
     for note in dates.notes:
         click.echo(note, err=True)
 
 
 async def _dates(view: api.BundleView) -> Dates:
-    """In order of date. A partial date comes before the whole ones that lie within it."""
+    """Return the bundle's dated events, in order of date. A partial date comes before the full dates within it."""
     if not view.bundle.members:
         raise api.InputError(f"The bundle is {view.bundle.state}, and has no members.")
-    front = await view.pages(1, min(view.bundle.members[0].last_page, 60))
-    return await asyncio.to_thread(chronology, view, await view.readings(), front)
+    front_pages = await view.pages(1, min(view.bundle.members[0].last_page, 60))
+    return await asyncio.to_thread(chronology, view, await view.readings(), front_pages)
 
 
 async def _docx(view: api.BundleView) -> api.File:
-    return await _file(view, await _dates(view), ".docx")
+    """Download the list of dates as a Word document."""
+    return await _write_table(view, await _dates(view), ".docx")
 
 
 async def _csv(view: api.BundleView) -> api.File:
-    return await _file(view, await _dates(view), ".csv")
+    """Download the list of dates as CSV."""
+    return await _write_table(view, await _dates(view), ".csv")
 
 
-async def _file(view: api.BundleView, dates: Dates, suffix: str) -> api.File:
+async def _write_table(view: api.BundleView, dates: Dates, suffix: str) -> api.File:
+    """Write the list of dates to a scratch file, in the format that `suffix` names."""
     table = as_table(view.bundle.stem, dates, dates_in_words=suffix == ".docx")
     await asyncio.to_thread(table.write, path := view.desk.scratch() / f"dates{suffix}")
     return api.File(f"List of dates, {view.bundle.stem}{suffix}", path)

@@ -1,4 +1,4 @@
-"""From the cards' dated events to one list of dates."""
+"""Merges the dated events on the members' cards into one list of dates."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,20 +10,26 @@ from pydantic import BaseModel
 from paperbook import api
 
 _PLEADINGS = frozenset({"application", "petition", "affidavit"})
-_SLIGHT = re.compile("an?|the|on|in|that|said|dated|is|was|are|were")
+_STOP_WORDS = re.compile("an?|the|on|in|that|said|dated|is|was|are|were")
 
 
 class Basis(StrEnum):
+    """Whether an event is only alleged in a pleading, or is shown by a document."""
+
     ALLEGED = "alleged"
     SHOWN = "shown"
 
 
 class Source(api.Place):
+    """A page that records an event, with a quote from it."""
+
     quote: str | None
     """None for a date that a person set."""
 
 
 class Entry(BaseModel):
+    """One dated event, with every page that records it."""
+
     date: str
     basis: Basis
     what: str
@@ -31,57 +37,73 @@ class Entry(BaseModel):
 
 
 class Dates(BaseModel):
+    """A bundle's list of dates, with notes on what may be missing from it."""
+
     id: UUID
     generation: int | None
     entries: list[Entry]
     notes: list[str]
 
 
-def chronology(view: api.BundleView, readings: Mapping[int, api.Readings], front: Sequence[api.Page]) -> Dates:
-    """`front` is the main document's first pages. The dates in its index are no events."""
-    bundle, dates, index_pages = view.bundle, view.desk.dates, api.index_of(front).keys()
+def chronology(view: api.BundleView, readings: Mapping[int, api.Readings], front_pages: Sequence[api.Page]) -> Dates:
+    """Return the bundle's events in order of date, with repeats merged.
+
+    `front_pages` is the main document's first pages. They are used to find its index, whose dates are not events.
+    """
+    bundle, dates, index_pages = view.bundle, view.desk.dates, api.index_of(front_pages).keys()
     entries: dict[tuple[str, Basis, tuple[str, ...]], Entry] = {}
     for row in bundle.members:
         for date, what, page, quote in _events(row, readings[row.ordinal]):
             if page in index_pages:
                 continue
-            own = next((found for found in dates.find(what) if found.date == date), None)
-            without = f"{what[: own.start]} {what[own.end :]}" if own else what
-            shown = without.lstrip(" :.,–—-") if own and own.start == 0 else what  # A row of a list of dates.
+            match = next((found for found in dates.find(what) if found.date == date), None)
+            undated = f"{what[: match.start]} {what[match.end :]}" if match else what
+            text = (
+                undated.lstrip(" :.,–—-") if match and match.start == 0 else what
+            )  # Drop a leading date, as in a table row.
             basis = _basis(row, readings[row.ordinal], page)
-            entry = Entry(date=date, basis=basis, what=shown or what, sources=[])
-            entry = entries.setdefault((date, basis, _gist(without)), entry)
+            entry = Entry(date=date, basis=basis, what=text or what, sources=[])
+            entry = entries.setdefault((date, basis, _content_words(undated)), entry)
             if all(source.page != page for source in entry.sources):
                 entry.sources.append(Source(**dict(bundle.place(page, view.printed)), quote=quote))
     ordered = sorted(entries.values(), key=lambda entry: (entry.date, entry.basis))
     return Dates(id=bundle.id, generation=bundle.generation, entries=ordered, notes=list(_notes(bundle)))
 
 
-def _events(row: api.Row, read: api.Readings) -> Iterator[tuple[str, str, int, str | None]]:
-    card = read.card or api.Card()
+def _events(row: api.Row, member_readings: api.Readings) -> Iterator[tuple[str, str, int, str | None]]:
+    """Yield a member's events as (date, what, page, quote). Its own date is one, unless an event already covers it."""
+    card = member_readings.card or api.Card()
     fact = card.date if card.date and card.date.value == row.date else None
-    if row.date and not (fact and any(fact.quote in event.quote for event in card.events)):  # Its own date is one too.
+    if row.date and not (fact and any(fact.quote in event.quote for event in card.events)):
         title = row.short_name if row.title == api.UNTITLED else row.title
         yield row.date, f"{title} (its date)", fact.page if fact else row.first_page, fact.quote if fact else None
     yield from ((event.date, event.what, event.page, event.quote) for event in card.events)
 
 
-def _basis(row: api.Row, read: api.Readings, page: int) -> Basis:
-    """The order under challenge is bound in with a petition, and an application behind it, with no label."""
+def _basis(row: api.Row, member_readings: api.Readings, page: int) -> Basis:
+    """Return whether an event on this page of a member is alleged or shown.
+
+    The main document alleges, except for the impugned order bound into it. Other members show, except for a pleading
+    with no label, such as an application that follows the petition.
+    """
     if row.ordinal == 0:
-        sections = read.segment.sections if read.segment else []
-        order = any(s.page <= page <= s.last_page and re.match("(?i)impugned", s.heading) for s in sections)
-        return Basis.SHOWN if order else Basis.ALLEGED
-    kind = read.classify.kind.value if read.classify and read.classify.kind else None
+        sections = member_readings.segment.sections if member_readings.segment else []
+        in_order = any(s.page <= page <= s.last_page and re.match("(?i)impugned", s.heading) for s in sections)
+        return Basis.SHOWN if in_order else Basis.ALLEGED
+    kind = member_readings.classify.kind.value if member_readings.classify and member_readings.classify.kind else None
     return Basis.ALLEGED if row.label is None and kind in _PLEADINGS else Basis.SHOWN
 
 
-def _gist(what: str) -> tuple[str, ...]:
-    """Repeats must agree in every word that carries meaning: "falsely" or "half" makes another fact of a sentence."""
-    return tuple(word for word in re.findall(r"[\w\u0900-\u0963]+", what.casefold()) if not _SLIGHT.fullmatch(word))
+def _content_words(what: str) -> tuple[str, ...]:
+    """Return the words that two events must share to be merged as repeats.
+
+    Only a few stop words are dropped, because one word such as "falsely" or "half" makes a different fact.
+    """
+    return tuple(word for word in re.findall(r"[\w\u0900-\u0963]+", what.casefold()) if not _STOP_WORDS.fullmatch(word))
 
 
 def _notes(bundle: api.Bundle) -> Iterator[str]:
+    """Yield warnings about dates that may be missing from the list."""
     for state, words in (
         (api.MemberState.PENDING, "have yet to be read"),
         (api.MemberState.UNREAD, "could not be read"),
@@ -94,6 +116,7 @@ def _notes(bundle: api.Bundle) -> Iterator[str]:
 
 
 def as_table(name: str, dates: Dates, *, dates_in_words: bool) -> api.Table:
+    """Return the list of dates as a table for export, with alleged and shown events in separate columns."""
     rows = [
         (
             api.date_in_words(entry.date) if dates_in_words else entry.date,

@@ -1,4 +1,4 @@
-"""The `court_bundle` plugin."""
+"""The `court_bundle` plugin: exports a received bundle, and assembles a new one for filing."""
 
 import asyncio
 import zipfile
@@ -17,12 +17,14 @@ from paperbook_court_bundle.plan import Plan, Report
 
 
 class Asked(BaseModel, extra="forbid"):
+    """The options for assembling a bundle for filing."""
+
     profile: str = "general"
     heading: str = Field("", max_length=300)
     members: str = Field("", description="Such as 0,3-5, in the order wanted. Default: all.")
     part_2: str = Field("", description="The serial numbers of the papers that are in Part II.")
     start: int = Field(1, ge=1, le=999_999)
-    # A form sends an empty field.
+    # An HTML form sends a blank field as "", which means no limit.
     max_mb: Annotated[Annotated[float, Field(ge=0.01, le=1e6)] | None, BeforeValidator(lambda sent: sent or None)] = (
         None
     )
@@ -33,6 +35,7 @@ class CourtBundle(api.Plugin):
 
     class Settings(api.Settings):
         profiles: api.ConfigPath | None = None
+        """A folder of the firm's own court profiles."""
 
     settings: Settings
 
@@ -54,37 +57,43 @@ class CourtBundle(api.Plugin):
     def panels(self) -> list[api.Panel]:
         return [api.Panel("Export and file", (files(__name__) / "panel.html").read_text("utf-8"), self._panel)]
 
-    async def _assemble(self, view: api.BundleView, asked: Asked) -> api.File:
-        """A ZIP of the bundle for filing, in one volume or several, with the report on the court's rules."""
-        court = profiles.load(profiles.find(asked.profile, self.settings.profiles))
-        found = papers.in_part_two(await papers.of_bundle(view, asked.members), asked.part_2)
-        most = round(asked.max_mb * 1e6) if asked.max_mb else None
-        plan = Plan(found, court, asked.heading, asked.start, most, view.desk.scratch() / "Bundle.pdf")
-        report = await making.filing(view.desk, plan)
-        return api.File(f"{view.bundle.stem}, for filing.zip", await asyncio.to_thread(_zipped, plan.out, report))
+    async def _assemble(self, view: api.BundleView, query: Asked) -> api.File:
+        """Download a ZIP of the bundle for filing, in one or more volumes, with a report on the court's rules."""
+        court = profiles.load(profiles.find(query.profile, self.settings.profiles))
+        selected = papers.assign_part_two(await papers.of_bundle(view, query.members), query.part_2)
+        max_bytes = round(query.max_mb * 1e6) if query.max_mb else None
+        plan = Plan(selected, court, query.heading, query.start, max_bytes, view.desk.scratch() / "Bundle.pdf")
+        report = await making.assemble_for_filing(view.desk, plan)
+        return api.File(f"{view.bundle.stem}, for filing.zip", await asyncio.to_thread(_write_zip, plan.out, report))
 
     async def _panel(self, view: api.BundleView, _: Mapping[str, str]) -> Mapping[str, object]:
+        """Return the panel's values: the court profiles, with "general" first."""
         known = profiles.available(self.settings.profiles)
-        return {"profiles": {name: profiles.load(known[name]) for name in sorted(known, key="general".__ne__)}}
+        return {
+            "profiles": {name: profiles.load(known[name]) for name in sorted(known, key=lambda name: name != "general")}
+        }
 
 
 async def _export(view: api.BundleView) -> api.File:
-    """The whole bundle, searchable, bookmarked and linked. Every page keeps its position and its look."""
+    """Download the bundle as one searchable, bookmarked and linked PDF. Every page keeps its position and its look."""
     return (await making.searchable_pdf(view))[0]
 
 
 async def _docx(view: api.BundleView) -> api.File:
+    """Download the bundle's index as a Word document."""
     return await making.index_table(view, ".docx")
 
 
 async def _csv(view: api.BundleView) -> api.File:
+    """Download the bundle's index as CSV."""
     return await making.index_table(view, ".csv")
 
 
-def _zipped(out: Path, report: Report) -> Path:
-    with zipfile.ZipFile(path := out.with_suffix(".zip"), "w") as whole:
+def _write_zip(out: Path, report: Report) -> Path:
+    """Zip the volumes and the report beside `out`, and return the ZIP's path."""
+    with zipfile.ZipFile(path := out.with_suffix(".zip"), "w") as archive:
         for volume in report.volumes:
-            whole.write(out.with_name(volume.file), volume.file)
-        whole.writestr("Report.txt", "\r\n".join(report.lines()))
-        whole.writestr("report.json", report.model_dump_json(indent=1))
+            archive.write(out.with_name(volume.file), volume.file)
+        archive.writestr("Report.txt", "\r\n".join(report.lines()))
+        archive.writestr("report.json", report.model_dump_json(indent=1))
     return path

@@ -1,4 +1,4 @@
-"""Making the bundle to be filed: the papers are stamped once, and then bound into one volume or several."""
+"""Builds the bundle for filing: the papers are joined and stamped once, and then written as one or more volumes."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -12,19 +12,20 @@ from pikepdf import Array, Dictionary, Name
 from paperbook import api
 from paperbook.api import pdf as kit
 from paperbook_court_bundle import front, rules, volumes
-from paperbook_court_bundle.navigation import add_link, destination, firsts, mention_links, sections_of
+from paperbook_court_bundle.navigation import add_link, destination, first_pages, mention_links, sections_of
 from paperbook_court_bundle.papers import Paper
 from paperbook_court_bundle.plan import Plan, Report, Volume
 from paperbook_court_bundle.stamping import Stamp, Stamps
 
-_TRIES = 12
-_INDEX_PAGE = 12_000  # bytes, roughly, with its share of the fonts
+_MAX_SPLIT_ATTEMPTS = 12
+_INDEX_PAGE_BYTES = 12_000  # An estimate, which includes the page's share of the fonts.
 
 
 def assemble(plan: Plan) -> Report:
+    """Write the plan's volumes, and return the report on them. Runs in a child process."""
     assembly = _Assembly(plan)
     assembly.stamp(body := plan.out.with_name(".body"))
-    made = assembly.bind(body)
+    written = assembly.bind(body)
     warnings = [warning for paper in plan.papers for warning in paper.warnings]
     warnings += _label_warnings(plan.papers)
     labels = [paper.label for paper in plan.papers if paper.label]
@@ -36,93 +37,117 @@ def assemble(plan: Plan) -> Report:
         profile=profile.name,
         source=profile.source,
         date=profile.date,
-        volumes=made,
-        rules=rules.judge(plan, made, assembly.front_pages),
+        volumes=written,
+        rules=rules.check_rules(plan, written, assembly.front_pages),
         warnings=list(dict.fromkeys(warnings + assembly.warnings)),
     )
 
 
 def _label_warnings(papers: Sequence[Paper]) -> Iterator[str]:
-    given = [(paper, found[0]) for paper in papers if (found := api.Label.parse(paper.label))]
-    for paper, label in given:
+    """Yield warnings about relabelled papers, and about annexures that are said to be attached but are absent."""
+    labelled = [(paper, found[0]) for paper in papers if (found := api.Label.parse(paper.label))]
+    for paper, label in labelled:
         if paper.known_as and paper.known_as.key != label.key:
             yield f"{label} was {paper.known_as}. Its pages and the main document may still say so; neither is linked."
     cited = {mention.label.key: mention.label for mention in api.mentions(papers[0].pages) if mention.attached}
-    if absent := [str(label) for key, label in cited.items() if key not in {label.key for _, label in given}]:
+    if absent := [str(label) for key, label in cited.items() if key not in {label.key for _, label in labelled}]:
         yield f"The main document says that these are annexed, and no paper has their label: {', '.join(absent)}."
 
 
 class _Assembly:
-    """The body's pages count from 0, through all the papers, and without the index."""
+    """One assembly in progress: call `stamp`, and then `bind`.
+
+    The body is all the papers' pages without the index. Positions in it count from 0, and a `part` is the range of
+    positions in one volume.
+    """
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._firsts = firsts(plan.papers)
-        self._count = sum(len(paper.pages) for paper in plan.papers)
-        self._numbered = plan.profile.layout.number_the_index
+        self._first_pages = first_pages(plan.papers)
+        self._page_count = sum(len(paper.pages) for paper in plan.papers)
+        self._index_is_numbered = plan.profile.layout.number_the_index
         self.warnings: list[str] = []
-        self.front_pages = self._start = 0
-        self.front_pages = len(self._index([range(self._count)])[0])
-        self._start = plan.start + self.front_pages * self._numbered
+        self.front_pages = self._first_body_number = (
+            0  # Placeholders for the trial layout that counts the index's pages.
+        )
+        self.front_pages = len(self._lay_out_index([range(self._page_count)])[0])
+        self._first_body_number = plan.start + (self.front_pages if self._index_is_numbered else 0)
 
     def stamp(self, body: Path) -> None:
+        """Join the papers into the file `body`, upright, with page numbers, labels, links and OCR text added."""
         papers = self._plan.papers
-        numbers = [Stamp(str(self._start + index), False) for index in range(self._count)]
-        heads = [Stamp(p.label.upper(), True) if p.label and not _bears_its_label(p) else None for p in papers]
-        stamps = Stamps([*numbers, *dict.fromkeys(filter(None, heads))])
-        with ExitStack() as stack, pikepdf.new() as whole:
+        numbers = [Stamp(str(self._first_body_number + index), False) for index in range(self._page_count)]
+        label_stamps = [Stamp(p.label.upper(), True) if p.label and not _shows_its_label(p) else None for p in papers]
+        stamps = Stamps([*numbers, *dict.fromkeys(filter(None, label_stamps))])
+        with ExitStack() as stack, pikepdf.new() as pdf:
             sources = {file: stack.enter_context(kit.streamed(file)) for file in {paper.file for paper in papers}}
             for paper in papers:
-                whole.add_pages_from(sources[paper.file], [page.number - 1 for page in paper.pages])
-            kit.isolate(whole)  # A member that was left out must not come along unseen.
-            pages = list(whole.pages)
-            for link in list(mention_links(papers, pages)):  # `_bind` aims it, once the volumes are known.
-                add_link(whole, pages[link.page], link.rectangle, PaperbookTo=Array([link.to]))
-            kit.add_ocr_text(whole, dict(enumerate(page for paper in papers for page in paper.pages)))
-            for paper, first, head in zip(papers, self._firsts, heads, strict=True):
-                with pypdfium2.PdfDocument(paper.file) as seen:
-                    seen.init_forms()
-                    for index, text in enumerate(paper.pages, first):
-                        pages[index].rotate(90 * text.turns, relative=True)
-                        own = [numbers[index], *([head] if head and index == first else [])]
-                        stamps.put(whole, pages[index], own, shown := seen[text.number - 1], text.turns)
-                        shown.close()
-                    if pypdfium2.raw.FPDF_GetSignatureCount(seen) > 0:
+                pdf.add_pages_from(sources[paper.file], [page.number - 1 for page in paper.pages])
+            kit.isolate(pdf)  # Otherwise a member that was left out could be copied in, hidden.
+            pages = list(pdf.pages)
+            for link in list(mention_links(papers, pages)):  # `_write_volume` sets the target, once volumes are known.
+                add_link(pdf, pages[link.page], link.rectangle, PaperbookTo=Array([link.to]))
+            kit.add_ocr_text(pdf, dict(enumerate(page for paper in papers for page in paper.pages)))
+            for paper, first, label_stamp in zip(papers, self._first_pages, label_stamps, strict=True):
+                with pypdfium2.PdfDocument(paper.file) as original:
+                    original.init_forms()
+                    for index, extracted in enumerate(paper.pages, first):
+                        pages[index].rotate(90 * extracted.turns, relative=True)
+                        page_stamps = [numbers[index], *([label_stamp] if label_stamp and index == first else [])]
+                        stamps.put(
+                            pdf,
+                            pages[index],
+                            page_stamps,
+                            original_page := original[extracted.number - 1],
+                            extracted.turns,
+                        )
+                        original_page.close()
+                    if pypdfium2.raw.FPDF_GetSignatureCount(original) > 0:
                         self.warnings.append(f"The digital signature on “{paper.title}” does not hold in the bundle.")
-            kit.save(whole, body, max(source.pdf_version for source in sources.values()))
+            kit.save(pdf, body, max(source.pdf_version for source in sources.values()))
 
     def bind(self, body: Path) -> list[Volume]:
-        most = self._plan.most_bytes
-        made = self._bind_all(body, [range(self._count)])
-        if most is None or made[0].bytes <= most:
-            return made
+        """Write the index and `body` as volumes within the size limit. Raises `InputError` if they cannot fit."""
+        max_bytes = self._plan.max_bytes
+        written = self._write_volumes(body, [range(self._page_count)])
+        if max_bytes is None or written[0].bytes <= max_bytes:
+            return written
         with kit.streamed(body) as pdf:
-            weights = [volumes.weights(page) for page in pdf.pages]
-        budget = 0.98 * most
-        for _ in range(_TRIES):  # The weights are estimates. Only the size of the saved file counts.
-            parts = list(volumes.split(weights, set(self._firsts), budget, _INDEX_PAGE * self.front_pages))
-            made = self._bind_all(body, parts)
-            over = [(part, volume) for part, volume in zip(parts, made, strict=True) if volume.bytes > most]
-            if not over:
-                return made
-            if lone := [volume for part, volume in over if len(part) == 1]:
-                size = f"{lone[0].bytes / 1e6:.2f} MB"
-                raise api.InputError(f"Page {lone[0].last_number} needs a volume of {size}, which is over the cap.")
-            budget *= 0.97 * most / max(volume.bytes for _, volume in over)
+            sizes = [volumes.object_sizes(page) for page in pdf.pages]
+        budget = 0.98 * max_bytes
+        for _ in range(_MAX_SPLIT_ATTEMPTS):  # The weights are estimates. Only the size of the saved file counts.
+            parts = list(volumes.split(sizes, set(self._first_pages), budget, _INDEX_PAGE_BYTES * self.front_pages))
+            written = self._write_volumes(body, parts)
+            oversized = [
+                (part, volume) for part, volume in zip(parts, written, strict=True) if volume.bytes > max_bytes
+            ]
+            if not oversized:
+                return written
+            if single_pages := [volume for part, volume in oversized if len(part) == 1]:
+                size = f"{single_pages[0].bytes / 1e6:.2f} MB"
+                raise api.InputError(
+                    f"Page {single_pages[0].last_number} needs a volume of {size}, which is over the cap."
+                )
+            budget *= 0.97 * max_bytes / max(volume.bytes for _, volume in oversized)
         raise api.InputError("The bundle could not be split under that cap. Raise it.")
 
-    def _bind_all(self, body: Path, parts: Sequence[range]) -> list[Volume]:
+    def _write_volumes(self, body: Path, parts: Sequence[range]) -> list[Volume]:
         out = self._plan.out
-        names = [f"{out.stem} Volume {n}{out.suffix}" for n in range(1, len(parts) + 1)] if parts[1:] else [out.name]
-        return [self._bind(body, dict(zip(names, parts, strict=True)), name) for name in names]
+        names = (
+            [f"{out.stem} Volume {n}{out.suffix}" for n in range(1, len(parts) + 1)] if len(parts) > 1 else [out.name]
+        )
+        return [self._write_volume(body, dict(zip(names, parts, strict=True)), name) for name in names]
 
-    def _bind(self, body: Path, parts: dict[str, range], name: str) -> Volume:
+    def _write_volume(self, body: Path, parts: dict[str, range], name: str) -> Volume:
+        """Write the volume called `name`. `parts` maps every volume's name to its range. The first gets the index."""
         part, file = parts[name], self._plan.out.with_name(name)
-        lead = 0 if part.start else self.front_pages
+        index_pages = 0 if part.start else self.front_pages
         with kit.streamed(body) as source, pikepdf.new() as pdf, ExitStack() as stack:
-            marks, placed = self._index(list(parts.values()))
-            labels = [str(self._plan.start + at) if self._numbered else _roman(at + 1) for at in range(lead)]
-            if lead:
+            marks, placed = self._lay_out_index(list(parts.values()))
+            labels = [
+                str(self._plan.start + at) if self._index_is_numbered else _roman(at + 1) for at in range(index_pages)
+            ]
+            if index_pages:
                 pdf.add_pages_from(stack.enter_context(pikepdf.open(io.BytesIO(kit.to_pdf(marks)))))
                 stamps = Stamps([Stamp(label, False) for label in labels])
                 for page, label in zip(pdf.pages, labels, strict=True):
@@ -131,12 +156,15 @@ class _Assembly:
             pages = list(pdf.pages)
 
             def target(index: int) -> dict[str, pikepdf.Object]:
+                """Return the link entries that lead to a position in the body, in this volume or another."""
                 if index in part:
-                    return {"Dest": destination(pages[lead + index - part.start])}
-                other, there = next((other, there) for other, there in parts.items() if index in there)
-                at = index - there.start + (0 if there.start else self.front_pages)
-                named = Dictionary(Type=Name.Filespec, F=other, UF=other)
-                return {"A": Dictionary(S=Name.GoToR, F=named, D=[at, Name.XYZ, None, None, None])}
+                    return {"Dest": destination(pages[index_pages + index - part.start])}
+                other, other_part = next(
+                    (other, other_part) for other, other_part in parts.items() if index in other_part
+                )
+                at = index - other_part.start + (0 if other_part.start else self.front_pages)
+                file_spec = Dictionary(Type=Name.Filespec, F=other, UF=other)
+                return {"A": Dictionary(S=Name.GoToR, F=file_spec, D=[at, Name.XYZ, None, None, None])}
 
             if parts.keys() != {name}:
                 kit.isolate(pdf)
@@ -145,51 +173,61 @@ class _Assembly:
                     for key, value in target(int(annotation.PaperbookTo[0])).items():
                         annotation[f"/{key}"] = value
                     del annotation.PaperbookTo
-            for row, first in zip(placed, self._firsts, strict=True) if lead else ():
+            for row, first in zip(placed, self._first_pages, strict=True) if index_pages else ():
                 add_link(pdf, pages[row.page], pikepdf.Rectangle(*row.edges), **target(first))
-            self._describe(pdf, pages, part, labels)
+            self._add_navigation(pdf, pages, part, labels)
             kit.save(pdf, file, source.pdf_version)
-        ends = [*labels, str(self._start + part.start)][0], str(self._start + part[-1])
+        ends = [*labels, str(self._first_body_number + part.start)][0], str(self._first_body_number + part[-1])
         return Volume(file=name, bytes=file.stat().st_size, pages=len(pages), first_number=ends[0], last_number=ends[1])
 
-    def _describe(self, pdf: pikepdf.Pdf, pages: list[pikepdf.Page], part: range, labels: list[str]) -> None:
-        """The bookmarks, the numbers that a viewer shows, and how the file opens."""
+    def _add_navigation(self, pdf: pikepdf.Pdf, pages: list[pikepdf.Page], part: range, labels: list[str]) -> None:
+        """Add the bookmarks, the page labels that a viewer shows, and the initial view.
 
-        def bookmark(words: str, index: int) -> pikepdf.OutlineItem:
-            there = destination(pages[len(labels) + index - part.start])
-            return pikepdf.OutlineItem(f"{api.shorten(words, 200)} (page {self._start + index})", there)
+        `labels` holds the numbers of the index's pages, and is empty in a volume that has no index.
+        """
+
+        def bookmark(title: str, index: int) -> pikepdf.OutlineItem:
+            target = destination(pages[len(labels) + index - part.start])
+            return pikepdf.OutlineItem(f"{api.shorten(title, 200)} (page {self._first_body_number + index})", target)
 
         with pdf.open_outline() as outline:
             outline.root.extend(pikepdf.OutlineItem(f"Index (page {n})", destination(pages[0])) for n in labels[:1])
-            for paper, first in zip(self._plan.papers, self._firsts, strict=True):
+            for paper, first in zip(self._plan.papers, self._first_pages, strict=True):
                 if first < part.stop and first + len(paper.pages) > part.start:
-                    words = paper.particulars + ", continued" * (first < part.start)
-                    outline.root.append(item := bookmark(words, max(first, part.start)))
+                    title = paper.particulars + (", continued" if first < part.start else "")
+                    outline.root.append(item := bookmark(title, max(first, part.start)))
                     item.children += (bookmark(h, first + at) for h, at in sections_of(paper) if first + at in part)
                     item.is_closed = True
-        index = Dictionary(S=Name.D, St=self._plan.start) if self._numbered else Dictionary(S=Name.r)
-        counts = [*([0, index] if labels else []), len(labels), Dictionary(S=Name.D, St=self._start + part.start)]
-        pdf.Root.PageLabels = Dictionary(Nums=counts)
+        index = Dictionary(S=Name.D, St=self._plan.start) if self._index_is_numbered else Dictionary(S=Name.r)
+        label_ranges = [
+            *([0, index] if labels else []),
+            len(labels),
+            Dictionary(S=Name.D, St=self._first_body_number + part.start),
+        ]
+        pdf.Root.PageLabels = Dictionary(Nums=label_ranges)
         pdf.Root.PageMode = Name.UseOutlines
         pdf.Root.OpenAction = Array([pages[0].obj, Name.XYZ, None, None, 1])
 
-    def _index(self, parts: Sequence[range]) -> tuple[list[list[kit.Mark]], list[front.Placed]]:
+    def _lay_out_index(self, parts: Sequence[range]) -> tuple[list[list[kit.Mark]], list[front.RowPosition]]:
+        """Lay out the index for these volumes. Return each page's marks, and the position of each row."""
         rows = []
-        for serial, (paper, first) in enumerate(zip(self._plan.papers, self._firsts, strict=True), 1):
+        for serial, (paper, first) in enumerate(zip(self._plan.papers, self._first_pages, strict=True), 1):
             last = first + len(paper.pages) - 1
-            numbers = api.page_range(self._start + first, self._start + last)
-            within = [next(n for n, part in enumerate(parts, 1) if page in part) for page in (first, last)]
+            numbers = api.page_range(self._first_body_number + first, self._first_body_number + last)
+            volume_numbers = [next(n for n, part in enumerate(parts, 1) if page in part) for page in (first, last)]
             row = {"serial": f"{serial}.", "particulars": paper.particulars, "remarks": paper.remarks, "pages": numbers}
-            rows.append(row | {f"part_{paper.part}": numbers, "volume": api.page_range(*within)})
-        columns = list(self._plan.profile.layout.columns.items())
+            rows.append(row | {f"part_{paper.part}": numbers, "volume": api.page_range(*volume_numbers)})
+        columns: list[tuple[str, str]] = list(self._plan.profile.layout.columns.items())
         at = [name for name, _ in columns].index("particulars") + 1
-        with_volumes = [*columns[:at], *[("volume", "Vol.")] * bool(self._plan.most_bytes), *columns[at:]]
-        return front.lay_out(self._plan.heading, dict(with_volumes), rows)
+        if self._plan.max_bytes:
+            columns.insert(at, ("volume", "Vol."))
+        return front.lay_out(self._plan.heading, dict(columns), rows)
 
 
-def _bears_its_label(paper: Paper) -> bool:
-    heads = (line.text.rpartition(": ")[2] for line in paper.pages[0].lines[:3] if line.sure)
-    return any(head.casefold() == (paper.label or "").casefold() for head in heads)
+def _shows_its_label(paper: Paper) -> bool:
+    """Return whether the paper's label is already at the top of its first page, and so needs no stamp."""
+    headings = (line.text.rpartition(": ")[2] for line in paper.pages[0].lines[:3] if line.sure)
+    return any(heading.casefold() == (paper.label or "").casefold() for heading in headings)
 
 
 def _roman(number: int) -> str:

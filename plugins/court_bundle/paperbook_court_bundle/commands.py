@@ -1,4 +1,4 @@
-"""`paperbook export`, `assemble` and `profiles`."""
+"""The commands `paperbook export`, `paperbook assemble` and `paperbook profiles`."""
 
 import json
 import re
@@ -15,6 +15,8 @@ _path = click.Path(path_type=Path)
 
 
 def commands(folder: Path | None) -> list[click.Command]:
+    """Return the plugin's commands. `folder` holds the firm's own court profiles, if it has any."""
+
     @click.command()
     @click.argument("sources", nargs=-1, metavar="[FILE | ID | ID:0,3-5]...")
     @click.option("--out", type=_path, required=True, metavar="FILE", help="The PDF to write.")
@@ -27,27 +29,31 @@ def commands(folder: Path | None) -> list[click.Command]:
     @click.option("--max-mb", type=click.FloatRange(0.01, 1e6), metavar="MB", help="Split it into volumes no larger.")
     @click.option("--password", metavar="P", help="The password that opens the files.")
     @click.option("--json", "as_json", is_flag=True, help="Print the report as one JSON object.")
-    async def assemble(desk: api.Desk, out: Path, profile: str, as_json: bool, **asked: Any) -> None:
+    async def assemble(desk: api.Desk, out: Path, profile: str, as_json: bool, **options: Any) -> None:
         """Make a bundle for filing, from PDFs or a bundle's members."""
         court = profiles.load(Path(profile) if profile.endswith(".toml") else profiles.find(profile, folder))
-        if bool(asked["sources"]) == bool(asked["listed"]):
+        if bool(options["sources"]) == bool(options["listed"]):
             raise click.UsageError("Give the files or bundles, or else --list.")
         if out.suffix.lower() != ".pdf":
             raise api.InputError("--out must end in .pdf.")
-        earlier = _named_after(out)
-        given = papers.files_in(asked["listed"]) if asked["listed"] else [Path(source) for source in asked["sources"]]
-        _spare(given, [out, *earlier] if asked["max_mb"] else [out])
-        found = await papers.of_list(desk, asked["listed"], asked["password"]) if asked["listed"] else []
-        for source in asked["sources"]:
-            found += await papers.of_source(desk, source, asked["password"])
-        plain = all(map(Path.is_file, map(Path, asked["sources"]))) and not any(paper.label for paper in found)
-        if asked["first_label"] or (asked["sources"] and plain):
-            found = papers.labelled(found, asked["first_label"] or court.layout.first_label)
-        most = round(asked["max_mb"] * 1e6) if asked["max_mb"] else None
-        found = papers.in_part_two(found, asked["part_2"])
-        plan = Plan(found, court, asked["heading"], asked["start"], most, desk.scratch() / out.name)
-        report = await making.filing(desk, plan)
-        stale = sorted({file.name for file in earlier} - {volume.file for volume in report.volumes})
+        existing = _existing_outputs(out)
+        inputs = (
+            papers.files_in(options["listed"]) if options["listed"] else [Path(source) for source in options["sources"]]
+        )
+        _refuse_to_overwrite(inputs, [out, *existing] if options["max_mb"] else [out])
+        selected = await papers.of_list(desk, options["listed"], options["password"]) if options["listed"] else []
+        for source in options["sources"]:
+            selected += await papers.of_source(desk, source, options["password"])
+        unlabelled_files = all(map(Path.is_file, map(Path, options["sources"]))) and not any(
+            paper.label for paper in selected
+        )
+        if options["first_label"] or (options["sources"] and unlabelled_files):
+            selected = papers.label_in_order(selected, options["first_label"] or court.layout.first_label)
+        max_bytes = round(options["max_mb"] * 1e6) if options["max_mb"] else None
+        selected = papers.assign_part_two(selected, options["part_2"])
+        plan = Plan(selected, court, options["heading"], options["start"], max_bytes, desk.scratch() / out.name)
+        report = await making.assemble_for_filing(desk, plan)
+        stale = sorted({file.name for file in existing} - {volume.file for volume in report.volumes})
         report.warnings += [f"{name} is left from before, and is no part of this bundle." for name in stale]
         for volume in report.volumes:
             await desk.save(api.File(volume.file, plan.out.with_name(volume.file)), out.with_name(volume.file))
@@ -60,22 +66,24 @@ def commands(folder: Path | None) -> list[click.Command]:
         """List the court profiles, or print one to copy and edit."""
         if name:
             click.echo(profiles.find(name, folder).read_text(encoding="utf-8-sig"), nl=False)
-        for known, file in () if name else profiles.available(folder).items():
+            return
+        for known, file in profiles.available(folder).items():
             court = profiles.load(file)
             click.echo(f"{known}: {court.source} ({court.date})")
 
     return [export, assemble, show]
 
 
-def _named_after(out: Path) -> list[Path]:
-    """The files that already bear its name, or that of one of its volumes."""
+def _existing_outputs(out: Path) -> list[Path]:
+    """Return the existing files that have the name of `out`, or of one of its volumes."""
     pattern = re.compile(rf"{re.escape(out.stem)}( Volume \d+)?\.pdf", re.I)
     return [file for file in out.parent.glob("*") if pattern.fullmatch(file.name)]
 
 
-def _spare(given: list[Path], written: list[Path]) -> None:
-    for file in filter(Path.is_file, written):
-        if any(source.is_file() and source.samefile(file) for source in given):
+def _refuse_to_overwrite(inputs: list[Path], outputs: list[Path]) -> None:
+    """Raise `InputError` if one of the outputs is also an input."""
+    for file in filter(Path.is_file, outputs):
+        if any(source.is_file() and source.samefile(file) for source in inputs):
             raise api.InputError(f"That would write over {file}, one of the files to assemble. Choose another --out.")
 
 

@@ -1,4 +1,4 @@
-"""The index that goes in front of an assembled bundle."""
+"""Lays out the index that goes at the front of an assembled bundle."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -12,8 +12,8 @@ SIZE, LEADING, PADDING = 10.5, 14.5, 6.0
 _WIDTHS = {"serial": 36, "volume": 36, "pages": 84, "part_1": 76, "part_2": 76, "remarks": 72}
 
 
-class Placed(NamedTuple):
-    """Where an entry's row is: its page from 0, and its rectangle in the PDF's own space."""
+class RowPosition(NamedTuple):
+    """Where an index row is: its page, counted from 0, and its rectangle in PDF coordinates."""
 
     page: int
     edges: tuple[float, float, float, float]
@@ -21,12 +21,16 @@ class Placed(NamedTuple):
 
 def lay_out(
     heading: str, columns: Mapping[str, str], rows: Iterable[Mapping[str, str]]
-) -> tuple[list[list[kit.Mark]], list[Placed]]:
-    """The numbers never wrap, so how many pages it takes is known before they are."""
+) -> tuple[list[list[kit.Mark]], list[RowPosition]]:
+    """Return the marks for each page of the index, and the position of each row.
+
+    `columns` maps each column's name to its heading. Page numbers never wrap, so the index's length can be found before
+    the numbers are known.
+    """
     widths: dict[str, float] = {name: _WIDTHS.get(name, 0) for name in columns}
     widths["particulars"] = RIGHT - LEFT - sum(widths.values())
     pages: list[list[kit.Mark]] = []
-    placed: list[Placed] = []
+    placed: list[RowPosition] = []
     y = BOTTOM
     for row in rows:
         marks, height = _row(widths, row, y)
@@ -34,16 +38,17 @@ def lay_out(
             head: list[kit.Mark] = []
             pages.append(head)
             y = _head(head, [] if placed else kit.wrap(api.shorten(heading, 300), RIGHT - LEFT, 12), bool(placed))
-            headings, tall = _row(widths, columns, y, bold=True)
+            headings, headings_height = _row(widths, columns, y, bold=True)
             head += [kit.Box(LEFT, y, RIGHT - LEFT, 0.6, INK), *headings]
-            marks, height = _row(widths, row, y := y + tall)
+            marks, height = _row(widths, row, y := y + headings_height)
         pages[-1] += marks
-        placed.append(Placed(len(pages) - 1, (LEFT, kit.HEIGHT - y - height, RIGHT, kit.HEIGHT - y)))
+        placed.append(RowPosition(len(pages) - 1, (LEFT, kit.HEIGHT - y - height, RIGHT, kit.HEIGHT - y)))
         y += height
     return pages, placed
 
 
 def _head(marks: list[kit.Mark], heading: Sequence[str], continued: bool) -> float:
+    """Append a page's heading to `marks`, and return the y at which the table starts."""
     y = TOP
     for text, size, bold in [
         *((line, 12, False) for line in heading if line),
@@ -57,18 +62,21 @@ def _head(marks: list[kit.Mark], heading: Sequence[str], continued: bool) -> flo
 def _row(
     widths: Mapping[str, float], row: Mapping[str, str], top: float, bold: bool = False
 ) -> tuple[list[kit.Mark], float]:
+    """Return the marks of one table row, and its height."""
     cells, x = [], LEFT
     for name, width in widths.items():
-        text, room = api.shorten(row.get(name, ""), 600 if name == "particulars" else 120), width - 2 * PADDING
+        text, text_width = api.shorten(row.get(name, ""), 600 if name == "particulars" else 120), width - 2 * PADDING
         wraps = bold or name in ("particulars", "remarks")
-        size = 9 if bold or name == "remarks" else SIZE if wraps else min(SIZE, room / max(kit.width(text, 1), 0.1))
-        cells.append((x, room, size, name, kit.wrap(text, room, size, bold) if wraps else [text]))
+        size = (
+            9 if bold or name == "remarks" else SIZE if wraps else min(SIZE, text_width / max(kit.width(text, 1), 0.1))
+        )
+        cells.append((x, text_width, size, name, kit.wrap(text, text_width, size, bold) if wraps else [text]))
         x += width
     height = 2 * PADDING + LEADING * max(len(lines) for *_, lines in cells)
     marks: list[kit.Mark] = [kit.Box(edge, top, 0.4, height, GREY) for edge in (*(cell[0] for cell in cells), RIGHT)]
-    for x, room, size, name, lines in cells:
+    for x, text_width, size, name, lines in cells:
         for index, line in enumerate(lines):
-            indent = room - kit.width(line, size, bold) if name in ("pages", "part_1", "part_2") else 0
+            indent = text_width - kit.width(line, size, bold) if name in ("pages", "part_1", "part_2") else 0
             if line:
                 marks.append(
                     kit.Words(x + PADDING + indent, top + PADDING + SIZE + LEADING * index, line, size, INK, bold)

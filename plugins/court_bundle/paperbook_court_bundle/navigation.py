@@ -1,4 +1,4 @@
-"""Links and bookmarks. Like every module here that imports pikepdf, it is loaded only in a child process."""
+"""Builds links and bookmarks. Like every module here that imports pikepdf, it is loaded only in a child process."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from paperbook_court_bundle.papers import Paper
 
 
 class Link(NamedTuple):
-    """Its pages count from 0, through all the papers."""
+    """A link from a rectangle on `page` to the page `to`. Both count from 0, across all the papers."""
 
     page: int
     rectangle: pikepdf.Rectangle
@@ -20,34 +20,38 @@ class Link(NamedTuple):
 
 
 def destination(page: pikepdf.Page) -> Array:
-    """The top of the page, at whatever zoom the reader has chosen."""
+    """Return a PDF destination for the top of the page, which keeps the viewer's current zoom."""
     matrix, _, height = kit.upright(page, 0)
     return Array([page.obj, Name.XYZ, *matrix.transform((0, height)), None])
 
 
 def add_link(pdf: pikepdf.Pdf, page: pikepdf.Page, rectangle: pikepdf.Rectangle, **target: pikepdf.Object) -> None:
-    """It has no border, so the page looks as it did."""
+    """Add a link with no border, so that the page looks the same. `target` holds its PDF entries, such as `Dest`."""
     link = Dictionary(Type=Name.Annot, Subtype=Name.Link, Rect=rectangle.as_array(), Border=[0, 0, 0])
     for key, value in target.items():
         link[f"/{key}"] = value
-    known = page.obj.get("/Annots")
-    page.obj.Annots = Array([*(known.as_list() if isinstance(known, Array) else ()), pdf.make_indirect(link)])
+    existing = page.obj.get("/Annots")
+    page.obj.Annots = Array([*(existing.as_list() if isinstance(existing, Array) else ()), pdf.make_indirect(link)])
 
 
 def mention_links(papers: Sequence[Paper], pages: Sequence[pikepdf.Page]) -> Iterator[Link]:
-    """From each place where the first paper names one of the others. `pages` is all the papers', as they came."""
+    """Yield a link for each place where the first paper mentions another by its label.
+
+    `pages` is the pages of all the papers, before any is rotated or stamped.
+    """
     starts: dict[object, list[int]] = {}
-    for paper, start in zip(papers, firsts(papers), strict=True):
-        own = api.Label.parse(paper.label)
-        # Under a new label it gets no link, and its old one must not lead to the paper that has that now.
-        changed = own and paper.known_as and own[0].key != paper.known_as.key
-        for label in filter(None, (own and own[0], paper.known_as if changed else None)):
-            starts.setdefault(label.key, []).extend([start] * (2 if changed else 1))
+    for paper, start in zip(papers, first_pages(papers), strict=True):
+        parsed = api.Label.parse(paper.label)
+        # A relabelled paper gets no link, and its old label must not lead to the paper that has that label now.
+        # Entering both labels twice makes them ambiguous, so neither is linked.
+        relabelled = parsed and paper.known_as and parsed[0].key != paper.known_as.key
+        for label in filter(None, (parsed and parsed[0], paper.known_as if relabelled else None)):
+            starts.setdefault(label.key, []).extend([start] * (2 if relabelled else 1))
     main = papers[0]
-    text = {page.number: page for page in main.pages}
-    # A label that two papers bear is left unlinked: a link to the wrong one would look right.
+    main_pages = {page.number: page for page in main.pages}
+    # A label that two papers share is left unlinked: a link to the wrong one would look right.
     found = [
-        (text[mention.page], *mention.span, starts[mention.label.key][0])
+        (main_pages[mention.page], *mention.span, starts[mention.label.key][0])
         for mention in api.mentions(main.pages)
         if mention.span and not mention.anothers and len(starts.get(mention.label.key, ())) == 1
     ]
@@ -59,11 +63,15 @@ def mention_links(papers: Sequence[Paper], pages: Sequence[pikepdf.Page]) -> Ite
             yield Link(index, matrix.transform(pikepdf.Rectangle(*(edge / 1000 for edge in edges))), to)
 
 
-def firsts(papers: Sequence[Paper]) -> list[int]:
+def first_pages(papers: Sequence[Paper]) -> list[int]:
+    """Return the position of each paper's first page, counted from 0 across all the papers."""
     return [sum(len(paper.pages) for paper in papers[:index]) for index in range(len(papers))]
 
 
 def sections_of(paper: Paper) -> list[tuple[str, int]]:
-    """Each heading, and its page counted from the paper's first. One alone would only repeat the paper's title."""
+    """Return each section's heading and its page, counted from 0 within the paper.
+
+    A paper with only one section returns none, because that bookmark would repeat the paper's title.
+    """
     sections = [(heading, page - paper.pages[0].number) for heading, page in paper.sections]
     return sections if len(sections) > 1 else []

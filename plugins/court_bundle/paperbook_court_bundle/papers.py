@@ -1,4 +1,4 @@
-"""What is to be assembled: from a bundle's members, from PDFs, or from a list of either."""
+"""Loads the papers to assemble: from a bundle's members, from PDF files, or from a CSV list of either."""
 
 import csv
 import re
@@ -9,11 +9,13 @@ from pathlib import Path
 from paperbook import api
 
 _COLUMNS = ("file", "label", "title", "part", "remarks")
-_MEMBERS = re.compile(r"(?P<id>[0-9a-fA-F-]{4,36})(?::(?P<members>[\d,-]+))?")
+_BUNDLE_SELECTOR = re.compile(r"(?P<id>[0-9a-fA-F-]{4,36})(?::(?P<members>[\d,-]+))?")
 
 
 @dataclass(frozen=True)
 class Paper:
+    """One document to assemble or export: some pages of a PDF, with its entry in the index."""
+
     file: Path
     pages: Sequence[api.Page]
     label: str | None
@@ -21,45 +23,47 @@ class Paper:
     sections: Sequence[tuple[str, int]] = ()
     """Each heading, with its page in `file`."""
     part: int = 1
+    """The part of the index that lists its pages: 1 or 2."""
     remarks: str = ""
     warnings: Sequence[str] = ()
-    relabelled: str | None = None
-    """The label that it had before, which is the one that the main document knows it by."""
+    previous_label: str | None = None
+    """Its label before it was relabelled, which is the one that the main document cites."""
 
     @property
     def known_as(self) -> api.Label | None:
-        """Where it has no earlier label, the one that heads its first page; and else the one that it is given."""
-        heads = (api.Label.parse(line.text) for line in self.pages[0].lines[:2])
-        borne = next((found for found in heads if found and not found[1].strip()), None)
-        found = api.Label.parse(self.relabelled) or borne or api.Label.parse(self.label)
+        """The label it is cited by: its previous label, else the one atop its first page, else its current label."""
+        top_lines = (api.Label.parse(line.text) for line in self.pages[0].lines[:2])
+        printed = next((found for found in top_lines if found and not found[1].strip()), None)
+        found = api.Label.parse(self.previous_label) or printed or api.Label.parse(self.label)
         return found[0] if found else None
 
     @property
     def particulars(self) -> str:
+        """Its description in the index and the bookmarks: the label, if any, and the title."""
         return f"{self.label}: {self.title}" if self.label else self.title
 
 
-async def of_bundle(view: api.BundleView, chosen: str | None = None) -> list[Paper]:
-    """`chosen` is such as "0,3-5", in the order wanted."""
+async def of_bundle(view: api.BundleView, selection: str | None = None) -> list[Paper]:
+    """Return a bundle's members as papers: all, or a `selection` such as "0,3-5", in the order written."""
     rows = view.bundle.members
     if not rows:
         raise api.InputError(f"The bundle is {view.bundle.state}, and has no members.")
     source, readings, papers = await view.source(), await view.readings(), []
-    for row in [rows[ordinal] for ordinal in ordinals(chosen, len(rows))] if chosen else rows:
+    for row in [rows[ordinal] for ordinal in parse_ordinals(selection, len(rows))] if selection else rows:
         segment = readings[row.ordinal].segment
-        dated = row.date and not any(found.date == row.date for found in view.desk.dates.find(row.title))
-        warnings = [
-            *source.warnings,
-            *["Some titles and dates were read by machine, and are not approved."] * (not row.approved),
-        ]
+        add_date = row.date and not any(found.date == row.date for found in view.desk.dates.find(row.title))
+        warnings = list(source.warnings)
+        if not row.approved:
+            warnings.append("Some titles and dates were read by machine, and are not approved.")
         warnings += [f"{row.short_name}: {note}" for note in row.notes]
-        warnings += [f"{row.short_name} has no title."] * (row.title == api.UNTITLED)
+        if row.title == api.UNTITLED:
+            warnings.append(f"{row.short_name} has no title.")
         papers.append(
             Paper(
                 file=source.path,
                 pages=source.pages[row.first_page - 1 : row.last_page],
                 label=row.label,
-                title=f"{row.title}, dated {api.date_in_words(row.date)}" if dated and row.date else row.title,
+                title=f"{row.title}, dated {api.date_in_words(row.date)}" if add_date and row.date else row.title,
                 sections=[(section.heading, section.page) for section in segment.sections] if segment else (),
                 warnings=warnings,
             )
@@ -67,9 +71,10 @@ async def of_bundle(view: api.BundleView, chosen: str | None = None) -> list[Pap
     return papers
 
 
-def ordinals(chosen: str, count: int) -> list[int]:
+def parse_ordinals(selection: str, count: int) -> list[int]:
+    """Parse a selection such as "0,3-5". Raises `InputError` if a number repeats, or is not below `count`."""
     found: list[int] = []
-    for piece in chosen.replace(" ", "").split(","):
+    for piece in selection.replace(" ", "").split(","):
         ends = re.fullmatch(r"([0-9]{1,4})(?:[-–]([0-9]{1,4}))?", piece)
         if not ends or not int(ends[1]) <= int(ends[2] or ends[1]) < count:
             raise api.InputError(f"{piece!r} is not among the members. Write such as 0,3-5, up to {count - 1}.")
@@ -79,15 +84,19 @@ def ordinals(chosen: str, count: int) -> list[int]:
     return found
 
 
-async def of_source(desk: api.Desk, typed: str, password: str | None, folder: Path = Path()) -> list[Paper]:
-    file = folder / typed
-    if not file.exists() and (named := _MEMBERS.fullmatch(typed)):
-        return await of_bundle(await desk.open(named["id"]), named["members"])
+async def of_source(desk: api.Desk, argument: str, password: str | None, folder: Path = Path()) -> list[Paper]:
+    """Return the papers that one argument names: a PDF's path within `folder`, or a bundle as `ID` or `ID:0,3-5`.
+
+    A PDF's label and title are taken from its file name.
+    """
+    file = folder / argument
+    if not file.exists() and (selector := _BUNDLE_SELECTOR.fullmatch(argument)):
+        return await of_bundle(await desk.open(selector["id"]), selector["members"])
     try:
         source = await desk.read_pdf(file, password)
     except (api.InputError, api.ChildError) as error:
         raise api.InputError(f"{file}: {error}.") from error
-    # As `ingest --out` names its files, so that they can be put together again.
+    # Strip a leading serial number, such as `ingest --out` writes, so that its files can be assembled again.
     name = re.sub(
         r"^(?:0\d{1,2} |\d{1,3}[.)] |\d{2,3} (?=Annex|Exhibit|Appendix|Schedule))",
         "",
@@ -101,8 +110,9 @@ async def of_source(desk: api.Desk, typed: str, password: str | None, folder: Pa
 
 
 async def of_list(desk: api.Desk, file: Path, password: str | None) -> list[Paper]:
+    """Return the papers that a CSV list names. Its paths are relative to the list's own folder."""
     papers = []
-    for line, row in _rows(file):
+    for line, row in _read_list(file):
         part = {"": 1, "1": 1, "I": 1, "2": 2, "II": 2}.get(row.get("part", "").upper())
         if not row["file"] or part is None:
             raise api.InputError(f"{file}, line {line}: a row needs a file, and its part is 1 or 2.")
@@ -116,11 +126,13 @@ async def of_list(desk: api.Desk, file: Path, password: str | None) -> list[Pape
     return papers
 
 
-def files_in(listed: Path) -> list[Path]:
-    return [listed.parent / row["file"] for _, row in _rows(listed)]
+def files_in(list_file: Path) -> list[Path]:
+    """Return the paths in a CSV list's `file` column, without opening them."""
+    return [list_file.parent / row["file"] for _, row in _read_list(list_file)]
 
 
-def _rows(file: Path) -> list[tuple[int, dict[str, str]]]:
+def _read_list(file: Path) -> list[tuple[int, dict[str, str]]]:
+    """Read and validate a CSV list. Return each row's line number, and its cells by column name."""
     try:
         lines = file.read_text(encoding="utf-8-sig").splitlines(keepends=True)
         reader = csv.reader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count), strict=True)
@@ -132,33 +144,36 @@ def _rows(file: Path) -> list[tuple[int, dict[str, str]]]:
     headings = [heading.lower() for heading in rows[0][1]] if rows else []
     if "file" not in headings or set(headings) - {*_COLUMNS, ""}:
         raise api.InputError(f"{file}: the first line names the columns, from {', '.join(_COLUMNS)}. It needs `file`.")
-    if long := [line for line, row in rows if any(row[len(headings) :])]:
+    if too_long := [line for line, row in rows if any(row[len(headings) :])]:
         raise api.InputError(
-            f"{file}, line {long[0]}: there are more cells than columns. Put a title with a comma in quotes."
+            f"{file}, line {too_long[0]}: there are more cells than columns. Put a title with a comma in quotes."
         )
     return [(line, dict(zip(headings, row + [""] * len(headings), strict=False))) for line, row in rows[1:]]
 
 
-def labelled(papers: Sequence[Paper], first_label: str) -> list[Paper]:
-    """The first paper is the main document. The others are labelled in order."""
+def label_in_order(papers: Sequence[Paper], first_label: str) -> list[Paper]:
+    """Label the papers in sequence from `first_label`, except the first, which is the main document."""
     label = parsed[0] if (parsed := api.Label.parse(first_label)) and not parsed[1].strip() else None
     if label is None:
         raise api.InputError(f"{first_label!r} is not a label such as “Annexure P-1” or “Exhibit A”.")
-    far = str(int(label.number) + len(papers)) if label.number.isdigit() else "LXXXIX" if label.number == "I" else "ZZ"
-    series = [label, *label.between(api.Label(label.word, label.series, far))]
+    end_number = (
+        str(int(label.number) + len(papers)) if label.number.isdigit() else "LXXXIX" if label.number == "I" else "ZZ"
+    )
+    series = [label, *label.between(api.Label(label.word, label.series, end_number))]
     if len(series) < len(papers) - 1:
         raise api.InputError(f"The series of {label} does not reach {len(papers) - 1} papers. Use figures.")
     return [
         *papers[:1],
         *(
-            replace(paper, label=str(own), relabelled=paper.label)
-            for paper, own in zip(papers[1:], series, strict=False)
+            replace(paper, label=str(new_label), previous_label=paper.label)
+            for paper, new_label in zip(papers[1:], series, strict=False)
         ),
     ]
 
 
-def in_part_two(papers: Sequence[Paper], serials: str | None) -> list[Paper]:
-    chosen = ordinals(serials, len(papers) + 1) if serials else []
-    if 0 in chosen:
+def assign_part_two(papers: Sequence[Paper], serials: str | None) -> list[Paper]:
+    """Return the papers, with those at the given serial numbers (such as "3,5-6", from 1) put in Part II."""
+    selection = parse_ordinals(serials, len(papers) + 1) if serials else []
+    if 0 in selection:
         raise api.InputError("The serial numbers of the index start from 1.")
-    return [replace(paper, part=2) if serial in chosen else paper for serial, paper in enumerate(papers, 1)]
+    return [replace(paper, part=2) if serial in selection else paper for serial, paper in enumerate(papers, 1)]

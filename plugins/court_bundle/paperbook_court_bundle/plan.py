@@ -1,4 +1,4 @@
-"""What an assembly is asked for, and what it reports."""
+"""The input to an assembly, and the report that it returns."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -13,16 +13,22 @@ from paperbook_court_bundle.profiles import Profile
 
 @dataclass(frozen=True)
 class Plan:
+    """What to assemble, and how."""
+
     papers: list[Paper]
     profile: Profile
     heading: str
     start: int
-    most_bytes: int | None
+    """The first page number."""
+    max_bytes: int | None
+    """The size limit of each volume. None means one volume of any size."""
     out: Path
-    """Volumes are written beside it, and named after it: they link to each other by name."""
+    """The output file. Volumes are written beside it and named after it, and link to each other by those names."""
 
 
 class Volume(BaseModel):
+    """One PDF of an assembled bundle, with the numbers stamped on its first and last pages."""
+
     file: str
     bytes: int
     pages: int
@@ -31,12 +37,16 @@ class Volume(BaseModel):
 
 
 class Verdict(BaseModel):
+    """The result of checking one of the court's rules."""
+
     rule: str
     result: Literal["passed", "failed", "not checked"]
     detail: str | None = None
 
 
 class Report(BaseModel):
+    """The result of an assembly. `profile`, `source` and `date` identify the court's rules that were checked."""
+
     profile: str
     source: str
     date: date
@@ -45,6 +55,7 @@ class Report(BaseModel):
     warnings: list[str]
 
     def lines(self) -> list[str]:
+        """Return the report as lines of plain text."""
         return [
             *(f"{v.file}: pages {v.first_number}–{v.last_number}, {v.bytes / 1e6:.2f} MB" for v in self.volumes),
             "",

@@ -1,4 +1,4 @@
-"""Judging a profile's rules. What can be is read back from the finished files, and not taken from the plan."""
+"""Checks a profile's rules. Wherever possible a check reads the finished files, and does not trust the plan."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,16 +9,17 @@ import pikepdf
 import pypdfium2
 
 from paperbook import api
-from paperbook_court_bundle.navigation import firsts
+from paperbook_court_bundle.navigation import first_pages
 from paperbook_court_bundle.plan import Plan, Verdict, Volume
 from paperbook_court_bundle.profiles import Rule
 
 
-class _UnknownError(Exception):
-    """It could be neither passed nor failed."""
+class _InconclusiveError(Exception):
+    """Raised by a check that can neither pass nor fail its rule. The message says why."""
 
 
-def judge(plan: Plan, volumes: Sequence[Volume], front_pages: int) -> list[Verdict]:
+def check_rules(plan: Plan, volumes: Sequence[Volume], front_pages: int) -> list[Verdict]:
+    """Return a verdict on each of the profile's rules. `front_pages` is the number of pages in the index."""
     with ExitStack() as stack:
         files = {v.file: stack.enter_context(pikepdf.open(plan.out.with_name(v.file))) for v in volumes}
         checks = _Checks(plan, files, front_pages)
@@ -29,98 +30,119 @@ def _verdict(rule: Rule, checks: "_Checks") -> Verdict:
     if rule.check is None:
         return Verdict(rule=rule.text, result="not checked")
     try:
-        fault = getattr(checks, rule.check)(*[rule] * (rule.check == "columns"))
-    except _UnknownError as error:
+        problem = checks.columns(rule) if rule.check == "columns" else getattr(checks, rule.check)()
+    except _InconclusiveError as error:
         return Verdict(rule=rule.text, result="not checked", detail=str(error))
-    return Verdict(rule=rule.text, result="failed" if fault else "passed", detail=fault)
+    return Verdict(rule=rule.text, result="failed" if problem else "passed", detail=problem)
 
 
 class _Checks:
-    """Each gives what is wrong, or None."""
+    """The checks named in `profiles.Check`. Each returns a description of the problem, or None if the rule is met.
+
+    A page is identified by its volume's file name and its position in that file, from 0.
+    """
 
     def __init__(self, plan: Plan, files: dict[str, pikepdf.Pdf], front_pages: int) -> None:
         self._plan = plan
         self._files = files
-        self._front = front_pages
+        self._front_pages = front_pages
         self._pages = [(name, index) for name, pdf in files.items() for index in range(len(pdf.pages))]
-        self._starts = [self._pages[front_pages + first] for first in firsts(plan.papers)]
+        self._starts = [self._pages[front_pages + first] for first in first_pages(plan.papers)]
         self._indexes = {
             name: {page.obj.objgen: at for at, page in enumerate(pdf.pages)} for name, pdf in files.items()
         }
 
     def numbers_are_positions(self) -> str | None:
-        wrong = next(((page, borne) for page, borne in self._borne.items() if borne != str(page[1] + 1)), None)
+        """Check that each page's stamped number equals its position in its PDF."""
+        wrong = next(
+            ((page, number) for page, number in self._stamped_numbers.items() if number != str(page[1] + 1)), None
+        )
         return f"PDF page {wrong[0][1] + 1} of {wrong[0][0]} bears {wrong[1] or 'no number'}." if wrong else None
 
     def running_numbers(self) -> str | None:
-        borne = list(self._borne.values())[self._front :]
-        running = borne[0].isdigit() and borne == [str(int(borne[0]) + step) for step in range(len(borne))]
+        """Check that the stamped numbers after the index are consecutive."""
+        numbers = list(self._stamped_numbers.values())[self._front_pages :]
+        running = numbers[0].isdigit() and numbers == [str(int(numbers[0]) + step) for step in range(len(numbers))]
         return None if running else "The stamped numbers could not all be read back in order."
 
     def entries_linked(self) -> str | None:
+        """Check that each index entry links to its paper's first page."""
         name, pdf = next(iter(self._files.items()))
         links = [
-            link for page in pdf.pages[: self._front] for link in page.obj.get("/Annots", pikepdf.Array()).as_list()
+            link
+            for page in pdf.pages[: self._front_pages]
+            for link in page.obj.get("/Annots", pikepdf.Array()).as_list()
         ]
-        led = [
+        targets = [
             (str(link.A.F.UF), int(link.A.D[0])) if "/A" in link else self._page_of(name, link.Dest) for link in links
         ]
-        return None if led == self._starts else "A link does not lead to its document's first page."
+        return None if targets == self._starts else "A link does not lead to its document's first page."
 
     def bookmarks(self) -> str | None:
-        marked = {
+        """Check that each paper has a title, and a bookmark that states its page number."""
+        titles = {
             self._page_of(name, item.destination): item.title
             for name, pdf in self._files.items()
             for item in pdf.open_outline().root
             if isinstance(item.destination, pikepdf.Array)
         }
         for paper, start in zip(self._plan.papers, self._starts, strict=True):
-            if paper.title.startswith(api.UNTITLED) or not marked.get(start, "").endswith(
-                f"(page {self._borne[start]})"
+            if paper.title.startswith(api.UNTITLED) or not titles.get(start, "").endswith(
+                f"(page {self._stamped_numbers[start]})"
             ):
-                return f"The document on page {self._borne[start]} has no description, or no bookmark."
+                return f"The document on page {self._stamped_numbers[start]} has no description, or no bookmark."
         return None
 
     def searchable(self) -> str | None:
-        if lost := self._numbers_of("failed", "no_language"):
-            return f"No text could be read on {lost}."
-        if pictures := self._numbers_of("illegible"):
-            raise _UnknownError(f"OCR found no text on {pictures}. See whether there is any.")
+        """Check that text was read on every page. Inconclusive if OCR found none on a page with a picture."""
+        if unreadable := self._pages_with_source("failed", "no_language"):
+            return f"No text could be read on {unreadable}."
+        if pictures := self._pages_with_source("illegible"):
+            raise _InconclusiveError(f"OCR found no text on {pictures}. See whether there is any.")
         return None
 
     def upright(self) -> None:
-        """Each page was turned by its text."""
-        if blind := self._numbers_of("failed", "no_language", "illegible"):
-            raise _UnknownError(f"There is no text to go by on {blind}.")
+        """Pass if every page has text, since assembly rotates pages by their text. Otherwise inconclusive."""
+        if textless := self._pages_with_source("failed", "no_language", "illegible"):
+            raise _InconclusiveError(f"There is no text to go by on {textless}.")
 
     def opens_at_full_size(self) -> str | None:
+        """Check that every volume opens at 100% zoom."""
         return None if all(pdf.Root.OpenAction[4] == 1 for pdf in self._files.values()) else "It sets no zoom."
 
     def columns(self, rule: Rule) -> str | None:
-        lacking = [column for column in rule.columns if column not in self._plan.profile.layout.columns]
-        return f"The layout has no column for {', '.join(lacking)}." if lacking else None
+        """Check that the index has the columns that the rule requires."""
+        missing = [column for column in rule.columns if column not in self._plan.profile.layout.columns]
+        return f"The layout has no column for {', '.join(missing)}." if missing else None
 
     def _page_of(self, name: str, destination: pikepdf.Object) -> tuple[str, int]:
         return name, self._indexes[name][destination[0].objgen]
 
-    def _numbers_of(self, *sources: str) -> str:
+    def _pages_with_source(self, *sources: str) -> str:
+        """Return "page 3, 7" for the pages whose text source is one of `sources`, or "" if there are none."""
         texts = (page for paper in self._plan.papers for page in paper.pages)
-        borne = [
-            self._borne[at]
-            for at, page in zip(self._pages[self._front :], texts, strict=True)
+        numbers = [
+            self._stamped_numbers[at]
+            for at, page in zip(self._pages[self._front_pages :], texts, strict=True)
             if page.source in sources
         ]
-        return f"page {api.page_list(int(number) for number in borne if number.isdigit())}" if borne else ""
+        return f"page {api.page_list(int(number) for number in numbers if number.isdigit())}" if numbers else ""
 
     @cached_property
-    def _borne(self) -> dict[tuple[str, int], str]:
-        return dict(zip(self._pages, (number for name in self._files for number in self._read(name)), strict=True))
+    def _stamped_numbers(self) -> dict[tuple[str, int], str]:
+        return dict(
+            zip(
+                self._pages,
+                (number for name in self._files for number in self._read_stamped_numbers(name)),
+                strict=True,
+            )
+        )
 
-    def _read(self, name: str) -> Iterator[str]:
-        """The last word in the corner where the number is stamped."""
+    def _read_stamped_numbers(self, name: str) -> Iterator[str]:
+        """Yield, for each page of a volume, the last word in the corner where numbers are stamped, or ""."""
         with pypdfium2.PdfDocument(self._plan.out.with_name(name)) as document:
-            for page, same in zip(document, self._files[name].pages, strict=True):
-                matrix, width, height = api.pdf.upright(same, 0)
+            for page, pikepdf_page in zip(document, self._files[name].pages, strict=True):
+                matrix, width, height = api.pdf.upright(pikepdf_page, 0)
                 scale = min(width, height) / api.pdf.WIDTH
                 box = matrix.transform(
                     pikepdf.Rectangle(width - 90 * scale, 18 * scale, width - 28 * scale, 33 * scale)

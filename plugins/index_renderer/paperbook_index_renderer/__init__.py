@@ -1,4 +1,4 @@
-"""The `index_renderer` plugin. It keeps no state: the index is drawn from the rows, and from nothing else."""
+"""The `index_renderer` plugin: draws Index.pdf. It keeps no state, and uses nothing but the bundle's rows."""
 
 import asyncio
 import hashlib
@@ -14,6 +14,7 @@ from paperbook_index_renderer.sheet import Sheet
 log = logging.getLogger(__name__)
 
 KIND = "index"
+"""The kind of derived document that the index is filed as."""
 
 
 class IndexRenderer(api.Plugin):
@@ -21,11 +22,13 @@ class IndexRenderer(api.Plugin):
 
     class Settings(api.Settings):
         timeout: float = Field(default=10, gt=0, le=15)
+        """Seconds allowed for drawing and storing the index."""
 
     settings: Settings
 
     @api.hookimpl
     async def on_settle(self, settle: api.Settle) -> None:
+        """Redraw and file the index if its content has changed. On failure, retire the old one and ask for a retry."""
         if not settle.bundle.members:
             return
         sheet = Sheet.of(settle.bundle)
@@ -33,7 +36,7 @@ class IndexRenderer(api.Plugin):
         if await settle.fingerprint(KIND) == fingerprint:
             settle.count(api.INDEX_REFRESH, outcome="unchanged")
             return
-        # No row is touched inside this block, so a database error is never taken for a failed render.
+        # This block runs no query, so a database error is never mistaken for a failed render.
         try:
             async with asyncio.timeout(self.settings.timeout):
                 pdf = await settle.in_child(draw, sheet, deadline=self.settings.timeout)
@@ -41,7 +44,7 @@ class IndexRenderer(api.Plugin):
         except (api.ChildError, api.StoreError, TimeoutError) as error:
             log.error("render_failed: the index of bundle %s: %s", settle.bundle.id, type(error).__name__)
             settle.count(api.INDEX_REFRESH, outcome="render_failed")
-            await settle.retire(KIND)  # No index is better than one that has stopped being true.
+            await settle.retire(KIND)  # Having no index is better than having an outdated one.
             cause = str(error) or f"it took more than {self.settings.timeout:g} s"
             settle.try_again(f"the index could not be drawn: {cause}")
             return
@@ -50,7 +53,7 @@ class IndexRenderer(api.Plugin):
 
 
 def draw(sheet: Sheet) -> bytes:
-    """Runs in a child process, which is the only one to import the PDF library."""
+    """Return the index as a PDF. Runs in a child process, so that only the child imports the PDF library."""
     from paperbook_index_renderer.layout import render
 
     return render(sheet)

@@ -1,4 +1,4 @@
-"""Where everything goes on the index's pages."""
+"""Lays out the pages of Index.pdf."""
 
 from typing import NamedTuple
 
@@ -14,9 +14,11 @@ PADDING = 6.5
 
 
 class Column(NamedTuple):
+    """A column of the index's table. `x` is its left edge, in points."""
+
     heading: str
     x: float
-    room: float
+    width: float
     flush_right: bool = False
 
 
@@ -30,8 +32,9 @@ STATE = Column("State", LEFT + 466, RIGHT - LEFT - 466)
 
 
 def render(sheet: Sheet) -> bytes:
-    name = pdf.wrap(api.shorten(sheet.name, 255), RIGHT - LEFT, 11)
-    first_row = TOP + 62 + 15 * len(name)
+    """Return the index as a PDF, with the header and the footnotes repeated on every page."""
+    name_lines = pdf.wrap(api.shorten(sheet.name, 255), RIGHT - LEFT, 11)
+    first_row = TOP + 62 + 15 * len(name_lines)
     pages: list[list[pdf.Mark]] = [[]]
     y = first_row
     for warning in sheet.warnings:
@@ -48,26 +51,28 @@ def render(sheet: Sheet) -> bytes:
         y += height
     foot = _foot(sheet)
     return pdf.to_pdf(
-        [[*_head(sheet, name, first_row, i, len(pages)), *rows, *foot] for i, rows in enumerate(pages, 1)]
+        [[*_head(sheet, name_lines, first_row, i, len(pages)), *rows, *foot] for i, rows in enumerate(pages, 1)]
     )
 
 
 def _cell(
     column: Column, y: float, text: str, size: float = SIZE, colour: pdf.Colour = INK, bold: bool = False
 ) -> pdf.Words:
-    x = column.x + column.room - pdf.width(text, size, bold) if column.flush_right else column.x
+    """Return `text` positioned in a column, with its baseline at `y`."""
+    x = column.x + column.width - pdf.width(text, size, bold) if column.flush_right else column.x
     return pdf.Words(x, y, text, size, colour, bold)
 
 
-def _head(sheet: Sheet, name: list[str], first_row: float, page: int, pages: int) -> list[pdf.Mark]:
-    across = Column("", LEFT, RIGHT - LEFT, flush_right=True)
-    facts_y = TOP + 24 + 15 * len(name)
+def _head(sheet: Sheet, name_lines: list[str], first_row: float, page: int, page_count: int) -> list[pdf.Mark]:
+    """Return a page's header: the title, the bundle's name and state, and the column headings."""
+    full_width = Column("", LEFT, RIGHT - LEFT, flush_right=True)
+    facts_y = TOP + 24 + 15 * len(name_lines)
     return [
         pdf.Words(LEFT, TOP, "Index", 19, INK, bold=True),
-        _cell(across, TOP, "FINAL" if sheet.final else "DRAFT", 11, INK if sheet.final else ALERT, bold=True),
-        *(pdf.Words(LEFT, TOP + 22 + 15 * index, line, 11, INK) for index, line in enumerate(name)),
+        _cell(full_width, TOP, "FINAL" if sheet.final else "DRAFT", 11, INK if sheet.final else ALERT, bold=True),
+        *(pdf.Words(LEFT, TOP + 22 + 15 * index, line, 11, INK) for index, line in enumerate(name_lines)),
         pdf.Words(LEFT, facts_y, f"Generation {sheet.generation} · {sheet.counts}", 9, GREY),
-        _cell(across, facts_y, f"page {page} of {pages}", 9, GREY),
+        _cell(full_width, facts_y, f"page {page} of {page_count}", 9, GREY),
         pdf.Box(LEFT, first_row - 23, RIGHT - LEFT, 1, INK),
         *(
             _cell(c, first_row - 8, c.heading, 8.5, bold=True)
@@ -78,9 +83,10 @@ def _head(sheet: Sheet, name: list[str], first_row: float, page: int, pages: int
 
 
 def _row(entry: Entry, top: float) -> tuple[list[pdf.Mark], float]:
+    """Return the marks of one member's row, and its height."""
     y = top + PADDING + SIZE
-    label = pdf.wrap(entry.label, LABEL.room, SIZE)
-    title = pdf.wrap(entry.title, TITLE.room, SIZE, entry.approved)
+    label = pdf.wrap(entry.label, LABEL.width, SIZE)
+    title = pdf.wrap(entry.title, TITLE.width, SIZE, entry.approved)
     notes = [line for note in entry.notes for line in pdf.wrap(note, RIGHT - TITLE.x, NOTE_SIZE)]
     notes_y = y + LEADING * (len(title) - 1) + NOTE_LEADING + 1
     last_y = max(y + LEADING * (max(len(label), len(title)) - 1), notes_y + NOTE_LEADING * (len(notes) - 1))
@@ -92,7 +98,7 @@ def _row(entry: Entry, top: float) -> tuple[list[pdf.Mark], float]:
         *(_cell(TITLE, y + LEADING * index, line, bold=entry.approved) for index, line in enumerate(title)),
         _cell(DATE, y, entry.date),
         *(
-            _cell(c, y, text, min(SIZE, c.room / pdf.width(text, 1)))
+            _cell(c, y, text, min(SIZE, c.width / pdf.width(text, 1)))
             for c, text in ((PRINTED, entry.printed or "—"), (PAGES, entry.pages))
         ),
         _cell(STATE, y, entry.state.value, 8.5, ALERT if unread else GREY, bold=unread),
@@ -103,6 +109,7 @@ def _row(entry: Entry, top: float) -> tuple[list[pdf.Mark], float]:
 
 
 def _foot(sheet: Sheet) -> list[pdf.Mark]:
+    """Return the footnotes that explain the table."""
     lines = []
     if any(entry.approved for entry in sheet.entries):
         lines.append("A title in bold was approved by a person.")

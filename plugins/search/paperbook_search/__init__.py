@@ -1,4 +1,4 @@
-"""The `search` plugin."""
+"""The `search` plugin: full-text search of the bundles' pages, as a command, a route and a panel."""
 
 from collections.abc import Mapping
 from importlib.resources import files
@@ -11,15 +11,17 @@ from paperbook import api
 from paperbook_search import catalogue
 from paperbook_search.finding import Found, search
 
-SHOWN = 25
-_GRAMMAR = 'Words, "a phrase", -excluded, this OR that, and terminat* for any ending.'
+DEFAULT_LIMIT = 25
+_SYNTAX_HELP = 'Words, "a phrase", -excluded, this OR that, and terminat* for any ending.'
 
 
 class Asked(BaseModel, extra="forbid"):
-    q: str = Field(description=_GRAMMAR)
+    """The parameters of a search."""
+
+    q: str = Field(description=_SYNTAX_HELP)
     matter: UUID | None = None
     bundle: UUID | None = None
-    limit: int = Field(SHOWN, ge=1, le=200)
+    limit: int = Field(DEFAULT_LIMIT, ge=1, le=200)
     offset: int = Field(0, ge=0, le=10**9)
 
 
@@ -49,15 +51,15 @@ class Search(api.Plugin):
 
 @click.command(
     "search",
-    help=f"Find words in the bundles' pages. {_GRAMMAR}",
-    # So that -word is an exclusion, even one with an h in it.
+    help=f"Find words in the bundles' pages. {_SYNTAX_HELP}",
+    # Pass -word through as an exclusion. -h is not a help option here, or it would match inside such a word.
     context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},
 )
 @click.argument("words", nargs=-1, required=True)
 @click.option("--bundle", metavar="ID", help="Only in this bundle.")
 @click.option("--matter", metavar="NAME", help="Only in this matter.")
 @click.option(
-    "--limit", type=click.IntRange(1, 10_000), default=SHOWN, show_default=True, help="The most hits to show."
+    "--limit", type=click.IntRange(1, 10_000), default=DEFAULT_LIMIT, show_default=True, help="The most hits to show."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 async def _command(
@@ -73,19 +75,29 @@ async def _command(
         click.secho(f"{hit.bundle} ({str(hit.bundle_id)[:8]}): {hit.citation}", bold=True)
         pieces = (click.style(f"[{text}]", "yellow") if index % 2 else text for index, text in enumerate(hit.pieces))
         click.echo(f"  {''.join(pieces)}\n")
-    click.echo(found.reach + f" These are the first {limit}: see --limit." * (found.total > limit))
+    truncated = f" These are the first {limit}: see --limit." if found.total > limit else ""
+    click.echo(found.reach + truncated)
 
 
-async def _route(desk: api.Desk, asked: Asked) -> Found:
-    """Within a bundle, a matter, or else all that you may see. Hits come in the order of the pages."""
-    return await search(desk, asked.q, asked.bundle or asked.matter, asked.limit, asked.offset)
+async def _route(desk: api.Desk, query: Asked) -> Found:
+    """Search one bundle, one matter, or by default everything that you may see. Hits are in page order."""
+    return await search(desk, query.q, query.bundle or query.matter, query.limit, query.offset)
 
 
 async def _panel(view: api.BundleView, fields: Mapping[str, str]) -> Mapping[str, object]:
+    """Run the search in the panel's form, if any. An invalid query is shown in the panel as `fault`."""
     within = {"matter": view.matter_id, "all": None}.get(fields.get("within", ""), view.bundle.id)
     offset = int(fields["offset"][:9]) if fields.get("offset", "").isdecimal() else 0
-    values: dict[str, object] = {"found": None, "fault": None, "offset": offset, "step": SHOWN, "grammar": _GRAMMAR}
+    values: dict[str, object] = {
+        "found": None,
+        "fault": None,
+        "offset": offset,
+        "step": DEFAULT_LIMIT,
+        "grammar": _SYNTAX_HELP,
+    }
     try:
-        return values | {"found": fields.get("q") and await search(view.desk, fields["q"], within, SHOWN, offset)}
+        return values | {
+            "found": fields.get("q") and await search(view.desk, fields["q"], within, DEFAULT_LIMIT, offset)
+        }
     except api.InputError as error:
         return values | {"fault": str(error)}

@@ -1,14 +1,14 @@
-"""The plugin's tables, and bringing them up to date with the bundles' text.
+"""Defines the search tables, and keeps them up to date with the bundles' text.
 
-Nothing is done while a bundle is being read, when counsel is waiting. A chore catches up afterwards, and a search
-first catches up on whatever it is about to look through, so its answer never depends on the chore.
+Nothing is indexed while a bundle is being read, because a user is waiting for that. A periodic chore indexes it
+afterwards. A search first indexes whatever it is about to look through, so its answer never depends on the chore.
 """
 
 import asyncio
 from uuid import UUID
 
 from paperbook import api
-from paperbook_search.words import vector
+from paperbook_search.words import tsvector
 
 TABLES = [
     """CREATE TABLE search_pages (
@@ -29,15 +29,15 @@ TABLES = [
            unreadable integer NOT NULL
        )"""
 ]
-AT_ONCE = 64
+PAGES_PER_BATCH = 64
 
-_BEHIND = """SELECT v.id, v.edition FROM visible v LEFT JOIN search_bundles s ON s.bundle_id = v.id
+_STALE_BUNDLES = """SELECT v.id, v.edition FROM visible v LEFT JOIN search_bundles s ON s.bundle_id = v.id
              WHERE (v.edition = s.edition) IS NOT TRUE AND (%(all)s OR (v.finished AND v.edition IS NOT NULL))"""
-_ADD = """INSERT INTO search_pages SELECT v.firm_id, v.id, p.number, p.unreadable, p.words::tsvector
+_UPSERT_PAGES = """INSERT INTO search_pages SELECT v.firm_id, v.id, p.number, p.unreadable, p.words::tsvector
           FROM visible v, unnest(%(numbers)s::int[], %(unreadable)s::bool[], %(words)b::text[])
               AS p (number, unreadable, words)
           ON CONFLICT (bundle_id, number) DO UPDATE SET unreadable = excluded.unreadable, words = excluded.words"""
-_DONE = """INSERT INTO search_bundles SELECT v.firm_id, v.id, %(edition)s, counted.* FROM visible v,
+_MARK_INDEXED = """INSERT INTO search_bundles SELECT v.firm_id, v.id, %(edition)s, counted.* FROM visible v,
                LATERAL (SELECT count(*), count(*) FILTER (WHERE unreadable)
                         FROM search_pages WHERE bundle_id = v.id) counted
            ON CONFLICT (bundle_id) DO UPDATE
@@ -45,25 +45,30 @@ _DONE = """INSERT INTO search_bundles SELECT v.firm_id, v.id, %(edition)s, count
 
 
 async def catch_up(desk: api.Desk, within: UUID | str | None = None, *, unfinished_too: bool = False) -> None:
-    for behind in await desk.sql(_BEHIND, {"all": unfinished_too}, within=within):
+    """Index the bundles whose text is new or has changed.
+
+    `within` limits this to one matter or bundle. Unfinished bundles are skipped unless `unfinished_too` is set.
+    """
+    for stale in await desk.sql(_STALE_BUNDLES, {"all": unfinished_too}, within=within):
         try:
-            view = await desk.open(behind.id)
+            view = await desk.open(stale.id)
         except api.InputError:  # It has just been deleted.
             continue
-        # Only a page that could not be read is ever extracted again.
+        # Skip the readable pages that are already indexed: only an unreadable page is ever extracted again.
         query = "SELECT number FROM search_pages JOIN visible ON id = bundle_id WHERE NOT unreadable"
-        done = {row.number for row in await desk.sql(query, within=behind.id)}
-        for first in range(1, view.bundle.pages + 1, AT_ONCE):
-            last = min(first + AT_ONCE - 1, view.bundle.pages)
-            if not done.issuperset(range(first, last + 1)):
-                pages = [page for page in await view.pages(first, last) if page.number not in done]
-                await desk.sql(_ADD, await asyncio.to_thread(_columns, pages), within=behind.id)
-        await desk.sql(_DONE, {"edition": behind.edition}, within=behind.id)
+        indexed = {row.number for row in await desk.sql(query, within=stale.id)}
+        for first in range(1, view.bundle.pages + 1, PAGES_PER_BATCH):
+            last = min(first + PAGES_PER_BATCH - 1, view.bundle.pages)
+            if not indexed.issuperset(range(first, last + 1)):
+                pages = [page for page in await view.pages(first, last) if page.number not in indexed]
+                await desk.sql(_UPSERT_PAGES, await asyncio.to_thread(_columns, pages), within=stale.id)
+        await desk.sql(_MARK_INDEXED, {"edition": stale.edition}, within=stale.id)
 
 
 def _columns(pages: list[api.Page]) -> dict[str, object]:
+    """Return the parameters of `_UPSERT_PAGES`: one array for each column."""
     return {
         "numbers": [page.number for page in pages],
         "unreadable": [page.unreadable for page in pages],
-        "words": [vector(page.text[:200_000]) for page in pages],  # A tsvector holds at most 1 MB.
+        "words": [tsvector(page.text[:200_000]) for page in pages],  # A tsvector holds at most 1 MB.
     }

@@ -1,4 +1,4 @@
-"""A search as a person types it: words, "phrases", -exclusions, OR, and a * for any ending."""
+"""Parses a search query: words, "phrases", -exclusions, OR, and a trailing * for any ending."""
 
 import re
 from collections.abc import Iterator
@@ -9,76 +9,90 @@ from paperbook import api
 from paperbook_search.words import Word, words
 
 _TERM = re.compile(r'(?P<minus>[-−–]?)(?:["“”](?P<phrase>[^"“”]*)["“”]?|(?P<bare>[^\s"“”]+))')
-LONGEST = 500
+MAX_QUERY_LENGTH = 500
 
 
 class Term(NamedTuple):
+    """One word or phrase of a query."""
+
     forms: tuple[tuple[str, ...], ...]
-    """Each is a run of words that will do."""
-    any_ending: bool
+    """The alternatives that match, each a sequence of words."""
+    is_prefix: bool
+    """Whether the last word may have any ending."""
 
     def tsquery(self) -> str:
-        return "(" + " | ".join(" <-> ".join(form) + ":*" * self.any_ending for form in self.forms) + ")"
+        """Return the term in Postgres's `tsquery` syntax."""
+        suffix = ":*" if self.is_prefix else ""
+        return "(" + " | ".join(" <-> ".join(form) + suffix for form in self.forms) + ")"
 
     def spans(self, page: dict[int, list[Word]]) -> Iterator[tuple[int, int]]:
+        """Yield the start and end offsets of each match. `page` holds the page's words by position."""
         for form in self.forms:
             for position in page:
-                run = []
+                matched = []
                 for offset, wanted in enumerate(form):
-                    opening = self.any_ending and offset == len(form) - 1
-                    there = page.get(position + offset, ())
+                    by_prefix = self.is_prefix and offset == len(form) - 1
+                    candidates = page.get(position + offset, ())
                     found = next(
-                        (w for w in there if (w.text.startswith(wanted) if opening else w.text == wanted)), None
+                        (w for w in candidates if (w.text.startswith(wanted) if by_prefix else w.text == wanted)), None
                     )
                     if found is None:
                         break
-                    run.append(found)
+                    matched.append(found)
                 else:
-                    yield run[0].start, run[-1].end
+                    yield matched[0].start, matched[-1].end
 
 
 @dataclass(frozen=True)
 class Query:
+    """A parsed search query."""
+
     wanted: list[list[Term]]
-    """A page needs one term from each of these."""
+    """Groups of alternatives. A page must match one term from every group."""
     excluded: list[Term]
 
     @classmethod
-    def parse(cls, typed: str) -> Self:
-        if len(typed) > LONGEST:
-            raise api.InputError(f"A search is at most {LONGEST} characters.")
-        query, either = cls([], []), False
-        for match in _TERM.finditer(re.sub(r'\bNOT (?=[^"“”]*(?:["“][^"”]*["”][^"“”]*)*$)', "-", typed)):
+    def parse(cls, source: str) -> Self:
+        """Parse what the user typed. Raises `InputError` if it is too long, or has no word to look for."""
+        if len(source) > MAX_QUERY_LENGTH:
+            raise api.InputError(f"A search is at most {MAX_QUERY_LENGTH} characters.")
+        query, after_or = cls([], []), False
+        for match in _TERM.finditer(re.sub(r'\bNOT (?=[^"“”]*(?:["“][^"”]*["”][^"“”]*)*$)', "-", source)):
             text = match["phrase"] or match["bare"] or ""
             if match[0] in ("OR", "AND"):
-                either = match[0] == "OR" and bool(query.wanted)
-            elif run := tuple(word.text for word in words(text.replace("-", " "))):
-                exact = match["bare"] is None or len(run) > 1 or text.endswith("*")
-                term = Term((run,) if exact else tuple((form,) for form in _numbers(run[0])), text.endswith("*"))
+                after_or = match[0] == "OR" and bool(query.wanted)
+            elif phrase := tuple(word.text for word in words(text.replace("-", " "))):
+                exact = match["bare"] is None or len(phrase) > 1 or text.endswith("*")
+                term = Term(
+                    (phrase,) if exact else tuple((form,) for form in _singular_and_plural(phrase[0])),
+                    text.endswith("*"),
+                )
                 if match["minus"]:
                     query.excluded.append(term)
-                elif either:
+                elif after_or:
                     query.wanted[-1].append(term)
                 else:
                     query.wanted.append([term])
-                either = False
+                after_or = False
         if not query.wanted:
             raise api.InputError("Give a word to look for. An exclusion alone is not enough.")
         return query
 
     def tsquery(self) -> str:
+        """Return the query in Postgres's `tsquery` syntax."""
         wanted = ("(" + " | ".join(term.tsquery() for term in terms) + ")" for terms in self.wanted)
         return " & ".join([*wanted, *(f"!{term.tsquery()}" for term in self.excluded)])
 
     def spans(self, text: str) -> list[tuple[int, int]]:
+        """Return the start and end offsets in `text` of every match of a wanted term, in order."""
         page: dict[int, list[Word]] = {}
         for word in words(text):
             page.setdefault(word.position, []).append(word)
         return sorted({span for terms in self.wanted for term in terms for span in term.spans(page)})
 
 
-def _numbers(word: str) -> list[str]:
-    """An English word in the singular and the plural. Some of the forms are no words, and so find nothing."""
+def _singular_and_plural(word: str) -> list[str]:
+    """Return an English word's possible singular and plural forms. Some are not real words, and match nothing."""
     if len(word) < 4 or not (word.isascii() and word.isalpha()):
         return [word]
     forms = {word, f"{word}s", re.sub("y$", "ies", word), re.sub("(?<=[sxh])$", "es", word)}

@@ -1,7 +1,7 @@
-"""What counts as a word, in a page and in a search alike.
+"""Splits text into normalised words, in the same way for pages and for queries.
 
-Postgres's own parser depends on the database's locale for Hindi, and its English dictionary drops "not". So the words
-are found here, and Postgres is given them ready made.
+Postgres's own parser depends on the database's locale for Hindi, and its English dictionary drops "not". So the text is
+tokenised here, and Postgres is given the finished words.
 """
 
 import re
@@ -10,32 +10,36 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _WORD = re.compile(r"\d+(?:,\d{2,3}(?!\d))*|(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u200c\u200d])+")
-# Accents; and in Hindi the nukta and the joiners, which typists put in or leave out at will.
+# Accents, commas in numbers, and the Hindi nukta and joiners, which typists use inconsistently.
 _IGNORED = re.compile("[\u0300-\u036f\u093c\u200c\u200d,]")
 _HINDI_DIGITS = str.maketrans("०१२३४५६७८९ँ", "0123456789ं")
-_LONGEST = 100
+_MAX_WORD_LENGTH = 100
 
 
 class Word(NamedTuple):
+    """A normalised word, with its position among the text's words (from 1) and its character offsets."""
+
     text: str
     position: int
     start: int
     end: int
 
 
-def plain(word: str) -> str:
+def normalise(word: str) -> str:
+    """Return the form in which a word is indexed: lower case, with no accents, commas or leading zeros."""
     if word.isascii():
-        return (word.replace(",", "").lstrip("0") or "0").lower()[:_LONGEST]  # So that 12.3.2021 finds 12.03.2021.
+        # Leading zeros are dropped so that 12.3.2021 finds 12.03.2021.
+        return (word.replace(",", "").lstrip("0") or "0").lower()[:_MAX_WORD_LENGTH]
     word = _IGNORED.sub("", unicodedata.normalize("NFKD", word).casefold().translate(_HINDI_DIGITS))
     word = "".join(_WORD.findall(word))
-    return plain(word) if word and word.isascii() else word[:_LONGEST]
+    return normalise(word) if word and word.isascii() else word[:_MAX_WORD_LENGTH]
 
 
 def words(text: str) -> Iterator[Word]:
-    """A word that is hyphenated, if only by the end of a line, is found by its halves, and whole."""
+    """Yield the text's words. A hyphenated word, even one broken at a line's end, yields its halves and their join."""
     last = None
     for position, match in enumerate(_WORD.finditer(text), 1):
-        if not (word := Word(plain(match[0]), position, *match.span())).text:
+        if not (word := Word(normalise(match[0]), position, *match.span())).text:
             continue
         yield word
         if last and text[last.end : word.start] in ("-\n", "-") and last.text.isalpha() and word.text.isalpha():
@@ -43,6 +47,6 @@ def words(text: str) -> Iterator[Word]:
         last = word
 
 
-def vector(text: str) -> str:
-    """As a `tsvector` is written."""
+def tsvector(text: str) -> str:
+    """Return the text's words and their positions as a Postgres `tsvector` literal."""
     return " ".join(f"{word.text}:{word.position}" for word in words(text))

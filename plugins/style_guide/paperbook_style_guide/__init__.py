@@ -1,4 +1,4 @@
-"""The `style_guide` plugin."""
+"""The `style_guide` plugin: adds the firm's style guide to the prompt of the `card` step."""
 
 from typing import Self
 
@@ -10,12 +10,15 @@ PURPOSE = (
     "It is the firm's style guide. It governs only the wording of the summary and the significance, "
     "and never a title, a date, a quote or any other fact."
 )
+"""Tells the model what the block is, and what it may affect."""
 
 
 class StyleGuide(api.Plugin):
     """Has a language model word summaries in the firm's style."""
 
     class Settings(api.Settings):
+        """The style guide, as `text` or in a `file`. With neither, the plugin does nothing."""
+
         text: str | None = None
         file: api.ConfigPath | None = None
 
