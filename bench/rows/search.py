@@ -22,7 +22,7 @@ async def _fill(services: Services, count: int) -> None:
     """Store and index `count` pages of words with Zipf frequencies. One phrase is on ten pages, whatever the count."""
     rng = random.Random(count)
     async with services.pool.connection() as conn:
-        (matter,) = await matters.all_of_them(conn)
+        (matter,) = await matters.list_all(conn)
         for first in range(0, count, PAGES_EACH):
             await conn.execute(
                 """INSERT INTO bundles (id, firm_id, matter_id, name, sha256, original_keys, working_key,

@@ -19,8 +19,8 @@ from pydantic import (
     model_validator,
 )
 
-from paperbook.domain.limits import MOST_BYTES
-from paperbook.domain.steps import BY_A_PERSON, Step
+from paperbook.domain.limits import MAX_BYTES
+from paperbook.domain.steps import CARVED_BY_PERSON, Step
 from paperbook.errors import ConfigError, suggest
 from paperbook.layout.dates import Dates
 
@@ -114,7 +114,7 @@ class ModelsConfig(Settings):
     def _check_chain(self) -> Self:
         if len({leg.alias for leg in self.chain}) < len(self.chain):
             raise ValueError("two legs of the chain have the same alias")
-        if any(leg.alias == BY_A_PERSON for leg in self.chain):
+        if any(leg.alias == CARVED_BY_PERSON for leg in self.chain):
             raise ValueError("'person' means something else in `carved_by`, so no leg can have that alias")
         if any(leg.kind == "offline" for leg in self.chain[:-1]):
             raise ValueError("the offline reader always answers, so it can only be the last leg")
@@ -166,7 +166,7 @@ class WebConfig(Settings):
     url: Annotated[str, Field(pattern=r"^https?://[^/\s]+/?$")] | None = None
     trusted_proxies: list[str] = ["127.0.0.1", "::1"]
     session_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
-    max_upload_mb: Annotated[int, Field(ge=1, le=MOST_BYTES // 1024**2)] = MOST_BYTES // 1024**2
+    max_upload_mb: Annotated[int, Field(ge=1, le=MAX_BYTES // 1024**2)] = MAX_BYTES // 1024**2
 
     def link(self, secret: str, served_at: str = "http://127.0.0.1:8000") -> str:
         """Return the URL of a one-time sign-in link. `served_at` is the base if `web.url` is not set."""

@@ -5,7 +5,7 @@ from paperbook.carve.evidence import Evidence, features_of
 from paperbook.carve.scoring import choose_starts
 from paperbook.domain.pages import cite
 from paperbook.extract.page_text import bookmarks
-from paperbook.layout.labels import label_line, readings
+from paperbook.layout.labels import label_line, ocr_candidates
 from support import pdfs
 from support.pdfs import PROSE
 
@@ -136,12 +136,12 @@ def test_a_label_on_a_rotated_page_is_found_where_it_is_seen(carve):
     ],
 )
 def test_a_label_is_read_through_ocr_damage(line, label):
-    assert label in map(str, readings(line, sure=True))
+    assert label in map(str, ocr_candidates(line, sure=True))
 
 
 @pytest.mark.parametrize("line", ["Annexures", "EXHIBITS", "Exhibition", "Chapter 1", "Appendices"])
 def test_a_word_near_a_labels_is_not_one(line):
-    assert readings(line, sure=True) == {}
+    assert ocr_candidates(line, sure=True) == {}
 
 
 def test_a_label_that_counts_its_pages_starts_where_the_count_does(carve):

@@ -67,7 +67,7 @@ async def test_a_typed_document_that_is_not_cut_keeps_its_bytes_and_so_its_signa
 
 async def test_a_file_past_the_size_limit_is_refused_before_it_is_copied(world):
     with (world.folder / "huge.pdf").open("wb") as sparse:
-        sparse.truncate(limits.MOST_BYTES + 1)
+        sparse.truncate(limits.MAX_BYTES + 1)
     with pytest.raises(InputError, match="larger than the limit of 2 GB"):
         await world.take(world.folder / "huge.pdf")
 
@@ -75,14 +75,14 @@ async def test_a_file_past_the_size_limit_is_refused_before_it_is_copied(world):
 async def test_too_many_pages_are_refused(world):
     with pikepdf.new() as pdf:
         page = {"/Type": pikepdf.Name.Page, "/Parent": pdf.Root.Pages, "/MediaBox": [0, 0, 595, 842]}
-        pdf.Root.Pages.Kids = [pdf.make_indirect(pikepdf.Dictionary(page)) for _ in range(limits.MOST_PAGES + 1)]
-        pdf.Root.Pages.Count = limits.MOST_PAGES + 1
+        pdf.Root.Pages.Kids = [pdf.make_indirect(pikepdf.Dictionary(page)) for _ in range(limits.MAX_PAGES + 1)]
+        pdf.Root.Pages.Count = limits.MAX_PAGES + 1
         pdf.save(world.folder / "long.pdf")
     with pytest.raises(InputError, match="20,001 pages"):
         await world.take(world.folder / "long.pdf")
 
 
 async def test_too_many_members_fail_the_bundle_at_its_first_attempt(world, monkeypatch):
-    monkeypatch.setattr("paperbook.carve.job.MOST_MEMBERS", 2)
+    monkeypatch.setattr("paperbook.carve.job.MAX_MEMBERS", 2)
     await world.carved(3)
     assert (await world.status()).failure == "it has 3 members, and the limit is 2"

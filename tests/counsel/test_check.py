@@ -4,7 +4,7 @@ from paperbook import api
 from paperbook.domain.pages import Page, TextSource
 from paperbook_bundle_check.annexures import MainDocument
 from paperbook_bundle_check.dating import check_dates
-from paperbook_bundle_check.findings import Notes
+from paperbook_bundle_check.findings import FindingCollector
 from support.pdfs import PROSE
 
 LONG = f"{PROSE} The engineer then measured the culvert and wrote down each figure in the presence of both."
@@ -111,7 +111,7 @@ def test_only_the_date_that_describes_an_annexure_is_compared(words, mismatch):
         api.Row(n, label, "", False, n + 1, n + 1, "read", "2025-10-27", None, None, None, None)
         for n, label in enumerate([None, "Annexure P-1"])
     ]
-    notes = Notes(api.Bundle(None, "", 2, "final", 1, tuple(rows)), {})
+    notes = FindingCollector(api.Bundle(None, "", 2, "final", 1, tuple(rows)), {})
     main = MainDocument(notes.bundle, [Page(1, TextSource.TEXT_LAYER, text)], api.Readings())
     check_dates(main, {1: api.Readings()}, {1: set()}, api.Dates(day_first=True), notes)
     assert len(notes.findings) == mismatch

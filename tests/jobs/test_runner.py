@@ -17,7 +17,7 @@ from support.world import until
 @pytest.fixture
 def no_timers(monkeypatch):
     """With no poll and no sweep, only a notification can start a job."""
-    monkeypatch.setattr("paperbook.jobs.fetching.POLL", 3600)
+    monkeypatch.setattr("paperbook.jobs.fetching.POLL_INTERVAL", 3600)
     monkeypatch.setattr("paperbook.worker.wiring.Sweeper.sweep", lambda *_: asyncio.sleep(0))
 
 
@@ -153,7 +153,7 @@ async def test_a_runner_stops_though_a_cancellation_is_lost(world, monkeypatch, 
         "job": "carve.job.CarveJob._carve",
     }[where]
     monkeypatch.setattr(f"paperbook.{target}", lose_one)
-    monkeypatch.setattr("paperbook.jobs.tasks.CANCEL_AGAIN", 0.1)
+    monkeypatch.setattr("paperbook.jobs.tasks.RECANCEL_DELAY", 0.1)
     await world.submit()
     running = asyncio.create_task((await wiring.runner(world.services, stand_in=False)).run())
     await reached.wait()

@@ -9,7 +9,7 @@ import pytest
 from paperbook import api
 from paperbook.bundles import corrections
 from paperbook.db.tables.files import BACKUP_LOCK
-from paperbook.jobs.attempts import MOST_DEATHS
+from paperbook.jobs.attempts import MAX_WORKER_DEATHS
 from paperbook.upkeep import job_admin
 from paperbook.worker import wiring
 from support import pdfs
@@ -54,7 +54,7 @@ async def test_a_carve_with_no_job_fails_its_bundle(world):
 
 async def test_a_job_that_kills_its_worker_comes_to_an_end_but_outlasts_its_own_attempts(world):
     await world.carved(1)
-    for _ in range(MOST_DEATHS):
+    for _ in range(MAX_WORKER_DEATHS):
         assert await world.jobs("clerk") == 1
         await world.sql("UPDATE procrastinate_jobs SET status = 'doing' WHERE task_name = 'clerk'")
         await world.sweep()

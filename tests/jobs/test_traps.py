@@ -138,7 +138,7 @@ LOSES = pytest.mark.xfail(strict=True, raises=(AssertionError, TimeoutError), re
 
 @pytest.fixture(params=[Ours, pytest.param(Stock, marks=LOSES)])
 async def worker(request, world, monkeypatch):
-    monkeypatch.setattr("paperbook.jobs.fetching.POLL", 3600)
+    monkeypatch.setattr("paperbook.jobs.fetching.POLL_INTERVAL", 3600)
     async with AsyncExitStack() as stack:
         worker = request.param(world, stack)
         # Ours may take its time on a busy machine. The stock one is only given long enough to show that it never will.

@@ -21,7 +21,7 @@ OFFLINE = '[[models.chain]]\nalias = "offline"\n'
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr("paperbook.chain.call.PAUSES", (0.01, 0.01, 0.01))
+    monkeypatch.setattr("paperbook.chain.call.RETRY_DELAYS", (0.01, 0.01, 0.01))
 
 
 def steps(server):

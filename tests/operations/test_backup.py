@@ -128,7 +128,7 @@ async def test_no_file_is_removed_while_a_backup_runs(world, target, monkeypatch
     async def held_back(*_):
         await gate.wait()
 
-    monkeypatch.setattr("paperbook.upkeep.backup.damage_of", held_back)
+    monkeypatch.setattr("paperbook.upkeep.backup.check_file", held_back)
     monkeypatch.setattr(files, "GRACE", -5)
     running = asyncio.create_task(taken(world))
     await gate.until_reached()

@@ -8,7 +8,7 @@ import pytest
 from paperbook.bundles import corrections
 from paperbook.domain.drops import DropKey, Outcome
 from paperbook.domain.steps import CLERK_STEPS, Step
-from paperbook.settle.deliver import Sent, insert_and_wake
+from paperbook.settle.deliver import OutgoingDrop, insert_and_wake
 from support.plugins import OnSettle
 from support.world import NO_CONTEXT, until
 
@@ -228,7 +228,7 @@ async def test_a_drop_that_commits_late_is_seen_by_the_job_that_it_relied_on(wor
     card = await world.make_drop(0, "card")
     queued = await world.value(todo := "SELECT count(*) FROM procrastinate_jobs WHERE status = 'todo'")
     async with world.services.pool.connection() as conn, conn.transaction():
-        await insert_and_wake(conn, [Sent(card.key, card.model_dump(mode="json"))])
+        await insert_and_wake(conn, [OutgoingDrop(card.key, card.model_dump(mode="json"))])
         assert await (await conn.execute(todo)).fetchone() == (queued,)
         job = asyncio.create_task(world.work("settle"))
         await until(world.blocked, within=5)

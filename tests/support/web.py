@@ -41,7 +41,7 @@ class Served:
             if inside and not firm:
                 await matters.join(conn, await matters.find(conn, None), person.id)
             if password:
-                await passwords.store(conn, person, await passwords.hashed(PASSWORD))
+                await passwords.store(conn, person, await passwords.hash_password(PASSWORD))
             client = await self.client(Authorization=f"Bearer {await people.new_token(conn, person, 'test')}")
         client.person = person
         return client

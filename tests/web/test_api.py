@@ -158,7 +158,7 @@ async def test_200_streams_share_one_listener_and_each_sees_the_settle(web):
 
 
 async def test_a_stream_is_pushed_progress_and_misses_nothing_while_its_listener_is_down(web, monkeypatch):
-    monkeypatch.setattr("paperbook.web.live_updates.WATCH", 600)
+    monkeypatch.setattr("paperbook.web.live_updates.POLL_INTERVAL", 600)
     bundle_id, client = await web.world.submit(), await web.person()
     async with asyncio.timeout(20), events(client, f"{web.api}/events") as stream:
         assert (await anext(stream))["pages_extracted"] == 0

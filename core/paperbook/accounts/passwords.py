@@ -33,7 +33,7 @@ class ThrottledError(InputError):
         super().__init__(f"Too many wrong passwords. Try again in {math.ceil(seconds / 60)} min.")
 
 
-async def hashed(password: str) -> str:
+async def hash_password(password: str) -> str:
     """Return a password's Argon2 hash. Raises `InputError` if the password is too short or too long."""
     if not MIN_LENGTH <= len(password) <= MAX_LENGTH:
         raise InputError(f"A password is {MIN_LENGTH} to {MAX_LENGTH:,} characters.")
@@ -49,7 +49,7 @@ async def store(conn: Connection, person: Person, password_hash: str, keep_sessi
         await audit.record(conn, "set password", person.email, firm_id=person.firm_id)
 
 
-async def check(pool: Pool, email: str, password: str, address: str) -> Person | None:
+async def authenticate(pool: Pool, email: str, password: str, address: str) -> Person | None:
     """Return the person with this email address and password, or None. Raises `ThrottledError` if rate-limited.
 
     A wrong password, a disabled account and an unknown account all return None, and take the same time.

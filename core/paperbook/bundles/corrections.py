@@ -15,14 +15,14 @@ from paperbook.db.tables import audit, bundles, derived, drops, members, pages, 
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.bundle import UNTITLED, MemberState, Row
 from paperbook.domain.drops import Drop
-from paperbook.domain.limits import MOST_MEMBERS
-from paperbook.domain.steps import BY_A_PERSON, PartialDate, Record, Start, Step
+from paperbook.domain.limits import MAX_MEMBERS
+from paperbook.domain.steps import CARVED_BY_PERSON, PartialDate, Record, Start, Step
 from paperbook.domain.text import one_line, page_list, plural
 from paperbook.errors import ConflictError, InputError, NotFoundError, PaperbookError
 from paperbook.layout import label_sightings
 from paperbook.settle.bundle import Settler
 
-STALE = "The bundle was recut or reverted meanwhile. Look at it again first."
+STALE_MESSAGE = "The bundle was recut or reverted meanwhile. Look at it again first."
 """The error message for a request that refers to a generation that is no longer live."""
 NO_DATE = "none"
 """What a person types to say that a member has no date."""
@@ -71,7 +71,7 @@ async def recut(
                 start = start.model_copy(update={"doubt": None})
             starts.append(start.model_copy(update={"label": labels[first] or None}) if first in labels else start)
     if seen is not None and seen != bundle.generation:
-        raise ConflictError(STALE)
+        raise ConflictError(STALE_MESSAGE)
     await new_generation(settler, cutter, bundle_id, starts, seen=bundle.last_generation)
 
 
@@ -93,7 +93,7 @@ async def _new_start(conn: Connection, bundle_id: UUID, first: int) -> Start:
     """Return a start on page `first`, with the label and title printed on that page if they are certain."""
     (page,) = await pages.between(conn, bundle_id, first, first)
     sighting = next((found for found in label_sightings.on_page(page) if found.sure and first > 1), None)
-    label = str(next(iter(sighting.readings))) if sighting else None
+    label = str(next(iter(sighting.candidates))) if sighting else None
     return Start(first_page=first, label=label, title=sighting.title if sighting else None, why="a person's recut")
 
 
@@ -104,15 +104,15 @@ async def new_generation(
     async with settler.pool.connection() as conn:
         before = await bundles.require(conn, bundle_id)
         await _check_starts(conn, before, [start.first_page for start in starts])
-    carve = await cutter.cut(before, starts, BY_A_PERSON)
+    carve = await cutter.cut(before, starts, CARVED_BY_PERSON)
     async with settler.settling(bundle_id) as conn:
         now = await bundles.require(conn, bundle_id)
         expected = before.last_generation if seen is None else seen
         if (now.generation, now.last_generation) != (before.generation, expected):
-            raise ConflictError(STALE)
+            raise ConflictError(STALE_MESSAGE)
         await audit.record(conn, "recut", plural(len(starts), "member"), bundle_id=bundle_id)
         run_id = await runs.start_carve(conn, before.firm_id, bundle_id)
-        await bundles.await_carve(conn, bundle_id, run_id)
+        await bundles.set_carve_run(conn, bundle_id, run_id)
         drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=carve.model_dump(mode="json"))
         await drops.insert(conn, drop)
     async with settler.pool.connection() as conn:
@@ -124,8 +124,8 @@ async def _check_starts(conn: Connection, bundle: BundleRow, first_pages: Sequen
     """Raise `InputError` unless the bundle can be cut at these pages."""
     if list(first_pages[:1]) != [1] or list(first_pages) != sorted(set(first_pages)) or first_pages[-1] > bundle.pages:
         raise InputError(f"Members must start at page 1 and then at rising pages, up to {bundle.pages}.")
-    if len(first_pages) > MOST_MEMBERS:
-        raise InputError(f"A bundle can have at most {MOST_MEMBERS:,} members.")
+    if len(first_pages) > MAX_MEMBERS:
+        raise InputError(f"A bundle can have at most {MAX_MEMBERS:,} members.")
     if len(await pages.extracted(conn, bundle.id)) < bundle.pages:
         raise InputError("The bundle's text has not been extracted yet. Ingest it first.")
 
@@ -134,7 +134,7 @@ async def revert(settler: Settler, bundle_id: UUID, *, seen: int | None = None) 
     """Retire the members and everything derived from them. The upload and its text are kept."""
     async with settler.settling(bundle_id) as conn:
         if seen not in (None, (await bundles.require(conn, bundle_id)).generation):
-            raise ConflictError(STALE)
+            raise ConflictError(STALE_MESSAGE)
         await bundles.revert(conn, bundle_id)
         await audit.record(conn, "revert", bundle_id=bundle_id)
         await derived.retire_all(conn, bundle_id)
@@ -225,7 +225,7 @@ async def _select_members(
     if bundle.generation is None:
         raise ConflictError(f"The bundle is {bundle.state}, and has no members.")
     if seen not in (None, bundle.generation):  # After a recut, an ordinal may refer to a different document.
-        raise ConflictError(STALE)
+        raise ConflictError(STALE_MESSAGE)
     if unknown := set(ordinals) - {row.ordinal for row in bundle.members}:
         raise NotFoundError(f"The bundle has no member {min(unknown)}.")
     return bundle.generation, [row for row in bundle.members if not ordinals or row.ordinal in ordinals]

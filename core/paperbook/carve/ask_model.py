@@ -69,7 +69,7 @@ class ModelCarver:
         async def store() -> None:
             async with self.pool.connection() as conn:
                 starts = [start.model_dump() for start in decision.starts]
-                await runs.keep_decision(conn, run_id, {"starts": starts, "carved_by": decision.carved_by})
+                await runs.save_decision(conn, run_id, {"starts": starts, "carved_by": decision.carved_by})
 
         if decision.warning is None:
             await retry_through_outages(store)

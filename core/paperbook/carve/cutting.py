@@ -13,7 +13,7 @@ from paperbook.domain.steps import Carve, CutMember, Start
 from paperbook.jobs.tasks import gather_or_cancel
 from paperbook.pdf import in_child
 from paperbook.pdf.children import Children
-from paperbook.storage.store import Area, Store, Stored, name_for
+from paperbook.storage.store import Area, Store, Stored, key_for
 
 CUT_DEADLINE = 900
 PAGES_PER_BATCH = 750
@@ -81,6 +81,6 @@ class Cutter:
                 async with self.store.local(bundle.working_key) as working:
                     cut = await self.children.call(in_child.cut, working, batch, folder, within, deadline=CUT_DEADLINE)
                 for span, (file, sha256) in zip(batch, cut, strict=True):
-                    stored = name_for(Area.MEMBERS, bundle.id, sha256)
+                    stored = key_for(Area.MEMBERS, bundle.id, sha256)
                     await self.store.put(stored.key, file)
                     files[span] = stored

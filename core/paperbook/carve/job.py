@@ -15,7 +15,7 @@ from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import bundles, drops, pages
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.drops import Drop
-from paperbook.domain.limits import MOST_MEMBERS
+from paperbook.domain.limits import MAX_MEMBERS
 from paperbook.domain.pages import TextSource
 from paperbook.domain.steps import Carve, Step
 from paperbook.errors import ChildError, InputError, PaperbookError
@@ -81,7 +81,7 @@ class CarveJob:
 
         async def cut_early() -> None:
             """Cut at the rules' starts while the model is being asked, since it usually agrees with them."""
-            if self.model.will_ask(bundle) and len(by_rules) <= MOST_MEMBERS:
+            if self.model.will_ask(bundle) and len(by_rules) <= MAX_MEMBERS:
                 with suppress(PaperbookError):  # The final cut will hit the same error, and report it.
                     await self.cutter.prepare(bundle, by_rules, files)
 
@@ -93,8 +93,8 @@ class CarveJob:
         try:
             deciding = self.model.decide(bundle, run_id, evidence, by_rules)
             (starts, carved_by, warning), _ = await gather_pair(deciding, store_page_numbers())
-            if len(starts) > MOST_MEMBERS:
-                raise InputError(f"it has {len(starts):,} members, and the limit is {MOST_MEMBERS:,}")
+            if len(starts) > MAX_MEMBERS:
+                raise InputError(f"it has {len(starts):,} members, and the limit is {MAX_MEMBERS:,}")
             if [start.first_page for start in starts] == [start.first_page for start in by_rules]:
                 await early
         finally:

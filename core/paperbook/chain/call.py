@@ -11,12 +11,12 @@ from dataclasses import replace
 from paperbook.chain.backend import Backend
 from paperbook.chain.link import Link
 from paperbook.domain.reader import ModelCall, ReaderError, Request, TransientError, Usage
-from paperbook.domain.steps import RESULT_OF, Proposal, Reading, covers_pages_once
+from paperbook.domain.steps import RESULT_TYPES, Proposal, Reading, covers_pages_once
 from paperbook.errors import for_log, for_status
 
 log = logging.getLogger(__name__)
 
-PAUSES = (0.5, 2.0, 5.0)
+RETRY_DELAYS = (0.5, 2.0, 5.0)
 """Seconds before each retry on the last leg, unless the server says how long to wait."""
 
 
@@ -30,7 +30,7 @@ class Call:
     def __init__(self, backend: Backend, link: Link, rank: float, *, last: bool) -> None:
         self._backend = backend
         self._rank = rank
-        self._pauses = PAUSES if last else ()
+        self._pauses = RETRY_DELAYS if last else ()
         self.link = link
         self.longest_failure = 0.0
         """The most seconds that any failed window took. The seat subtracts it from the step's remaining time."""
@@ -87,7 +87,7 @@ class Call:
         except Exception as error:
             log.error("leg %s raised on run %s: %s", self.link.leg.alias, request.envelope.run_id, for_log(error))
             return ReaderError(for_status(error))
-        if not isinstance(result, RESULT_OF.get(request.step, Proposal)):
+        if not isinstance(result, RESULT_TYPES.get(request.step, Proposal)):
             return ReaderError(f"the answer is not a {request.step}")
         if isinstance(result, Proposal) and not covers_pages_once(
             result.members, request.pages[0].number, request.pages[-1].number

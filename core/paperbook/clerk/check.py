@@ -56,7 +56,7 @@ class _Checker:
         return {
             "title": self._keep_fact(card.title, self._quote_has_title),
             "date": self._keep_fact(
-                card.date, lambda date, match: self._member_text.shows_date(match.quote, date.value)
+                card.date, lambda date, match: self._member_text.quote_has_date(match.quote, date.value)
             ),
             "parties": [self._with_checked_role(party) for party in self._keep_facts(card.parties, _quote_has_party)],
             "amounts": self._keep_facts(card.amounts, _quote_has_amount),
@@ -104,13 +104,13 @@ class _Checker:
         """Keep only the sentences whose figures, dates, sums and names are on the pages."""
         also_allowed = f"{self._label} {_SIDES} Court"
         kept = [
-            self._keep_text(s, lambda s: self._member_text.has_particulars(s, also_allowed))
+            self._keep_text(s, lambda s: self._member_text.supports_sentence(s, also_allowed))
             for s in _SENTENCE_END.split(text or "")
         ]
         return " ".join(filter(None, kept)) or None
 
     def _quote_has_event_date(self, event: Event, match: QuoteMatch) -> bool:
-        return self._member_text.shows_date(match.quote, event.date)
+        return self._member_text.quote_has_date(match.quote, event.date)
 
     def _with_checked_description(self, event: Event) -> Event:
         """Replace an event's description with its quote, unless the description's words are all on the pages."""
@@ -154,4 +154,4 @@ def _quote_has_amount(amount: Fact, match: QuoteMatch) -> bool:
     start, end = len(match.before), len(match.before) + len(match.quote)
     written = [w for w in sums(match.before + match.quote + match.after) if w.start < end and w.end > start]
     claimed = list(sums(amount.value))
-    return bool(claimed) and all(any(one.stands_for(other) for other in written) for one in claimed)
+    return bool(claimed) and all(any(one.matches(other) for other in written) for one in claimed)

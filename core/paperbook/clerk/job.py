@@ -14,7 +14,7 @@ from paperbook.domain.drops import Drop
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.jobs.kinds import Ids
 from paperbook.plugins.manager import Plugins
-from paperbook.settle.deliver import Delivery, hand_back, refuse_undelivered
+from paperbook.settle.deliver import Delivery, refuse_undelivered, release_claim
 from paperbook.telemetry.metrics import FACTS_DROPPED, STEP_SECONDS, Metrics
 from paperbook.telemetry.tracing import Tracing
 
@@ -55,7 +55,7 @@ class ClerkJob:
                 await read_member(assignment, self.backend_for(run_id), self.output, self.reading, self.tracing)
             except NoLegError:  # The fan-out then holds the member, with the reason, until a leg can be used.
                 async with self.pool.connection() as conn:
-                    await hand_back(conn, assignment.envelope.bundle_id, run_id)
+                    await release_claim(conn, assignment.envelope.bundle_id, run_id)
 
     async def assignment(self, run_id: UUID) -> Assignment | None:
         """Return all that a clerk needs to read a run's member, or None if the run has been superseded."""

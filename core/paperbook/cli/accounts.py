@@ -64,14 +64,14 @@ class _Actions:
         for name in joins:
             await matters.join(conn, await matters.find(conn, name, person.firm_id), person.id)
         for name in leaves:
-            await matters.leave(conn, await matters.find(conn, name, person.firm_id), person.id, even_the_last=True)
+            await matters.leave(conn, await matters.find(conn, name, person.firm_id), person.id, allow_empty=True)
 
     async def reset(self, email: str, password: str | None) -> str | None:
         """Reset an account and set `password`. If that is None, return a one-time link for choosing one."""
         person = await people.find(self._conn, email)
         secret = await people.reset(self._conn, person)
         if password is not None:
-            await passwords.store(self._conn, person, await passwords.hashed(password))
+            await passwords.store(self._conn, person, await passwords.hash_password(password))
             return None
         session.say(f"give {person.email} this link. It works once, within {credentials.LINK_HOURS} hours.")
         if self._web.url is None:
@@ -87,7 +87,7 @@ class _Actions:
     async def show(self, as_json: bool) -> None:
         conn, rows = self._conn, []
         members_by_matter = {
-            matter: await matters.member_ids(conn, matter.id) for matter in await matters.all_of_them(conn)
+            matter: await matters.member_ids(conn, matter.id) for matter in await matters.list_all(conn)
         }
         firms = {firm_id: name for name, firm_id in (await matters.firms(conn)).items()}
         for person in await people.of_firm(conn, None):

@@ -18,7 +18,7 @@ def matter(name: str | None, local_only: bool | None, as_json: bool, *, new: boo
             matter_id = await matters.find(conn, name)
             if local_only is not None:
                 await matters.set_local_only(conn, matter_id, local_only)
-            shown = [found for found in await matters.all_of_them(conn) if name is None or found.id == matter_id]
+            shown = [found for found in await matters.list_all(conn) if name is None or found.id == matter_id]
         if as_json:
             for found in shown:
                 print(json.dumps({"id": str(found.id), "name": found.name, "local_only": found.local_only}))

@@ -19,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 from paperbook.db.tables.projection import Status
 from paperbook.domain.file_names import bundle_stem, member_stem
 from paperbook.errors import InputError, PaperbookError, StoreError
-from paperbook.storage.scratch import replacing
+from paperbook.storage.scratch import atomic_write
 from paperbook.storage.store import Store, Stored, sha256_of
 
 MANIFEST = ".paperbook.json"
@@ -157,12 +157,12 @@ def _has_checksum(path: Path, sha256: str) -> bool:
 
 
 def _copy(source: Path, target: Path, stored: Stored) -> None:
-    with replacing(target) as partial:
+    with atomic_write(target) as partial:
         shutil.copyfile(source, partial)
         if sha256_of(partial) != stored.sha256:
             raise StoreError(f"The stored file {stored.key} does not match its checksum.")
 
 
 def _save(folder: Path, manifest: _Manifest) -> None:
-    with replacing(folder / MANIFEST) as partial:
+    with atomic_write(folder / MANIFEST) as partial:
         partial.write_text(manifest.model_dump_json(indent=1), encoding="utf-8")

@@ -10,7 +10,7 @@ from paperbook.plugins import loading
 
 def plugins(as_json: bool) -> Exit:
     """Check the config, and list the installed plugins."""
-    found = loading.described(app.set_up(config.config_file()).plugins)
+    found = loading.describe_plugins(app.set_up(config.config_file()).plugins)
     if as_json:
         for plugin in found:
             print(json.dumps(plugin.model_dump()))

@@ -22,7 +22,7 @@ class Step(StrEnum):
 
 CLERK_STEPS = (Step.CLASSIFY, Step.CARD, Step.SEGMENT)
 """A clerk's steps, in the order in which they run and settle."""
-BY_A_PERSON = "person"
+CARVED_BY_PERSON = "person"
 """The value of `carved_by` when a person made the carve."""
 
 
@@ -143,7 +143,7 @@ class Segments(Findings):
 
 Reading = Classification | Card | Segments
 """The result of any one of a clerk's steps."""
-RESULT_OF: dict[Step, type[Reading]] = {
+RESULT_TYPES: dict[Step, type[Reading]] = {
     Step.CLASSIFY: Classification,
     Step.CARD: Card,
     Step.SEGMENT: Segments,

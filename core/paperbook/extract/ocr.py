@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pypdfium2
 from PIL import Image, ImageDraw
 
-from paperbook.domain.limits import MOST_RENDERED_PIXELS
+from paperbook.domain.limits import MAX_RENDERED_PIXELS
 from paperbook.domain.pages import Box, Line, TextSource
 from paperbook.extract import tesseract
 from paperbook.extract.languages import hindi_data
@@ -37,7 +37,7 @@ class Picture:
 
     def __init__(self, page: pypdfium2.PdfPage) -> None:
         width, height = page.get_size()
-        scale = min(DPI / 72, math.sqrt(MOST_RENDERED_PIXELS / max(width * height, 1)))
+        scale = min(DPI / 72, math.sqrt(MAX_RENDERED_PIXELS / max(width * height, 1)))
         self._dpi = max(70, round(scale * 72))
         self._image: Image.Image = page.render(scale=scale, grayscale=True).to_pil().convert("L")
 

@@ -6,7 +6,7 @@ import stat
 from pathlib import Path
 from typing import BinaryIO
 
-from paperbook.domain.limits import MOST_BYTES
+from paperbook.domain.limits import MAX_BYTES
 from paperbook.domain.pages import Page
 from paperbook.errors import InputError, StoreError, TooLargeError
 from paperbook.extract.bundle_text import Extraction
@@ -15,7 +15,7 @@ from paperbook.pdf.children import Children
 from paperbook.plugins.interfaces import Source
 from paperbook.storage.store import Store
 
-TOO_LARGE = f"it is larger than the limit of {MOST_BYTES // 1024**3} GB"
+TOO_LARGE = f"it is larger than the limit of {MAX_BYTES // 1024**3} GB"
 
 
 def copy_in(file: Path, copy: Path) -> str:
@@ -38,7 +38,7 @@ def _open(file: Path) -> BinaryIO:
         mode = file.stat().st_mode
         if not stat.S_ISREG(mode):
             raise InputError("it is a folder, not a file" if stat.S_ISDIR(mode) else "it is not an ordinary file")
-        if file.stat().st_size > MOST_BYTES:
+        if file.stat().st_size > MAX_BYTES:
             raise TooLargeError(TOO_LARGE)
         return file.open("rb")
     except FileNotFoundError:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pikepdf
 import pypdfium2
 
-from paperbook.domain.limits import MOST_MEMBERS, MOST_PAGES
+from paperbook.domain.limits import MAX_MEMBERS, MAX_PAGES
 from paperbook.domain.pages import CheckedPdf
 from paperbook.domain.text import one_line
 from paperbook.errors import InputError, LockedError
@@ -62,8 +62,8 @@ def _open_and_check(upload: Path, working: Path, password: str | None, *, repair
         pages = len(pdf.pages)
         if pages == 0:
             raise InputError("it has no pages")
-        if pages > MOST_PAGES:
-            raise InputError(f"it has {pages:,} pages, and the limit is {MOST_PAGES:,}")
+        if pages > MAX_PAGES:
+            raise InputError(f"it has {pages:,} pages, and the limit is {MAX_PAGES:,}")
         if "/Collection" in pdf.Root and pdf.attachments:
             return _unpack_portfolio(pdf, working, password)
         derived = repair or pdf.is_encrypted
@@ -80,8 +80,8 @@ def _unpack_portfolio(portfolio: pikepdf.Pdf, working: Path, password: str | Non
     """Join a portfolio's inner PDFs into `working`; each will be a member. Its own page is only a placeholder."""
     pages, warnings, sources = 0, [], []
     parts: dict[int, str] = {}
-    if len(portfolio.attachments) > MOST_MEMBERS:
-        raise InputError(f"it holds more than {MOST_MEMBERS:,} files")
+    if len(portfolio.attachments) > MAX_MEMBERS:
+        raise InputError(f"it holds more than {MAX_MEMBERS:,} files")
     for number, (key, attached) in enumerate(portfolio.attachments.items()):
         name = one_line(attached.filename or key)
         inner, repaired = (working.with_name(f"{working.stem}-{number}.{kind}") for kind in ("inner", "mended"))

@@ -12,9 +12,9 @@ from uuid import UUID, uuid5
 from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import audit, bundles, derived, matters, pages, runs
 from paperbook.db.tables.bundles import BundleRow, Upload
-from paperbook.domain.limits import MOST_BYTES, MOST_PAGES
+from paperbook.domain.limits import MAX_BYTES, MAX_PAGES
 from paperbook.domain.pages import TextSource
-from paperbook.domain.steps import BY_A_PERSON
+from paperbook.domain.steps import CARVED_BY_PERSON
 from paperbook.domain.text import one_line, printable
 from paperbook.errors import ChildError, ConflictError, InputError, TooLargeError
 from paperbook.extract.languages import hindi_data
@@ -24,7 +24,7 @@ from paperbook.jobs.kinds import CARVE
 from paperbook.jobs.queue import enqueue, priority, raise_priority
 from paperbook.pdf.children import Children
 from paperbook.settle.deliver import wake
-from paperbook.storage.store import Area, Store, name_for, sha256_of
+from paperbook.storage.store import Area, Store, key_for, sha256_of
 from paperbook.telemetry.metrics import INTAKE_SPAN
 from paperbook.telemetry.tracing import Tracing
 
@@ -85,7 +85,7 @@ class Intake:
         """Do as `submit` does, for files that are already in the store's scratch folder."""
         if note and len(note) > MAX_NOTE_LENGTH:
             raise InputError(f"the note is longer than {MAX_NOTE_LENGTH} characters")
-        if sum(volume.path.stat().st_size for volume in volumes) > MOST_BYTES:
+        if sum(volume.path.stat().st_size for volume in volumes) > MAX_BYTES:
             raise TooLargeError(TOO_LARGE)
         digests = [volume.sha256 for volume in volumes]
         sha256 = hashlib.sha256(" ".join(digests).encode()).hexdigest() if len(volumes) > 1 else digests[0]
@@ -110,7 +110,7 @@ class Intake:
             derived_keys = await derived.rebuildable(conn, bundle_id)
             # If these bytes were deleted before, the sweeper must stop erasing their files.
             await conn.execute("DELETE FROM erasures WHERE bundle_id = %s", [bundle_id])
-        originals = [name_for(Area.ORIGINALS, bundle_id, volume.sha256).key for volume in volumes]
+        originals = [key_for(Area.ORIGINALS, bundle_id, volume.sha256).key for volume in volumes]
         stored = existing is not None and all([await self.store.has(key) for key in {existing.working_key, *originals}])
         upload = None if stored else await self._store(bundle_id, sha256, volumes, password)
         lost = [document for document, key in derived_keys.items() if not await self.store.has(key)]
@@ -133,7 +133,7 @@ class Intake:
                 # Since the last pass, a hold's cause may have been fixed, a plugin enabled or a derived file lost.
                 for plugin, kind in lost:
                     await derived.retire(conn, bundle_id, plugin, kind)
-                await bundles.expect_pass(conn, bundle_id)
+                await bundles.mark_unfinished(conn, bundle_id)
                 await wake(conn, bundle_id)
 
     async def _store(
@@ -152,17 +152,17 @@ class Intake:
             count += checked.pages
             warnings += checked.warnings
             sources.append(repaired if repaired.exists() else copy)
-        if count > MOST_PAGES:
-            raise InputError(f"it has {count:,} pages, and the limit is {MOST_PAGES:,}")
+        if count > MAX_PAGES:
+            raise InputError(f"it has {count:,} pages, and the limit is {MAX_PAGES:,}")
         source = sources[0].with_name("joined.pdf") if len(sources) > 1 else sources[0]
         if len(sources) > 1:
             with _as_input_error(volumes[0].name, show_name=False):
                 await self.children.call(in_child.join, sources, source, deadline=in_child.DEADLINE)
 
-        originals = [name_for(Area.ORIGINALS, bundle_id, volume.sha256) for volume in volumes]
+        originals = [key_for(Area.ORIGINALS, bundle_id, volume.sha256) for volume in volumes]
         working = originals[0]
         if source != volumes[0].path:
-            working = name_for(Area.WORKING, bundle_id, await asyncio.to_thread(sha256_of, source))
+            working = key_for(Area.WORKING, bundle_id, await asyncio.to_thread(sha256_of, source))
             await self.store.put(working.key, source)
         for original, volume in zip(originals, volumes, strict=True):
             await self.store.put(original.key, volume.path)
@@ -184,14 +184,14 @@ async def restart(pool: Pool, bundle_id: UUID) -> None:
 async def queue_carve(conn: Connection, bundle: BundleRow) -> None:
     """Start a carve run, and queue its job. The caller must hold the bundle's lock."""
     run_id = await runs.start_carve(conn, bundle.firm_id, bundle.id)
-    await bundles.await_carve(conn, bundle.id, run_id)
+    await bundles.set_carve_run(conn, bundle.id, run_id)
     job = {"bundle_id": str(bundle.id), "run_id": str(run_id)}
     await enqueue(conn, CARVE, [job], [priority(bundle.pages, urgent=bundle.urgent)])
 
 
 async def _can_read_more(conn: Connection, bundle: BundleRow) -> bool:
     """Return whether to carve again because Hindi OCR data is now installed. A person's carve is never redone."""
-    if bundle.carved_by == BY_A_PERSON or hindi_data() is None:
+    if bundle.carved_by == CARVED_BY_PERSON or hindi_data() is None:
         return False
     return TextSource.NO_LANGUAGE in (await pages.extracted(conn, bundle.id)).values()
 

@@ -15,7 +15,7 @@ from paperbook.jobs.kinds import Handler, Ids, JobKind
 
 log = logging.getLogger(__name__)
 
-MOST_DEATHS = 8
+MAX_WORKER_DEATHS = 8
 """How many times a job's worker may die before the job fails.
 
 It is higher than a job's limit on errors, because a job that kills its worker also interrupts healthy jobs.
@@ -95,7 +95,7 @@ async def fail(conn: Connection, attempt: Attempt, handler: Handler | None, reas
         if deaths is None:
             return
         errors = attempt.spent + 1 - deaths
-        if handler is None or (deaths < MOST_DEATHS and errors < handler.kind.attempts):
+        if handler is None or (deaths < MAX_WORKER_DEATHS and errors < handler.kind.attempts):
             # A random delay separates jobs whose worker keeps dying, so that the job at fault soon runs alone.
             jitter = random.uniform(0, min(deaths - 1, 3)) if deaths > 1 else 0
             await requeue(conn, attempt, spend=True, delay=jitter if delay is None else delay)

@@ -20,7 +20,7 @@ from paperbook.jobs.tasks import wait_for_event
 
 log = logging.getLogger(__name__)
 
-POLL = 2.0
+POLL_INTERVAL = 2.0
 """Seconds between polls. Only a job that another process postponed needs one: every other job sends a notification."""
 RETRY_DELAY = 0.5
 
@@ -58,7 +58,7 @@ class QueueWorker:
                     task.add_done_callback(self._on_task_done)
                 if len(fetched) == free:  # There may be more, and a slot may have come free meanwhile.
                     continue
-            await wait_for_event(self.woken, POLL)
+            await wait_for_event(self.woken, POLL_INTERVAL)
 
     def stop_fetching(self) -> None:
         """Take no more jobs. Running jobs continue."""
@@ -94,7 +94,7 @@ class QueueWorker:
         delay = RETRY_DELAY
         async with self._pool.connection() as conn:
             if handler is None or failure is None:  # Another worker may have a handler for this kind.
-                delay = POLL
+                delay = POLL_INTERVAL
                 await attempts.hold(conn, attempt, "the worker that took it does not know this kind of job", delay)
             elif is_outage(failure):
                 await attempts.requeue(conn, attempt, spend=False, delay=delay)

@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 from paperbook.db.connection import Connection
 from paperbook.jobs import sql
 from paperbook.jobs.kinds import Ids, JobKind
-from paperbook.telemetry.tracing import traced
+from paperbook.telemetry.tracing import trace_arguments
 
 URGENT = 1_000_000
 """The amount added to the priority of an urgent bundle's jobs."""
@@ -21,7 +21,7 @@ _ENQUEUE = sql.queue_jobs(
 async def enqueue(conn: Connection, kind: JobKind, jobs: Sequence[Ids], priorities: Sequence[int] = ()) -> None:
     """Queue jobs in the caller's transaction, so that they commit with its rows or not at all."""
     rows = [
-        {"queue": kind.queue, "kind": kind.name, "priority": priority, "args": ids | traced()}
+        {"queue": kind.queue, "kind": kind.name, "priority": priority, "args": ids | trace_arguments()}
         for ids, priority in zip(jobs, priorities or [0] * len(jobs), strict=True)
     ]
     if rows:

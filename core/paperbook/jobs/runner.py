@@ -23,7 +23,7 @@ SWEEP_GRACE_PERIOD = 1.5
 """Seconds after the heartbeat connects before this process may sweep, and so declare other workers dead."""
 
 
-class Repeated(NamedTuple):
+class PeriodicTask(NamedTuple):
     """A periodic task, which first runs `after` seconds from start-up, and then again after each pause of `every`."""
 
     name: str
@@ -41,7 +41,7 @@ class Runner:
         pool: Pool,
         handlers: Mapping[str, Handler],
         sweep: Callable[[], Awaitable[None]],
-        chores: Sequence[Repeated],
+        chores: Sequence[PeriodicTask],
         *,
         stalled_after: float,
         stand_in: bool,

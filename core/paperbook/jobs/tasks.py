@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 U = TypeVar("U")
 
-FEW_PAGES = 4
+MAX_INLINE_PAGES = 4
 """Work on up to this many pages is quick enough to run on the event loop."""
-CANCEL_AGAIN = 5.0
+RECANCEL_DELAY = 5.0
 """Seconds that a cancelled task has to clean up before it is cancelled again."""
 
 
@@ -34,11 +34,11 @@ async def gather_pair(one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]
 
 
 async def in_thread_if_long(pages: int, work: Callable[..., T], *args: Any) -> T:
-    """Call `work`, in a thread if it covers more than `FEW_PAGES` pages, so that it cannot delay the heartbeat.
+    """Call `work`, in a thread if it covers more than `MAX_INLINE_PAGES` pages, so that it cannot delay the heartbeat.
 
     For fewer pages, the thread would cost more than the work.
     """
-    return work(*args) if pages <= FEW_PAGES else await asyncio.to_thread(work, *args)
+    return work(*args) if pages <= MAX_INLINE_PAGES else await asyncio.to_thread(work, *args)
 
 
 async def wait_for_event(event: asyncio.Event, at_most: float) -> None:
@@ -55,7 +55,7 @@ def cancel(task: asyncio.Task[Any]) -> None:
     psycopg may raise a database error instead of the cancellation, which a retry loop mistakes for an outage.
     """
     if task.cancel():
-        task.get_loop().call_later(CANCEL_AGAIN, cancel, task)
+        task.get_loop().call_later(RECANCEL_DELAY, cancel, task)
 
 
 async def cancel_and_wait(*tasks: asyncio.Task[Any]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from paperbook.domain.pages import Line, Page
-from paperbook.layout.labels import label_line, readings
+from paperbook.layout.labels import label_line, ocr_candidates
 from paperbook.layout.wording import is_capitals, is_prose
 
 # The parts of a caption or a letterhead. They are prominent too, but name a court or a party, not the document.
@@ -73,7 +73,7 @@ def opening_headings(page: Page, kind_pattern: re.Pattern[str]) -> list[Heading]
             prose_lines = 0
         if (prose_lines >= 2 and not _in_caption_column(line, page)) or re.match(r"1\. .{25}", line.text):
             break
-        if label_line(line.text) or (line.confidence and readings(line.text, sure=False)):
+        if label_line(line.text) or (line.confidence and ocr_candidates(line.text, sure=False)):
             continue
         above = next((h for h in (*headings[:-5:-1], *captions[:-3:-1]) if _continues(h, line)), None)
         is_caption = _is_caption(line.text, kind_pattern)

@@ -16,7 +16,7 @@ from paperbook.layout.labels import (
     label_line,
     leading_label,
     may_hold_label,
-    readings,
+    ocr_candidates,
 )
 from paperbook.layout.wording import is_capitals, is_prose, title_case
 
@@ -49,7 +49,7 @@ class Sighting:
     """One occurrence of a label, which is evidence that a member may start on that page."""
 
     page: int
-    readings: Mapping[Label, int]
+    candidates: Mapping[Label, int]
     """The labels that it could be, each with the number of characters that OCR would have to have misread."""
     seen: Seen
     title: str | None = None
@@ -139,7 +139,7 @@ def _label_lines(lines: list[Line]) -> Iterator[tuple[int, dict[Label, int], str
         if line.confidence and not (exact and exact[1]):
             # OCR may return a stamp's word and its handwritten number as two lines.
             beside = (o.text for o in lines if 0 <= o.left - line.right < 60 and abs(o.top - line.top) < 15)
-            found = readings(text, sure=line.sure) or readings(f"{text} {next(beside, '')}", sure=False)
+            found = ocr_candidates(text, sure=line.sure) or ocr_candidates(f"{text} {next(beside, '')}", sure=False)
             if found:
                 yield index, found, None
                 continue

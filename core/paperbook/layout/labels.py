@@ -191,7 +191,7 @@ def leading_label(text: str) -> tuple[Label, str] | None:
     return (label_from_match(match), text[match.end() :]) if (match := LABEL.match(text)) else None
 
 
-def readings(text: str, *, sure: bool) -> dict[Label, int]:
+def ocr_candidates(text: str, *, sure: bool) -> dict[Label, int]:
     """Return the labels that a line from OCR could be, such as `EXHIBITl` or `ANNEXUBE P-l`.
 
     Each label maps to the number of characters in its number that had to be corrected. `sure` says whether OCR was

@@ -119,7 +119,7 @@ class MemberText:
         words = [token for token in tokens(self._without_dates_and_sums(text)) if token not in _EXEMPT]
         return all(map(self._has_word, words))
 
-    def has_particulars(self, sentence: str, besides: str) -> bool:
+    def supports_sentence(self, sentence: str, besides: str) -> bool:
         """Return whether the numbers, dates, sums and names in a reader's own sentence are all on the pages.
 
         A name or a plain number that is in `besides` need not be on the pages.
@@ -128,7 +128,7 @@ class MemberText:
         particulars = {token for token in tokens(rest) if token[0] == "<"} | set(tokens(" ".join(_NAME.findall(rest))))
         return all(map(self._has_word, particulars - set(tokens(besides)) - _EXEMPT))
 
-    def shows_date(self, quote: str, date: str) -> bool:
+    def quote_has_date(self, quote: str, date: str) -> bool:
         """Return whether a quote contains this date, with at least the same precision."""
         if len(date) == 4 and re.search(rf"(?<![\d₹$£€,])(?<!Rs\. )(?<!Rs\.)(?<![₹$£€] ){date}(?!\d)", quote):
             return True
@@ -169,7 +169,7 @@ class MemberText:
                 return _UNKNOWN
             text = f"{text[: found.start]} {text[found.end :]}"
         for claimed in sorted((found for found in sums(text) if found.is_money), key=lambda found: -found.start):
-            if not any(claimed.stands_for(written) for written in self._known_sums):
+            if not any(claimed.matches(written) for written in self._known_sums):
                 return _UNKNOWN
             text = f"{text[: claimed.start]} {text[claimed.end :]}"
         return text

@@ -41,7 +41,7 @@ class Sum(NamedTuple):
     start: int
     end: int
 
-    def stands_for(self, written: "Sum") -> bool:
+    def matches(self, written: "Sum") -> bool:
         """Return whether this sum has the value of `written`, and either the same currency or none."""
         return self.value == written.value and self.currency in (None, written.currency)
 

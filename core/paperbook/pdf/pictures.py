@@ -8,7 +8,7 @@ from pathlib import Path
 import pypdfium2
 from pypdfium2 import raw
 
-from paperbook.domain.limits import MOST_IMAGE_PIXELS
+from paperbook.domain.limits import MAX_IMAGE_PIXELS
 from paperbook.domain.pages import Box, Line, Page
 from paperbook.domain.text import occurrences
 from paperbook.errors import InputError
@@ -20,7 +20,7 @@ _MAX_ASPECT_RATIO = 4  # An image's height is at most this many times the reques
 def has_a_huge_image(page: pypdfium2.PdfPage) -> bool:
     """Return whether the page contains an image with too many pixels to render safely."""
     sizes = (image.get_px_size() for image in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
-    return any(width * height > MOST_IMAGE_PIXELS for width, height in sizes)
+    return any(width * height > MAX_IMAGE_PIXELS for width, height in sizes)
 
 
 def picture(file: Path, number: int, width: int, turns: int) -> bytes:

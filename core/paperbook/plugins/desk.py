@@ -21,7 +21,7 @@ from paperbook.errors import InputError
 from paperbook.layout.dates import Dates
 from paperbook.pdf.children import Children
 from paperbook.plugins.interfaces import File, Source
-from paperbook.storage.scratch import replacing
+from paperbook.storage.scratch import atomic_write
 from paperbook.storage.store import Store
 from paperbook.telemetry.metrics import Counter, Metrics
 
@@ -109,7 +109,7 @@ class PluginDesk:
         await self.audit("download", f"a {file.path.suffix[1:]} file")
         try:
             to.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(to) as partial:
+            with atomic_write(to) as partial:
                 await asyncio.to_thread(shutil.copyfile, file.path, partial)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot write {to}: {getattr(error, 'strerror', 'it is a folder')}.") from error

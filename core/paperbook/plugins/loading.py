@@ -23,7 +23,7 @@ class Described(Record):
     about: str
 
 
-def described(enabled: Plugins) -> list[Described]:
+def describe_plugins(enabled: Plugins) -> list[Described]:
     """Describe every installed plugin. A disabled one is not imported, so it has no hooks or summary."""
     return [
         Described(

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from paperbook.db.connection import Connection, catch_in_savepoint
 from paperbook.db.tables import bundles, drops, members
-from paperbook.db.tables.drops import Verdict, Waiting
+from paperbook.db.tables.drops import Verdict, WaitingDrop
 from paperbook.domain.drops import SETTLED, Outcome
-from paperbook.domain.steps import BY_A_PERSON, Carve, Step
+from paperbook.domain.steps import CARVED_BY_PERSON, Carve, Step
 from paperbook.errors import for_log, for_status
 from paperbook.settle.inherit import inherit
 from paperbook.settle.judge import judge, refused
@@ -30,7 +30,7 @@ async def apply_drops(conn: Connection, bundle_id: UUID, tally: Tally) -> None:
             log.info("the %s of run %s in bundle %s is refused", verdict.step, verdict.run_id, bundle_id)
 
 
-def _judge_in_order(waiting: list[Waiting]) -> list[Verdict]:
+def _judge_in_order(waiting: list[WaitingDrop]) -> list[Verdict]:
     """Judge drops in step order, so that one pass can settle several steps of a run."""
     settled = {drop.run_id: set(map(Step, drop.settled_steps)) for drop in waiting}
     verdicts = []
@@ -62,7 +62,7 @@ async def _record(conn: Connection, verdicts: list[Verdict]) -> list[Verdict]:
     return [refusal]
 
 
-async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: Waiting) -> Verdict:
+async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: WaitingDrop) -> Verdict:
     """Judge a carve's drop and, if it is applied, create the new generation with its members."""
     verdict = judge(waiting, set())
     if verdict.outcome is Outcome.APPLIED:
@@ -71,7 +71,7 @@ async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: Waiting) -> V
             carve = Carve.model_validate(waiting.body["result"])
             generation = await bundles.next_generation(conn, bundle_id, carve)
             await members.insert(conn, bundle.firm_id, bundle_id, generation, carve)
-            await inherit(conn, bundle, generation, readings=carve.carved_by == BY_A_PERSON)
+            await inherit(conn, bundle, generation, readings=carve.carved_by == CARVED_BY_PERSON)
         if savepoint.error:
             verdict = _refuse_after_error(verdict, savepoint.error)
     if verdict.reason and waiting.current and waiting.ordinal is None:

@@ -16,7 +16,7 @@ from paperbook.jobs.kinds import SETTLE
 from paperbook.jobs.queue import enqueue
 from paperbook.jobs.sql import queue_jobs
 from paperbook.telemetry.metrics import DROPS, Metrics
-from paperbook.telemetry.tracing import traced
+from paperbook.telemetry.tracing import trace_arguments
 
 _SETTLE_JOBS = f"""SELECT DISTINCT ON (bundle_id) '{SETTLE.queue}' AS queue, '{SETTLE.name}' AS kind, 0 AS priority,
                           job_args || jsonb_build_object('bundle_id', bundle_id) AS args
@@ -42,7 +42,7 @@ FROM sent, queued ORDER BY place
 """
 
 
-class Sent(NamedTuple):
+class OutgoingDrop(NamedTuple):
     """A drop being delivered. `job_args` is added to the settle job's arguments, if this drop queues one."""
 
     key: DropKey
@@ -62,7 +62,7 @@ class Delivery:
 
         The answer may have been paid for, so this waits out a database outage. The pass validates the body.
         """
-        first = await self.batches.send(insert_and_wake, Sent(key, body, traced()))
+        first = await self.batches.send(insert_and_wake, OutgoingDrop(key, body, trace_arguments()))
         if first is None:
             raise LookupError(f"there is no run {key.run_id}")
         if not first:
@@ -74,7 +74,7 @@ class Delivery:
         return await self.deliver(drop.key, drop.model_dump(mode="json"))
 
 
-async def insert_and_wake(conn: Connection, batch: Sequence[Sent]) -> list[bool | None]:
+async def insert_and_wake(conn: Connection, batch: Sequence[OutgoingDrop]) -> list[bool | None]:
     """Insert drops, and queue a settle job for each bundle that needs one.
 
     Returns, for each drop, whether it is the first for its run and step; or None if the run does not exist.
@@ -96,7 +96,7 @@ async def refuse_undelivered(
     await wake(conn, bundle_id)
 
 
-async def hand_back(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
+async def release_claim(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
     """Give up a run's claim without a result. The next pass offers its member again."""
     async with conn.transaction():
         await bundles.lock(conn, bundle_id)

@@ -2,9 +2,9 @@
 
 from pydantic import ValidationError
 
-from paperbook.db.tables.drops import Verdict, Waiting
+from paperbook.db.tables.drops import Verdict, WaitingDrop
 from paperbook.domain.drops import Drop, DropKey, Outcome
-from paperbook.domain.steps import CLERK_STEPS, RESULT_OF, Card, Carve, Section, Step
+from paperbook.domain.steps import CLERK_STEPS, RESULT_TYPES, Card, Carve, Section, Step
 from paperbook.domain.text import one_line, page_range
 from paperbook.errors import for_status
 
@@ -13,7 +13,7 @@ class _RefusedError(Exception):
     """A drop must be refused. The message is the reason."""
 
 
-def judge(waiting: Waiting, settled: set[Step]) -> Verdict:
+def judge(waiting: WaitingDrop, settled: set[Step]) -> Verdict:
     """Decide a drop's outcome. `settled` is the steps of its run that have settled so far, refused ones included."""
     step = Step(waiting.step)
     verdict = Verdict(waiting.run_id, step, Outcome.APPLIED if waiting.current else Outcome.RECORDED_ONLY)
@@ -36,11 +36,11 @@ def refused(verdict: Verdict, reason: str) -> Verdict:
     return Verdict(verdict.run_id, verdict.step, Outcome.REFUSED, one_line(reason))
 
 
-def _is_clerk_step(waiting: Waiting) -> bool:
+def _is_clerk_step(waiting: WaitingDrop) -> bool:
     return waiting.ordinal is not None and waiting.step in CLERK_STEPS
 
 
-def _check(waiting: Waiting, verdict: Verdict) -> Verdict:
+def _check(waiting: WaitingDrop, verdict: Verdict) -> Verdict:
     """Validate a drop, and return the verdict, with an applied card's title, date and reader filled in."""
     drop = Drop.model_validate(waiting.body)
     if DropKey.parse(waiting.key) != drop.key:
@@ -54,7 +54,7 @@ def _check(waiting: Waiting, verdict: Verdict) -> Verdict:
             raise _RefusedError("the carve does not end on the bundle's last page")
         return verdict
 
-    result = RESULT_OF[drop.step].model_validate(drop.result)
+    result = RESULT_TYPES[drop.step].model_validate(drop.result)
     for cited in result.cited():
         last = cited.last_page if isinstance(cited, Section) else cited.page
         if not waiting.first_page <= cited.page <= last <= waiting.last_page:

@@ -19,7 +19,7 @@ from paperbook.errors import StoreError, for_log, for_status
 from paperbook.jobs.queue import enqueue
 from paperbook.plugins.desk import Desks, PluginDesk
 from paperbook.plugins.manager import Plugins
-from paperbook.storage.store import Area, Stored, name_for
+from paperbook.storage.store import Area, Stored, key_for
 from paperbook.telemetry.metrics import HOOK_FAILURES, Counter, Tally
 
 log = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ class SettleDesk(PluginDesk):
         return await derived.fingerprint(self._conn, document)
 
     async def store(self, content: bytes) -> Stored:
-        stored = name_for(Area.DERIVED, self.bundle.id, hashlib.sha256(content).hexdigest())
+        stored = key_for(Area.DERIVED, self.bundle.id, hashlib.sha256(content).hexdigest())
         with self._desks.store.scratch() as folder:
             try:
                 (folder / "derived").write_bytes(content)

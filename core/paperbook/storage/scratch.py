@@ -41,7 +41,7 @@ def clear_abandoned(root: Path) -> None:
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """Yield a temporary path to write, which atomically replaces `target` if the block raises no exception."""
     partial = target.with_name(f".paperbook-{uuid4()}.part")
     try:
@@ -52,7 +52,7 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def clear_partials(folder: Path) -> None:
-    """Remove temporary files, over an hour old, that `replacing` left in a folder when its process was killed."""
+    """Remove temporary files, over an hour old, that `atomic_write` left in a folder when its process was killed."""
     for partial in folder.glob(".paperbook-*.part"):
         with suppress(OSError):
             if partial.stat().st_mtime < time.time() - 3600:

@@ -25,7 +25,7 @@ class Stored(NamedTuple):
     sha256: str
 
 
-def name_for(area: Area, bundle_id: UUID, sha256: str) -> Stored:
+def key_for(area: Area, bundle_id: UUID, sha256: str) -> Stored:
     """Return a file's key and checksum. The key contains the checksum, so it can never refer to different bytes."""
     return Stored(f"{area}/{bundle_id}/{sha256}", sha256)
 

@@ -18,7 +18,7 @@ PARENT: ContextVar[str | None] = ContextVar("traceparent", default=None)
 _BUNDLE: ContextVar[int] = ContextVar("traced bundle")
 
 
-def traced() -> dict[str, str]:
+def trace_arguments() -> dict[str, str]:
     """Return the arguments to add to a job, so that its span becomes a child of the current one."""
     return {"traceparent": parent} if (parent := PARENT.get()) else {}
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from paperbook.errors import InputError
-from paperbook.storage.scratch import clear_partials, replacing, sync
+from paperbook.storage.scratch import atomic_write, clear_partials, sync
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -40,7 +40,7 @@ class Manifest(BaseModel):
 def writing(file: Path) -> Iterator[zipfile.ZipFile]:
     """Yield a new ZIP to fill. If the block succeeds, add its checksum and atomically replace `file` with it."""
     clear_partials(file.absolute().parent)
-    with replacing(file) as partial:
+    with atomic_write(file) as partial:
         partial.touch(mode=0o600)
         with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
             archive.comment = _COMMENT_PREFIX + b"0" * _DIGEST_LENGTH

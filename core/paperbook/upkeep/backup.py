@@ -19,7 +19,7 @@ from paperbook.jobs.sql import BACKED_UP_AS, NOT_BACKED_UP
 from paperbook.storage.store import Store
 from paperbook.upkeep import archive
 from paperbook.upkeep.archive import Manifest
-from paperbook.upkeep.verify import damage_of
+from paperbook.upkeep.verify import check_file
 
 # Tables that hold only the state of running processes, or whose content is in the manifest.
 EXCLUDED_TABLES = NOT_BACKED_UP | {"workers", "leg_tickets", "password_tries", "alembic_version", "plugin_steps"}
@@ -101,14 +101,14 @@ async def _copy_rows(conn: Connection, zip_file: zipfile.ZipFile) -> tuple[Manif
                 async with conn.cursor().copy(query) as rows:
                     async for row in rows:
                         entry.write(row)
-        return manifest, await files.named(conn)
+        return manifest, await files.referenced_keys(conn)
 
 
 async def _copy_file(store: Store, key: str, zip_file: zipfile.ZipFile) -> bool:
     """Add a stored file to the ZIP. Returns False if it is lost or damaged, so that the rest is still backed up."""
     try:
         async with store.local(key) as path:
-            if await damage_of(key, path):
+            if await check_file(key, path):
                 return False
             await asyncio.to_thread(zip_file.write, path, f"files/{key}", zipfile.ZIP_STORED)
     except StoreError:

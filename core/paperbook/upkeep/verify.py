@@ -29,14 +29,14 @@ class Fault(NamedTuple):
 async def verify(pool: Pool, store: Store) -> tuple[int, list[Fault]]:
     """Check every file that a row refers to. Returns how many there are, and the faults found."""
     async with pool.connection() as conn:
-        keys = await files.named(conn)
+        keys = await files.referenced_keys(conn)
     faults = []
     for key in sorted(keys):
         if fault := await _fault_of(store, key):
             area, bundle_id, _ = key.split("/")
             async with pool.connection() as conn:
                 # Skip it if it was deleted or superseded during the check.
-                if key in await files.named(conn, UUID(bundle_id)):
+                if key in await files.referenced_keys(conn, UUID(bundle_id)):
                     faults.append(Fault(key, fault, _REMEDIES[Area(area)]))
     return len(keys), faults
 
@@ -44,14 +44,14 @@ async def verify(pool: Pool, store: Store) -> tuple[int, list[Fault]]:
 async def _fault_of(store: Store, key: str) -> str | None:
     try:
         async with store.local(key) as path:
-            return await damage_of(key, path)
+            return await check_file(key, path)
     except StoreError:
         if await store.has(key):
             raise
         return "missing"
 
 
-async def damage_of(key: str, path: Path) -> str | None:
+async def check_file(key: str, path: Path) -> str | None:
     """Return "damaged" or "unreadable", or None if the file matches the checksum in its key."""
     try:
         return None if await asyncio.to_thread(sha256_of, path) == files.checksum(key) else "damaged"

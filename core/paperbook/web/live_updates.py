@@ -24,7 +24,7 @@ KEEP_ALIVE = 15.0
 """Seconds without a change after which a stream is sent a keep-alive."""
 MIN_INTERVAL = 0.1
 """The minimum number of seconds between two snapshots of a bundle."""
-WATCH, WATCH_FINISHED = 2.0, 30.0
+POLL_INTERVAL, POLL_INTERVAL_FINISHED = 2.0, 30.0
 """Seconds between checks for changes that send no notification, such as a worker's death."""
 
 
@@ -126,7 +126,7 @@ class LiveUpdates:
                 watch.started_at = started_at
                 watch.announce()
                 await asyncio.sleep(MIN_INTERVAL)
-                await wait_for_event(watch.woken, WATCH_FINISHED if snapshot.status.finished else WATCH)
+                await wait_for_event(watch.woken, POLL_INTERVAL_FINISHED if snapshot.status.finished else POLL_INTERVAL)
         except Exception as error:
             log.warning("stopped following bundle %s: %s", bundle_id, for_log(error))
             watch.announce()

@@ -11,7 +11,7 @@ from paperbook.carve import job as carve
 from paperbook.clerk import job as clerk
 from paperbook.jobs import attempts
 from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler, Ids
-from paperbook.jobs.runner import Repeated, Runner
+from paperbook.jobs.runner import PeriodicTask, Runner
 from paperbook.plugins.desk import Desks
 from paperbook.settle import job as settle
 from paperbook.telemetry.metrics import JOB_SPAN
@@ -80,19 +80,21 @@ async def runner(services: Services, *, stand_in: bool) -> Runner:
     pool, stalled_after = services.pool, services.config.worker.stalled_after
     sweeper = Sweeper(pool, services.store, job_handlers, stalled_after)
     chores = [
-        Repeated(f"chore of plugin {name}", partial(_with_desk, services.desks, chore.work), chore.every, chore.every)
+        PeriodicTask(
+            f"chore of plugin {name}", partial(_with_desk, services.desks, chore.work), chore.every, chore.every
+        )
         for name, chore in services.plugins.chores
     ]
     queues = {handler.kind.queue for handler in job_handlers.values()}
     read_gauges = partial(gauges.read, pool, services.metrics, stalled_after, queues)
-    chores.append(Repeated("reading of the gauges", read_gauges, gauges.EVERY, 0.2))
-    chores.append(Repeated("erasing", partial(finish_erasures, pool, services.store), ERASE_EVERY, 1))
+    chores.append(PeriodicTask("reading of the gauges", read_gauges, gauges.EVERY, 0.2))
+    chores.append(PeriodicTask("erasing", partial(finish_erasures, pool, services.store), ERASE_EVERY, 1))
     return Runner(
         services.conninfo,
         pool,
         job_handlers,
         sweeper.sweep,
-        [Repeated("tidying", sweeper.tidy, TIDY_EVERY, FIRST_TIDY_AFTER), *([] if stand_in else chores)],
+        [PeriodicTask("tidying", sweeper.tidy, TIDY_EVERY, FIRST_TIDY_AFTER), *([] if stand_in else chores)],
         stalled_after=stalled_after,
         stand_in=stand_in,
         setup={

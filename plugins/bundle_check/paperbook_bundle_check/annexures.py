@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from paperbook import api
-from paperbook_bundle_check.findings import Kind, Notes
+from paperbook_bundle_check.findings import FindingCollector, Kind
 from paperbook_bundle_check.paging import PageSummary
 
 
@@ -102,7 +102,7 @@ def _page_with_label(label: api.Label, summaries: Sequence[PageSummary]) -> int 
     return next((page.number for page in summaries if any(other.key == label.key for other in page.labels)), None)
 
 
-def check_cited(main: MainDocument, summaries: Sequence[PageSummary], notes: Notes) -> None:
+def check_cited(main: MainDocument, summaries: Sequence[PageSummary], notes: FindingCollector) -> None:
     """Report the labels that the main document cites and no member has."""
 
     def series(label: api.Label) -> tuple[str, str]:
@@ -137,7 +137,7 @@ def check_cited(main: MainDocument, summaries: Sequence[PageSummary], notes: Not
         notes.not_checked.append(f"These seem to belong to other papers, and were not looked for: {listed}.")
 
 
-def check_listed(main: MainDocument, notes: Notes) -> None:
+def check_listed(main: MainDocument, notes: FindingCollector) -> None:
     """Report the entries of the bundle's own index that have no member, or whose pages run past the bundle's end."""
     if not main.index:
         notes.not_checked.append("The bundle has no index of its own that could be read, so no list was compared.")
@@ -173,7 +173,7 @@ def check_listed(main: MainDocument, notes: Notes) -> None:
         )
 
 
-def check_present(main: MainDocument, summaries: Sequence[PageSummary], notes: Notes) -> None:
+def check_present(main: MainDocument, summaries: Sequence[PageSummary], notes: FindingCollector) -> None:
     """Report the labelled members that the main document never cites."""
     uncertain = []
     for row, label in main.labelled_members:
@@ -196,7 +196,7 @@ def check_present(main: MainDocument, summaries: Sequence[PageSummary], notes: N
         )
 
 
-def check_series(main: MainDocument, summaries: Sequence[PageSummary], notes: Notes) -> None:
+def check_series(main: MainDocument, summaries: Sequence[PageSummary], notes: FindingCollector) -> None:
     """Report gaps in each series of labels, such as P-3 followed by P-5."""
     by_series: dict[tuple[str, str], list[tuple[api.Row, api.Label]]] = {}
     for row, label in main.labelled_members:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from paperbook import api
 from paperbook_bundle_check import annexures, dating, paging
 from paperbook_bundle_check.annexures import MainDocument
-from paperbook_bundle_check.findings import Cited, Kind, Notes, Quoted, Report
+from paperbook_bundle_check.findings import Cited, FindingCollector, Kind, Quoted, Report
 
 PAGES_PER_BATCH = 256
 DEADLINE_SECONDS = 120
@@ -24,7 +24,7 @@ async def check(view: api.BundleView) -> Report:
             summaries.append(summary)
             member_dates[next(row.ordinal for row in bundle.members if summary.number <= row.last_page)] |= dates
     main_pages = await view.pages(1, bundle.members[0].last_page)
-    notes = Notes(bundle, view.printed)
+    notes = FindingCollector(bundle, view.printed)
     return await desk.in_child(
         _run_checks,
         notes,
@@ -39,7 +39,7 @@ async def check(view: api.BundleView) -> Report:
 
 async def cited_at(view: api.BundleView, ordinal: int) -> list[Quoted]:
     """Return the places where the main document cites one member, without running the checks."""
-    pages, notes = await view.pages(1, view.bundle.members[0].last_page), Notes(view.bundle, view.printed)
+    pages, notes = await view.pages(1, view.bundle.members[0].last_page), FindingCollector(view.bundle, view.printed)
     members = await view.desk.in_child(
         _find_citations, notes, pages, (await view.readings())[0], deadline=DEADLINE_SECONDS
     )
@@ -51,12 +51,12 @@ def _summarise_pages(pages: Sequence[api.Page], dates: api.Dates) -> list[tuple[
     return [(paging.summarise(page), dating.dates_in(page.text.replace("\n", " "), dates)) for page in pages]
 
 
-def _find_citations(notes: Notes, pages: Sequence[api.Page], readings: api.Readings) -> list[Cited]:
+def _find_citations(notes: FindingCollector, pages: Sequence[api.Page], readings: api.Readings) -> list[Cited]:
     """Parse the main document's `pages`, and return its citations of each member. Runs in a child process."""
     return _citations(MainDocument(notes.bundle, pages, readings), notes)
 
 
-def _citations(main: MainDocument, notes: Notes) -> list[Cited]:
+def _citations(main: MainDocument, notes: FindingCollector) -> list[Cited]:
     return [
         Cited(
             ordinal=row.ordinal,
@@ -68,7 +68,7 @@ def _citations(main: MainDocument, notes: Notes) -> list[Cited]:
 
 
 def _run_checks(
-    notes: Notes,
+    notes: FindingCollector,
     pages: Sequence[api.Page],
     readings: Mapping[int, api.Readings],
     summaries: Sequence[paging.PageSummary],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from paperbook import api
 from paperbook_bundle_check.annexures import MainDocument, label_of, labels_match, quote_of
-from paperbook_bundle_check.findings import Kind, Notes
+from paperbook_bundle_check.findings import FindingCollector, Kind
 
 _DATED = re.compile(r"(?i)\b(?:dated|dt|dtd|bearing (?:the )?date)\b\.?:?\s*(?:as of |the |on )?$")
 _ISSUED_ON = re.compile(
@@ -32,7 +32,7 @@ def check_dates(
     readings: Mapping[int, api.Readings],
     member_dates: Mapping[int, set[str]],
     dates: api.Dates,
-    notes: Notes,
+    notes: FindingCollector,
 ) -> None:
     """Report each annexure whose date differs from the one that the main document states for it.
 

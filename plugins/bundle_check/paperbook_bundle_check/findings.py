@@ -59,7 +59,7 @@ class Report(BaseModel):
 
 
 @dataclass
-class Notes:
+class FindingCollector:
     """Collects the findings of all the checks, and their notes on what could not be checked."""
 
     bundle: api.Bundle

@@ -7,7 +7,7 @@ from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from paperbook import api
-from paperbook_bundle_check.findings import Kind, Notes
+from paperbook_bundle_check.findings import FindingCollector, Kind
 
 _MIN_WORDS = 25  # Shorter pages are never duplicates: slip sheets and blank forms are expected to repeat.
 _SKETCH_SIZE = 48
@@ -78,7 +78,7 @@ def _hash(words: Sequence[str]) -> int:
     return zlib.crc32(" ".join(words).encode())
 
 
-def check_unreadable(summaries: Sequence[PageSummary], notes: Notes) -> None:
+def check_unreadable(summaries: Sequence[PageSummary], notes: FindingCollector) -> None:
     """Report each page whose text could not be read."""
     unreadable = [page for page in summaries if page.unreadable]
     for page in unreadable:
@@ -88,7 +88,7 @@ def check_unreadable(summaries: Sequence[PageSummary], notes: Notes) -> None:
         notes.not_checked.append(f"Whatever the main document cites on PDF {api.page_list(in_main)} could not be read.")
 
 
-def check_duplicates(summaries: Sequence[PageSummary], notes: Notes) -> None:
+def check_duplicates(summaries: Sequence[PageSummary], notes: FindingCollector) -> None:
     """Report each range of pages that has the same text as an earlier range, or nearly the same."""
     duplicates = list(_duplicate_pairs(summaries))
     # Consecutive pages that duplicate consecutive pages make one finding.
@@ -129,7 +129,7 @@ def _duplicate_pairs(summaries: Sequence[PageSummary]) -> Iterator[tuple[PageSum
             by_numbers.setdefault(page.numbers_hash, []).append(page)
 
 
-def check_gaps(summaries: Sequence[PageSummary], notes: Notes) -> None:
+def check_gaps(summaries: Sequence[PageSummary], notes: FindingCollector) -> None:
     """Report missing pages, going by printed page numbers and by "Page 3 of 5" counts."""
     gaps = dict(_gaps_in_printed_numbers(summaries, notes)) | dict(_gaps_in_page_counts(summaries))
     for page, (quote, message) in sorted(gaps.items()):
@@ -140,7 +140,9 @@ def check_gaps(summaries: Sequence[PageSummary], notes: Notes) -> None:
         notes.not_checked.append(f"No page number was read on PDF {listed}, so a page missing there would not show.")
 
 
-def _gaps_in_printed_numbers(summaries: Sequence[PageSummary], notes: Notes) -> Iterator[tuple[int, tuple[str, str]]]:
+def _gaps_in_printed_numbers(
+    summaries: Sequence[PageSummary], notes: FindingCollector
+) -> Iterator[tuple[int, tuple[str, str]]]:
     """Yield (PDF page, (quote, message)) wherever the printed page numbers skip ahead."""
     numbers = {page: int(n.text) for page, n in sorted(notes.printed.items()) if n.text.isdigit() and not n.inferred}
     starts = {row.first_page for row in notes.bundle.members}

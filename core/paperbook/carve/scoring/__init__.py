@@ -121,15 +121,15 @@ def _labelled_members(evidence: Evidence, listing: Listing, chosen: Sequence[Cho
             if label.opens_series and not cited_by_member and not member_follows and not listing.placed:
                 current.doubts.append(f"{label} on page {sighting.page} was taken to be part of it")
             continue
-        printed = [s for s in evidence[sighting.page].labels if any(label.key == other.key for other in s.readings)]
+        printed = [s for s in evidence[sighting.page].labels if any(label.key == other.key for other in s.candidates)]
         if printed:  # Prefer the page's spelling of the label to that of the index or a bookmark.
-            label = next(other for other in printed[0].readings if other.key == label.key)
+            label = next(other for other in printed[0].candidates if other.key == label.key)
             label = _match_numbering(label, printed[0], current.label, after)
             sighting = replace(printed[0], title=printed[0].title or sighting.title)
         page = max(sighting.page - sighting.own_page + 1, current.page + 1)
         member = _Member(page, sighting.seen.value, label, sighting.title)
         if not printed and not any(
-            s.readings.keys() & {label} for s in evidence[min(page + 1, len(evidence.pages))].labels
+            s.candidates.keys() & {label} for s in evidence[min(page + 1, len(evidence.pages))].labels
         ):
             member.doubts.append(f"{_NO_LABEL}, and only {sighting.seen} shows that it starts here")
         continues_nested = (
@@ -154,7 +154,7 @@ def _match_numbering(label: Label, sighting: Sighting, before: Label | None, aft
     neighbour = before or (after.label if after else None)
     alike = [
         o
-        for o in sighting.readings
+        for o in sighting.candidates
         if o.key == label.key and neighbour and o.number.isdigit() == neighbour.number.isdigit()
     ]
     return alike[0] if alike else label

@@ -37,7 +37,7 @@ class Listing:
         expected_keys = {label.key for label in self.expected}
         later = evidence.pages[main_last_page:]
         self._first_expected_page = next(
-            (p.number for p in later for s in p.labels if any(x.key in expected_keys for x in s.readings)), 0
+            (p.number for p in later for s in p.labels if any(x.key in expected_keys for x in s.candidates)), 0
         )
         self._cited_later = {c.label.key: c.page for page in reversed(later) for c in page.citations}
 
@@ -78,7 +78,7 @@ class Listing:
         """
         pages_by_label: dict[object, list[int]] = {}
         for page in self._evidence.pages[max(self.index_pages, default=0) :]:
-            for label in (label for sighting in page.labels for label in sighting.readings):
+            for label in (label for sighting in page.labels for label in sighting.candidates):
                 pages_by_label.setdefault(label.key, []).append(page.number)
         pages_by_printed: dict[str, list[int]] = {}
         for number, printed in sorted(self._evidence.printed.items()):

@@ -67,7 +67,7 @@ def _as_running(sighting: Sighting, before: Sequence[Sighting]) -> Sighting:
 
     The nearly empty last page of an annexure with a running label otherwise looks like a slip sheet.
     """
-    repeated = any(other.seen is Seen.HEAD and other.readings == sighting.readings for other in before)
+    repeated = any(other.seen is Seen.HEAD and other.candidates == sighting.candidates for other in before)
     return (
         replace(sighting, seen=Seen.HEAD)
         if repeated and sighting.seen is Seen.SLIP_SHEET and sighting.high
@@ -89,8 +89,8 @@ class _Option(NamedTuple):
 def _options(sightings: Sequence[Sighting], listing: Listing) -> list[_Option]:
     options = []
     for sighting in sightings:
-        for label, corrections in sighting.readings.items():
-            sources = {o.seen for o in sightings if any(label.key == other.key for other in o.readings)}
+        for label, corrections in sighting.candidates.items():
+            sources = {o.seen for o in sightings if any(label.key == other.key for other in o.candidates)}
             other_sources = sources - {sighting.seen}
             penalty = w.LOW_CONFIDENCE if listing.mentions(label) else w.LOW_CONFIDENCE_UNMENTIONED
             sighting_score = (

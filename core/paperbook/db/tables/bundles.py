@@ -171,7 +171,7 @@ async def make_urgent(conn: Connection, bundle_id: UUID) -> None:
     await conn.execute("UPDATE bundles SET urgent = true WHERE id = %s", [bundle_id])
 
 
-async def await_carve(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
+async def set_carve_run(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
     """Record that the bundle is waiting for this run's carve. Any earlier carve in progress is superseded."""
     await conn.execute(
         f"""UPDATE bundles SET carve_run_id = %s, failure = NULL, finished = false, {_SET_UNFINISHED_SINCE},
@@ -214,7 +214,7 @@ async def revert(conn: Connection, bundle_id: UUID) -> None:
     )
 
 
-async def expect_pass(conn: Connection, bundle_id: UUID, waiting_on: str | None = None) -> None:
+async def mark_unfinished(conn: Connection, bundle_id: UUID, waiting_on: str | None = None) -> None:
     """Mark the bundle unfinished until another settle pass ends. A `waiting_on` of None keeps the current reason."""
     await conn.execute(
         f"""UPDATE bundles SET finished = false, {_SET_UNFINISHED_SINCE}, waiting_on = coalesce(%s, waiting_on)

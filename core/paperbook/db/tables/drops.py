@@ -15,7 +15,7 @@ from paperbook.domain.steps import Readings, Step
 ON_WAKE_CONFLICT = "ON CONFLICT (bundle_id) DO UPDATE SET firm_id = excluded.firm_id WHERE false RETURNING bundle_id"
 
 
-class Waiting(NamedTuple):
+class WaitingDrop(NamedTuple):
     """An unsettled drop, with what a pass needs to decide its outcome."""
 
     run_id: UUID
@@ -76,7 +76,7 @@ async def refusal(conn: Connection, run_id: UUID, step: Step) -> str | None:
     return row.reason if row else None
 
 
-async def waiting(conn: Connection, bundle_id: UUID) -> list[Waiting]:
+async def waiting(conn: Connection, bundle_id: UUID) -> list[WaitingDrop]:
     """Return a bundle's unsettled drops, in no particular order."""
     rows = await fetch_all(
         conn,
@@ -92,7 +92,7 @@ async def waiting(conn: Connection, bundle_id: UUID) -> list[Waiting]:
            WHERE d.bundle_id = %s AND NOT d.settled""",
         [bundle_id],
     )
-    return [Waiting(*row) for row in rows]
+    return [WaitingDrop(*row) for row in rows]
 
 
 async def record(conn: Connection, verdicts: Sequence[Verdict]) -> None:

@@ -17,7 +17,7 @@ UNION SELECT jsonb_path_query(body, '$.result.members[*].file_key') #>> '{{}}' F
 """
 
 
-async def named(conn: Connection, bundle_id: UUID | None = None) -> set[str]:
+async def referenced_keys(conn: Connection, bundle_id: UUID | None = None) -> set[str]:
     """Return the keys of the stored files that rows refer to, for one bundle or, by default, for all."""
     conditions = ("id = %(id)s", "bundle_id = %(id)s") if bundle_id else ("true", "true")
     query = _REFERENCED_KEYS.format(*conditions)

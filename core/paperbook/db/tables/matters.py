@@ -8,7 +8,7 @@ from paperbook.db.tables import audit
 from paperbook.domain.text import one_line
 from paperbook.errors import ConflictError, InputError, NotFoundError, suggest
 
-LONGEST_NAME = 200
+MAX_NAME_LENGTH = 200
 
 
 class Matter(NamedTuple):
@@ -41,13 +41,13 @@ async def create_firm(conn: Connection, name: str) -> None:
         raise ConflictError(f"There is a firm {name!r} already.")
 
 
-async def all_of_them(conn: Connection) -> list[Matter]:
+async def list_all(conn: Connection) -> list[Matter]:
     """Return every matter of every firm, oldest first."""
     query = "SELECT id, name, local_only, firm_id FROM matters ORDER BY created_at"
     return [Matter(*row) for row in await fetch_all(conn, query)]
 
 
-async def some(conn: Connection, matter_ids: list[UUID]) -> list[Matter]:
+async def by_ids(conn: Connection, matter_ids: list[UUID]) -> list[Matter]:
     """Return the matters that have these ids, sorted by name."""
     query = "SELECT id, name, local_only, firm_id FROM matters WHERE id = ANY(%s) ORDER BY lower(name)"
     return [Matter(*row) for row in await fetch_all(conn, query, [matter_ids])]
@@ -59,7 +59,7 @@ async def find(conn: Connection, name: str | None, firm_id: UUID | None = None) 
     Names are looked up in `firm_id`, which defaults to the oldest firm. An unknown name raises `NotFoundError`: a typo
     must never create a matter, because the new one would not be local-only.
     """
-    matters = await all_of_them(conn)
+    matters = await list_all(conn)
     search_firm_id = firm_id or await firm(conn)
     for matter in matters:
         name_matches = matter.firm_id == search_firm_id and (name is None or matter.name == one_line(name))
@@ -100,7 +100,7 @@ async def member_ids(conn: Connection, matter_id: UUID) -> set[UUID]:
     return {row.person_id for row in rows}
 
 
-async def unattended(conn: Connection, firm_id: UUID) -> list[UUID]:
+async def without_people(conn: Connection, firm_id: UUID) -> list[UUID]:
     """Return the ids of a firm's matters to which no enabled person belongs."""
     query = """SELECT id FROM matters WHERE firm_id = %s AND NOT EXISTS (
                    SELECT FROM memberships JOIN people p ON p.id = person_id
@@ -123,10 +123,10 @@ async def join(conn: Connection, matter_id: UUID, person_id: UUID) -> None:
             await audit.record(conn, "join matter", person.email, matter_id=matter_id)
 
 
-async def leave(conn: Connection, matter_id: UUID, person_id: UUID, *, even_the_last: bool = False) -> None:
+async def leave(conn: Connection, matter_id: UUID, person_id: UUID, *, allow_empty: bool = False) -> None:
     """Remove a person from a matter.
 
-    Raises `ConflictError` if no enabled person would be left in it, unless `even_the_last` is true.
+    Raises `ConflictError` if no enabled person would be left in it, unless `allow_empty` is true.
     """
     async with conn.transaction():
         await conn.execute("SELECT FROM matters WHERE id = %s FOR NO KEY UPDATE", [matter_id])
@@ -136,7 +136,7 @@ async def leave(conn: Connection, matter_id: UUID, person_id: UUID, *, even_the_
                RETURNING p.email, p.firm_id""",
             [matter_id, person_id],
         )
-        if removed and not even_the_last and matter_id in await unattended(conn, removed.firm_id):
+        if removed and not allow_empty and matter_id in await without_people(conn, removed.firm_id):
             raise ConflictError("A matter needs one person who can see it. Add another first.")
         if removed:
             await audit.record(conn, "leave matter", removed.email, matter_id=matter_id)
@@ -144,6 +144,6 @@ async def leave(conn: Connection, matter_id: UUID, person_id: UUID, *, even_the_
 
 def _valid_name(name: str) -> str:
     """Return a name normalised to one line. Raises `InputError` if it is empty or too long."""
-    if not 0 < len(name := one_line(name)) <= LONGEST_NAME:
-        raise InputError(f"A name is 1 to {LONGEST_NAME} characters.")
+    if not 0 < len(name := one_line(name)) <= MAX_NAME_LENGTH:
+        raise InputError(f"A name is 1 to {MAX_NAME_LENGTH} characters.")
     return name

@@ -151,11 +151,11 @@ async def inheritable(conn: Connection, bundle_id: UUID, generation: int) -> lis
     return [Inheritable(*row) for row in rows]
 
 
-async def keep_decision(conn: Connection, run_id: UUID, decided: Any) -> None:
+async def save_decision(conn: Connection, run_id: UUID, decided: Any) -> None:
     """Save a carve run's decision as JSON, so that a later attempt need not ask the model again."""
     await conn.execute("UPDATE runs SET decided = %s WHERE id = %s", [Jsonb(decided), run_id])
 
 
 async def decision(conn: Connection, run_id: UUID) -> Any:
-    """Return what `keep_decision` saved for a run, or None."""
+    """Return what `save_decision` saved for a run, or None."""
     return (await fetch_one(conn, "SELECT decided FROM runs WHERE id = %s", [run_id])).decided

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from paperbook.domain.reader import Reader, Request
 from paperbook.domain.steps import Card, Classification, Reading, Segments, Step
 from paperbook.errors import ChildError
-from paperbook.jobs.tasks import FEW_PAGES, in_thread_if_long
+from paperbook.jobs.tasks import MAX_INLINE_PAGES, in_thread_if_long
 from paperbook.layout.dates import Dates
 from paperbook.layout.document_date import document_date
 from paperbook.layout.titles import FrontPages
@@ -36,7 +36,7 @@ class OfflineReader(Reader):
     async def read(self, request: Request) -> Reading:
         children = self._children
         # Avoid the children while they have other work, or each step would queue behind pages of OCR.
-        if children is None or children.callers > self._calls_in_children or len(request.pages) <= FEW_PAGES:
+        if children is None or children.callers > self._calls_in_children or len(request.pages) <= MAX_INLINE_PAGES:
             return await in_thread_if_long(len(request.pages), _read, request, self._dates)
         in_child = partial(children.call, _read, replace(request, blocks=()), self._dates, deadline=DEADLINE)
         self._calls_in_children += 1

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from paperbook.domain.reader import ReaderError
-from paperbook.domain.steps import RESULT_OF, Proposal, Reading, Step
+from paperbook.domain.steps import RESULT_TYPES, Proposal, Reading, Step
 from paperbook.domain.text import one_line
 
 Schema = dict[str, Any]
@@ -84,7 +84,7 @@ def parse(step: Step, content: str, expected: Schema) -> Reading | Proposal:
     for section in fields.get("sections", ()):
         section["last_page"] = section["page"]  # The real last page is set once all windows are read.
     try:
-        return RESULT_OF[step].model_validate(fields)
+        return RESULT_TYPES[step].model_validate(fields)
     except ValidationError as error:
         invalid = {fault["loc"][: 2 if isinstance(fields[fault["loc"][0]], list) else 1] for fault in error.errors()}
     for name, value in fields.items():
@@ -92,7 +92,7 @@ def parse(step: Step, content: str, expected: Schema) -> Reading | Proposal:
             fields[name] = [fact for index, fact in enumerate(value) if (name, index) not in invalid]
         elif (name,) in invalid:
             fields[name] = None
-    return RESULT_OF[step].model_validate(fields | {"dropped": len(invalid)})
+    return RESULT_TYPES[step].model_validate(fields | {"dropped": len(invalid)})
 
 
 def _validated(value: Any, expected: Schema, name: str = "answer") -> Any:

@@ -74,9 +74,9 @@ async def account(pool: PoolDep, who: CurrentCaller) -> Account:
 @routes.post("/password", status_code=204)
 async def change_password(pool: PoolDep, who: CurrentCaller, request: Request, body: NewPassword) -> None:
     """Change your password, and end your other sessions."""
-    if not await passwords.check(pool, who.person.email, body.current, access.address(request)):
+    if not await passwords.authenticate(pool, who.person.email, body.current, access.address(request)):
         raise HTTPException(403, "The current password is wrong.")
-    password_hash = await passwords.hashed(body.new)
+    password_hash = await passwords.hash_password(body.new)
     async with pool.connection() as conn:
         await passwords.store(conn, who.person, password_hash, keep_session=who.credential.id)
 

@@ -117,7 +117,7 @@ async def revoke_all(pool: PoolDep, person_id: UUID) -> None:
 @routes.get("/plugins")
 async def list_plugins(plugins: PluginsDep) -> list[loading.Described]:
     """List the installed plugins, and whether each is enabled."""
-    return loading.described(plugins)
+    return loading.describe_plugins(plugins)
 
 
 @routes.get("/jobs")

@@ -167,7 +167,7 @@ async def member_file(
     snapshot = await snapshots.take(bundle_id)
     found = snapshot.status.bundle
     if generation not in (None, found.generation):  # After a recut, an ordinal may refer to a different document.
-        raise ConflictError(corrections.STALE)
+        raise ConflictError(corrections.STALE_MESSAGE)
     name = member_stem(row_of(found, ordinal), len(found.members))
     return Download(store.local(snapshot.files[ordinal].key), f"{name}.pdf")
 

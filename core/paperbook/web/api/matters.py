@@ -84,7 +84,7 @@ class Joining(Json):
 async def list_matters(pool: PoolDep, who: CurrentCaller) -> list[MatterJson]:
     """List the matters that you belong to."""
     async with pool.connection() as conn:
-        return [MatterJson.model_validate(m, from_attributes=True) for m in await matters.some(conn, who.matter_ids)]
+        return [MatterJson.model_validate(m, from_attributes=True) for m in await matters.by_ids(conn, who.matter_ids)]
 
 
 @routes.post("/matters", status_code=201)
@@ -100,7 +100,7 @@ async def make_matter(pool: PoolDep, who: CurrentCaller, new: NewMatter) -> Matt
 async def matter(pool: PoolDep, matter_id: UUID) -> MatterInFull:
     """Get a matter, with its people and its bundles."""
     async with pool.connection() as conn:
-        (found,) = await matters.some(conn, [matter_id])
+        (found,) = await matters.by_ids(conn, [matter_id])
         member_ids = await matters.member_ids(conn, matter_id)
         persons = [person for person in await people.of_firm(conn, found.firm_id) if person.id in member_ids]
         listed = await bundles.of_matters(conn, [matter_id])

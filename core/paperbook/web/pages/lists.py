@@ -24,7 +24,7 @@ RECENT_BUNDLES = 5
 async def matters_page(pool: PoolDep, renderer: RendererDep, who: CurrentCaller, request: Request) -> Response:
     """Show the home page: the caller's matters, each with its newest bundles."""
     async with pool.connection() as conn:
-        own_matters = await matters.some(conn, who.matter_ids)
+        own_matters = await matters.by_ids(conn, who.matter_ids)
         recent = await bundles.of_matters(conn, who.matter_ids, RECENT_BUNDLES + 1)
     return renderer.page(request, "matters", matters=own_matters, bundles=recent, most=RECENT_BUNDLES)
 
@@ -53,7 +53,7 @@ async def account_page(pool: PoolDep, renderer: RendererDep, who: CurrentCaller,
 async def people_page(pool: PoolDep, renderer: RendererDep, who: CurrentCaller, request: Request) -> Response:
     """Show the firm's accounts, and how many matters nobody can see."""
     async with pool.connection() as conn:
-        unattended = len(await matters.unattended(conn, who.person.firm_id))
+        unattended = len(await matters.without_people(conn, who.person.firm_id))
     return renderer.page(request, "people", people=await admin.list_people(pool, who), unattended=unattended)
 
 
@@ -89,5 +89,5 @@ async def audit_page(
 async def _names(pool: Pool, who: Caller, bundle_ids: list[UUID]) -> dict[UUID, str]:
     """Return names by id for the caller's matters, and for those of `bundle_ids` that are in those matters."""
     async with pool.connection() as conn:
-        names = {matter.id: matter.name for matter in await matters.some(conn, who.matter_ids)}
+        names = {matter.id: matter.name for matter in await matters.by_ids(conn, who.matter_ids)}
         return names | await bundles.names(conn, who.matter_ids, bundle_ids)

@@ -43,7 +43,7 @@ async def sign_in(
     fields = await _read_form(request)
     email = fields.get("email", "")
     try:
-        person = await passwords.check(pool, email, fields.get("password", ""), access.address(request))
+        person = await passwords.authenticate(pool, email, fields.get("password", ""), access.address(request))
     except passwords.ThrottledError as error:
         return _render_form(config, renderer, request, "sign_in", error, email=email, nobody=False)
     if person is None:
@@ -71,7 +71,7 @@ async def welcome(pool: PoolDep, config: ConfigDep, renderer: RendererDep, reque
     async with pool.connection() as conn:
         link, invited = await _look_up_link(conn, secret)
     try:
-        password_hash = await passwords.hashed(fields.get("password", ""))
+        password_hash = await passwords.hash_password(fields.get("password", ""))
         async with pool.connection() as conn, conn.transaction():
             if not await credentials.revoke(conn, link.id):  # If two requests use the link at once, only one succeeds.
                 raise HTTPException(404, _INVALID_LINK)

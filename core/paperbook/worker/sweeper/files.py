@@ -42,13 +42,13 @@ async def collect(pool: Pool, store: Store) -> None:
 
 async def _unreferenced(conn: Connection, bundle_id: UUID, keys: list[str]) -> list[str]:
     """Return those of a bundle's keys that no row refers to, or none if it is not safe to remove them."""
-    referenced = await files.named(conn, bundle_id)
+    referenced = await files.referenced_keys(conn, bundle_id)
     if not set(keys) - referenced or (await fetch_one(conn, _BUSY, {"id": bundle_id, "grace": GRACE})).busy:
         return []
     if not referenced:
         # The bundle has no row. Either its intake died before committing, or it belongs to another database that shared
         # this store. It is ours only if its id derives from one of our matters.
         digests = [files.checksum(key) for key in keys if key.startswith(Area.ORIGINALS)]
-        if not any(uuid5(m.id, digest) == bundle_id for m in await matters.all_of_them(conn) for digest in digests):
+        if not any(uuid5(m.id, digest) == bundle_id for m in await matters.list_all(conn) for digest in digests):
             return []
     return [key for key in keys if key not in referenced]
