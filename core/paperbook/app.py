@@ -100,7 +100,14 @@ class Services:
     def clerk_job(self) -> ClerkJob:
         output = DatabaseOutput(self.delivery, self.metrics)
         return ClerkJob(
-            self.pool, self.batches, self.plugins, self._backend_for, output, self.config.reading, self.tracing
+            self.pool,
+            self.batches,
+            self.plugins,
+            self._backend_for,
+            output,
+            self.settler.release_claim,
+            self.config.reading,
+            self.tracing,
         )
 
     @cached_property

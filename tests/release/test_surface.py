@@ -171,6 +171,8 @@ def of_python(name, found):
         for inner in found.__all__:
             yield from of_python(f"{name}.{inner}", getattr(found, inner))
     elif inspect.isclass(found):
+        if issubclass(found, pydantic.BaseModel):
+            found.model_rebuild()  # Until a model is first used, it has no signature.
         ours = [base for base in found.__mro__ if base.__module__.startswith("paperbook")]
         record = dataclasses.is_dataclass(found) or issubclass(found, tuple | pydantic.BaseModel)
         if record or (inspect.isfunction(found.__init__) and not issubclass(found, enum.Enum)):

@@ -1,6 +1,6 @@
 """The clerk job, in a process that has the database."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -14,7 +14,7 @@ from paperbook.domain.drops import Drop
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.jobs.kinds import Ids
 from paperbook.plugins.manager import Plugins
-from paperbook.settle.deliver import Delivery, refuse_undelivered, release_claim
+from paperbook.settle.deliver import Delivery, refuse_undelivered
 from paperbook.telemetry.metrics import FACTS_DROPPED, STEP_SECONDS, Metrics
 from paperbook.telemetry.tracing import Tracing
 
@@ -44,6 +44,8 @@ class ClerkJob:
     backend_for: Callable[[UUID], Backend]
     """Returns the chain's backend for a run's id."""
     output: DatabaseOutput
+    release_claim: Callable[[UUID, UUID], Awaitable[None]]
+    """Takes the ids of a bundle and a run."""
     reading: ReadingConfig
     tracing: Tracing
 
@@ -54,8 +56,7 @@ class ClerkJob:
             try:
                 await read_member(assignment, self.backend_for(run_id), self.output, self.reading, self.tracing)
             except NoLegError:  # The fan-out then holds the member, with the reason, until a leg can be used.
-                async with self.pool.connection() as conn:
-                    await release_claim(conn, assignment.envelope.bundle_id, run_id)
+                await self.release_claim(assignment.envelope.bundle_id, run_id)
 
     async def assignment(self, run_id: UUID) -> Assignment | None:
         """Return all that a clerk needs to read a run's member, or None if the run has been superseded."""

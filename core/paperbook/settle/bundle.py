@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from paperbook.db.connection import Connection, Pool
-from paperbook.db.tables import bundles, projection
+from paperbook.db.tables import bundles, projection, runs
 from paperbook.plugins.desk import Desks
 from paperbook.plugins.manager import Plugins
 from paperbook.settle.apply import apply_drops
@@ -52,3 +52,8 @@ class Settler:
         """Run a pass with no change of its own."""
         async with self.settling(bundle_id):
             pass
+
+    async def release_claim(self, bundle_id: UUID, run_id: UUID) -> None:
+        """Give up a run's claim without a result, and run a pass, which offers its member again."""
+        async with self.settling(bundle_id) as conn:
+            await runs.release_run(conn, run_id)

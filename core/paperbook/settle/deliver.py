@@ -9,7 +9,7 @@ from psycopg.types.json import Jsonb
 
 from paperbook.db.batches import Batches
 from paperbook.db.connection import Connection, fetch_all
-from paperbook.db.tables import bundles, drops, runs
+from paperbook.db.tables import drops
 from paperbook.domain.drops import Drop, DropKey, Outcome
 from paperbook.domain.steps import Step
 from paperbook.jobs.kinds import SETTLE
@@ -94,14 +94,6 @@ async def refuse_undelivered(
         drop = Drop(run_id=run_id, step=step, ordinal=ordinal, refusal=reason)
         await drops.insert(conn, drop)
     await wake(conn, bundle_id)
-
-
-async def release_claim(conn: Connection, bundle_id: UUID, run_id: UUID) -> None:
-    """Give up a run's claim without a result. The next pass offers its member again."""
-    async with conn.transaction():
-        await bundles.lock(conn, bundle_id)
-        await runs.release_run(conn, run_id)
-        await wake(conn, bundle_id)
 
 
 async def wake(conn: Connection, bundle_id: UUID) -> None:
