@@ -1,5 +1,6 @@
-"""Every test that needs a database gets its own, cloned on a real private Postgres."""
+"""Every test that needs a database gets a clean one, on a real private Postgres."""
 
+import gc
 import os
 import signal
 import tempfile
@@ -10,16 +11,17 @@ from uuid import uuid4
 
 import psycopg
 import pytest
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from pytest_postgresql.janitor import DatabaseJanitor
+from psycopg.conninfo import make_conninfo
 
 from paperbook import app
-from paperbook.db.migrate import migrate
+from paperbook.db.connection import connect
+from paperbook.db.migrate import migrate, migrate_plugins
 from paperbook.db.private import private_postgres
 from paperbook.pdf.children import PRELOAD, Children
 from paperbook.testing import ScriptedModel
 from paperbook.web.server import bind, serving
-from support.command import Command, FreshCommand
+from support.command import Command
+from support.databases import TEMPLATE, ReusedDatabase, new_database
 from support.minio import running_minio
 from support.web import Served
 from support.world import World
@@ -28,6 +30,12 @@ from support.world import World
 def pytest_configure():
     # A background job of a shell starts with SIGINT ignored. The commands that tests interrupt would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    # The imported modules are very many objects, which each full garbage collection would look through again.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -39,39 +47,38 @@ def no_outside_settings():
         yield
 
 
-def _database(server, name, template=None):
-    parts = conninfo_to_dict(server)
-    return DatabaseJanitor(
-        user=parts["user"], host=parts["host"], port=parts["port"], dbname=name, template_dbname=template
-    )
-
-
 @pytest.fixture(scope="session")
-def server():
+async def server(no_outside_settings):
     with tempfile.TemporaryDirectory(dir="/tmp") as home:
         Path(home).chmod(0o711)  # So that the socket has a plain path, which other processes can use too.
-        with private_postgres(Path(home)) as conninfo, _database(conninfo, "migrated"):
+        with private_postgres(Path(home)) as conninfo, new_database(conninfo, TEMPLATE) as template:
             with psycopg.connect(conninfo, autocommit=True) as conn:
                 # No test cuts this server's power, and none needs what a background vacuum would do.
                 for setting in ("fsync", "full_page_writes", "synchronous_commit", "autovacuum"):
                     conn.execute(f"ALTER SYSTEM SET {setting} = off")
                 conn.execute("SELECT pg_reload_conf()")
-            migrate(make_conninfo(conninfo, dbname="migrated"))
+            migrate(template)
+            async with await connect(template) as conn:
+                await migrate_plugins(conn, app.set_up(None).plugins.tables())
             yield conninfo
 
 
+@pytest.fixture(scope="session")
+def reused_database(server):
+    with closing(ReusedDatabase(server)) as database:
+        yield database
+
+
 @pytest.fixture
-def conninfo(server):
-    name = f"test_{uuid4().hex}"
-    with _database(server, name, template="migrated"):
-        yield make_conninfo(server, dbname=name)
+def conninfo(reused_database):
+    yield reused_database.conninfo
+    reused_database.reset()
 
 
 @pytest.fixture
 def empty_database(server):
-    name = f"test_{uuid4().hex}"
-    with _database(server, name):
-        yield make_conninfo(server, dbname=name)
+    with new_database(server) as conninfo:
+        yield conninfo
 
 
 @pytest.fixture
@@ -169,6 +176,6 @@ def paperbook(conninfo, tmp_path):
 
 @pytest.fixture
 def alone(tmp_path):
-    """The real command, started as a user starts it, with its own private Postgres."""
-    with FreshCommand(tmp_path) as command:
+    """The real command, with its own private Postgres."""
+    with Command(tmp_path) as command:
         yield command

@@ -72,6 +72,7 @@ def test_another_packages_plugin_replaces_the_index(paperbook, tmp_path, name, d
 
 
 def test_a_broken_plugin_is_named_and_can_be_turned_off(alone):
+    alone.fork = False
     alone.install("firm_tools", "broken", "import no_such_module")
     assert "Plugin broken from firm_tools cannot start" in alone("plugins", exits=2).stderr
     alone.configure('[plugins]\ndisabled = ["broken"]')

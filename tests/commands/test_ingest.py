@@ -45,6 +45,7 @@ def holding(paperbook):
 
 
 def test_the_demo_gives_its_documents_and_index_to_the_contract(alone, tmp_path):
+    alone.fork = False
     (bundle,) = alone.json("demo", "--out", "out")
     members = bundle["members"]
     assert (bundle["state"], bundle["generation"], bundle["pages"]) == ("final", 1, 307)
@@ -167,5 +168,6 @@ def test_with_every_plugin_off_a_bundle_still_ends_final(paperbook, tmp_path, bu
 
 @pytest.mark.parametrize("closed", [(1, 2), (0, 3)], ids=["stdout", "all three"])
 def test_a_command_started_with_closed_streams_does_its_work(paperbook, tmp_path, bundle, closed):
+    paperbook.fork = False
     paperbook.finish(paperbook.start("ingest", bundle, "--out", "out", preexec_fn=lambda: os.closerange(*closed)))
     assert (tmp_path / "out/Index.pdf").is_file()

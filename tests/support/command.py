@@ -8,7 +8,7 @@ import psycopg
 
 from paperbook.testing import command
 from paperbook.testing.command import wait_for
-from support import forking
+from support.forking import ForkedCommand
 
 
 def free_port():
@@ -17,12 +17,14 @@ def free_port():
 
 
 class Command(command.Command):
-    def __call__(self, *arguments, exits=0):
-        """Run to the end in a fork, which is much quicker. `start` gives a new interpreter."""
-        done = forking.run(list(map(str, arguments)), self.environment, self.folder)
-        assert done.returncode == exits, done.stderr
-        assert "Traceback" not in done.stderr, done.stderr
-        return done
+    fork = True
+    """Turn it off where a new interpreter is part of what is tested: its imports, or how it starts its children."""
+
+    def start(self, *arguments, **options):
+        if not self.fork:
+            return super().start(*arguments, **options)
+        self._started.append(ForkedCommand(list(map(str, arguments)), self.environment, self.folder, **options))
+        return self._started[-1]
 
     def install(self, package, plugin, source):
         """Put another package on the path, whose class `ThePlugin` is a plugin of this name."""
@@ -52,9 +54,3 @@ class Command(command.Command):
         """Gives the process, its address, and what it has printed."""
         process, log = self.service("serve", "--port", port)
         return process, re.search(r'serving on ([^\s"]+)', log.read_text())[1], log.read_text()
-
-
-class FreshCommand(Command):
-    """Starts a new interpreter for every command, so that a missing import or a child that cannot start is seen."""
-
-    __call__ = command.Command.__call__

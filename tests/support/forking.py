@@ -11,9 +11,12 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.metadata import entry_points
+from multiprocessing.connection import Connection
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from types import SimpleNamespace
 
 from paperbook import cli
@@ -26,31 +29,84 @@ _SERVER.set_forkserver_preload(
         *(entry.module for entry in entry_points(group="paperbook")),
         *children.PRELOAD,
         "paperbook.api",
+        "paperbook_index_renderer.layout",
+        "paperbook.demo",
         "paperbook.pdf.kit",
         "paperbook.readers.openai_protocol.client",
         "paperbook.storage.s3",
         "alembic.command",
+        "sqlalchemy.dialects.postgresql",
         "docx",
-        "pytest",  # Each fork imports the main module again.
+        __name__,
     ]
 )
-TIMEOUT = 120
 
 
-def run(arguments, environment, folder):
-    """Like `subprocess.run` of `paperbook`, with no input and its output captured."""
-    with tempfile.TemporaryDirectory() as streams:
-        out, err = Path(streams, "out"), Path(streams, "err")
-        process = _SERVER.Process(target=_command, args=(arguments, environment, folder, out, err))
-        process.start()
-        process.join(TIMEOUT)
-        if process.is_alive():
-            process.kill()
-            raise subprocess.TimeoutExpired(arguments, TIMEOUT, stderr=err.read_text())
-        return subprocess.CompletedProcess(arguments, process.exitcode, out.read_text(), err.read_text())
+class ForkedCommand:
+    """Starts `paperbook`, as `Popen` would in text mode and in a new session. It has the methods that tests call."""
+
+    def __init__(self, arguments, environment, folder, stdin=DEVNULL, stdout=PIPE, stderr=PIPE):
+        self.args = arguments
+        (self.stdin, theirs_in), (self.stdout, theirs_out), (self.stderr, theirs_err) = (
+            _ends(stdin, "w"),
+            _ends(stdout, "r"),
+            _ends(stderr, "r"),
+        )
+        with theirs_in, theirs_out, theirs_err:
+            streams = (theirs_in, theirs_out, theirs_err)
+            self._process = _SERVER.Process(target=_command, args=(arguments, environment, folder, streams))
+            self._process.start()
+        self.pid = self._process.pid
+
+    @property
+    def returncode(self):
+        return self._process.exitcode
+
+    def poll(self):
+        return self.returncode
+
+    def wait(self, timeout=None):
+        self._process.join(timeout)
+        if self.returncode is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.returncode
+
+    def communicate(self, typed="", timeout=120):
+        if self.stdin:
+            self.stdin.write(typed)
+            self.stdin.close()
+        with ThreadPoolExecutor() as threads:
+            read = [pipe and threads.submit(pipe.read) for pipe in (self.stdout, self.stderr)]
+            try:
+                self.wait(timeout)
+            finally:
+                self.kill()  # If it is overdue, its pipes would never close.
+        return [text and text.result() for text in read]
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
 
 
-def _command(arguments, environment, folder, out, err):
+def _ends(stream, mode):
+    """Our end of one of the command's streams, if it is a pipe, and the command's end in a form that can be sent."""
+    if stream == PIPE:
+        reading, writing = os.pipe()
+        ours, theirs = (reading, writing) if mode == "r" else (writing, reading)
+        return os.fdopen(ours, mode), Connection(theirs)
+    if stream == DEVNULL:
+        return None, Connection(os.open(os.devnull, os.O_RDWR))
+    return None, Connection(os.dup(stream if isinstance(stream, int) else stream.fileno()))
+
+
+def _command(arguments, environment, folder, streams):
     from paperbook.cli.main import main
 
     os.setsid()
@@ -58,8 +114,12 @@ def _command(arguments, environment, folder, out, err):
     os.environ.clear()
     os.environ.update(environment)
     sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
-    for number, (file, mode) in enumerate([(os.devnull, os.O_RDONLY), (out, os.O_WRONLY), (err, os.O_WRONLY)]):
-        os.dup2(os.open(file, mode | os.O_CREAT), number)
+    for number, stream in enumerate(streams):
+        os.dup2(stream.fileno(), number)
+        stream.close()
+    sys.stdin, sys.stdout = os.fdopen(0, closefd=False), os.fdopen(1, "w", closefd=False)
+    sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
+    gc.freeze()  # Looking through all that was imported would copy every page of it.
     children.subprocess = SimpleNamespace(Popen=_ForkedChild, DEVNULL=None)
     sys.argv = ["paperbook", *arguments]
     main()

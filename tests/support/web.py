@@ -10,6 +10,7 @@ from paperbook.accounts import passwords, people
 from paperbook.db.tables import matters
 
 PASSWORD = "a quiet harbour at dusk"
+_TLS = httpx2.create_ssl_context()  # It is never used, but each client would spend a while making its own.
 
 
 class Served:
@@ -26,7 +27,12 @@ class Served:
 
     async def client(self, **headers):
         client = httpx2.AsyncClient(
-            base_url=self.url, headers=headers, timeout=30, trust_env=False, limits=httpx2.Limits(max_connections=None)
+            base_url=self.url,
+            headers=headers,
+            timeout=30,
+            trust_env=False,
+            verify=_TLS,
+            limits=httpx2.Limits(max_connections=None),
         )
         return await self._stack.enter_async_context(client)
 

@@ -20,9 +20,10 @@ RULES_CARVE = "[models]\ncarve = false\n"
 
 async def until(condition, within=30):
     """Wait for something that another task or process will bring about."""
+    pause = 0.01
     async with asyncio.timeout(within):
         while not (found := await condition()):  # noqa: ASYNC110
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(pause := min(1.1 * pause, 0.1))
     return found
 
 

@@ -8,6 +8,7 @@ from support.web import PASSWORD, send_form
 
 
 async def test_the_first_start_prints_a_link_that_makes_one_administrator(paperbook):
+    paperbook.fork = False
     process, url, printed = paperbook.serve()
     link = re.search(r"http\S+/welcome/\S+", printed)[0]
     async with httpx2.AsyncClient(base_url=url, trust_env=False) as client:
