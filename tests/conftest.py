@@ -32,6 +32,18 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_modifyitems(items):
+    """Start the files with the longest tests first, so that a parallel run does not end waiting for one of them."""
+    longest = (
+        "commands/test_corrections.py",
+        "test_browser.py",
+        "test_chain.py",
+        "test_paper_books.py",
+        "test_deploy.py",
+    )
+    items.sort(key=lambda item: not str(item.path).endswith(longest))
+
+
 def pytest_collection_finish():
     # The imported modules are very many objects, which each full garbage collection would look through again.
     gc.freeze()
