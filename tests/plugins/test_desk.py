@@ -33,6 +33,13 @@ async def test_a_desk_reaches_exactly_its_matters_in_every_form_of_query(world):
                     await desk.open(bundle_id)
 
 
+async def test_a_matters_name_tells_a_caller_nothing_about_matters_that_are_not_theirs(world):
+    async with world.services.pool.connection() as conn:
+        await matters.create(conn, "Closed", local_only=False)
+    async with world.services.desks.open([]) as desk:
+        assert [await desk.sql(QUERIES[0], within=name) for name in ("Closed", "Closet")] == [[], []]
+
+
 async def test_code_written_for_a_desk_runs_in_a_settle_and_sees_the_uncommitted_pass(start):
     async def describe(desk):
         (row,) = await desk.sql("SELECT id, edition FROM visible")

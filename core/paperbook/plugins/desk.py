@@ -17,6 +17,7 @@ from paperbook.db.tables import audit, bundles, drops, matters, pages, projectio
 from paperbook.db.tables.projection import Status
 from paperbook.domain.pages import Page, Printed
 from paperbook.domain.steps import Readings
+from paperbook.domain.text import one_line
 from paperbook.errors import InputError
 from paperbook.layout.dates import Dates
 from paperbook.pdf.children import Children
@@ -81,12 +82,22 @@ class PluginDesk:
     async def _execute(self, query: str, params: Mapping[str, Any] | None, within: UUID | str | None) -> list[Any]:
         async with self.connection() as conn:
             if isinstance(within, str):
-                within = await matters.find(conn, within)
+                within = await self._find_matter(conn, within)
             if re.search(r"\bvisible\b", query, re.IGNORECASE):
                 query = _with_visible(query, self._matter_ids, within)
             # Not prepared: a plan that suits one search or one matter may be a scan of everything for another.
             cursor = await conn.execute(query, params, prepare=False)
             return await cursor.fetchall() if cursor.description else []
+
+    async def _find_matter(self, conn: Connection, name: str) -> UUID:
+        """Return a matter's id. For a web caller, a name that is not one of their matters' matches no bundle.
+
+        The usual error would suggest the names of matters that the caller may not see.
+        """
+        if self._matter_ids is None:
+            return await matters.find(conn, name)
+        own = await matters.by_ids(conn, self._matter_ids)
+        return next((matter.id for matter in own if one_line(name) in (matter.name, str(matter.id))), UUID(int=0))
 
     async def read_pdf(self, file: Path, password: str | None = None) -> Source:
         return await self._desks.read_pdf(self.scratch(), file, password)
