@@ -49,14 +49,14 @@ def _open(file: Path) -> BinaryIO:
 
 async def read_loose_pdf(store: Store, children: Children, folder: Path, file: Path, password: str | None) -> Source:
     """Check a PDF and extract its pages as for an upload, but create no bundle. It is copied into `folder`."""
-    copy, repaired = folder / "file.pdf", folder / "file.mended"
+    copy, converted = folder / "file.pdf", folder / "file.converted"
     pages: list[Page] = []
 
     async def collect(batch: list[Page]) -> None:
         pages.extend(batch)
 
     await asyncio.to_thread(copy_in, file, copy)
-    checked = await children.call(in_child.check_pdf, copy, repaired, password, deadline=in_child.DEADLINE)
-    path = repaired if repaired.exists() else copy
+    checked = await children.call(in_child.check_pdf, copy, converted, password, deadline=in_child.DEADLINE)
+    path = converted if converted.exists() else copy
     await Extraction(children, store, path, collect).run(range(1, checked.pages + 1))
     return Source(path, sorted(pages, key=lambda page: page.number), checked.warnings)

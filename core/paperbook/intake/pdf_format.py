@@ -66,35 +66,35 @@ def _open_and_check(upload: Path, working: Path, password: str | None, *, repair
             raise InputError(f"it has {pages:,} pages, and the limit is {MAX_PAGES:,}")
         if "/Collection" in pdf.Root and pdf.attachments:
             return _unpack_portfolio(pdf, working, password)
-        derived = repair or pdf.is_encrypted
-        if derived:
+        converted = repair or pdf.is_encrypted
+        if converted:
             save(pdf, working)
     # PDFium reads the text and pikepdf cuts, so they must agree on the page numbers.
-    with pypdfium2.PdfDocument(working if derived else upload) as document:
+    with pypdfium2.PdfDocument(working if converted else upload) as document:
         if len(document) != pages:
             raise pypdfium2.PdfiumError("the libraries count different pages")
     return CheckedPdf(pages, [REPAIRED] if repair else [], {})
 
 
 def _unpack_portfolio(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> CheckedPdf:
-    """Join a portfolio's inner PDFs into `working`; each will be a member. Its own page is only a placeholder."""
+    """Join a portfolio's inner PDFs into `working`; each will be a member. The portfolio's page is left out."""
     pages, warnings, sources = 0, [], []
     parts: dict[int, str] = {}
     if len(portfolio.attachments) > MAX_MEMBERS:
         raise InputError(f"it holds more than {MAX_MEMBERS:,} files")
     for number, (key, attached) in enumerate(portfolio.attachments.items()):
         name = one_line(attached.filename or key)
-        inner, repaired = (working.with_name(f"{working.stem}-{number}.{kind}") for kind in ("inner", "mended"))
+        inner, converted = (working.with_name(f"{working.stem}-{number}.{kind}") for kind in ("inner", "converted"))
         inner.write_bytes(attached.get_file().read_bytes())
         try:
-            checked = check_pdf(inner, repaired, password)
+            checked = check_pdf(inner, converted, password)
         except InputError as error:
             warnings.append(f"The portfolio's file {name} is left out: {error}.")
             continue
         parts |= {pages + first: title for first, title in (checked.parts or {1: _title(name)}).items()}
         pages += checked.pages
         warnings += checked.warnings
-        sources.append(repaired if repaired.exists() else inner)
+        sources.append(converted if converted.exists() else inner)
     if not sources:
         raise InputError("it is a portfolio with no PDF in it that can be opened")
     join(sources, working)

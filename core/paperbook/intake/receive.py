@@ -143,15 +143,15 @@ class Intake:
         count, warnings, sources = 0, [], []
         parts: dict[int, str] = {}
         for file, copy, _ in volumes:
-            repaired = copy.with_suffix(".mended")
+            converted = copy.with_suffix(".converted")
             with _as_input_error(file, show_name=len(volumes) > 1):
                 checked = await self.children.call(
-                    in_child.check_pdf, copy, repaired, password, deadline=in_child.DEADLINE
+                    in_child.check_pdf, copy, converted, password, deadline=in_child.DEADLINE
                 )
             parts |= {count + first: name for first, name in checked.parts.items() if len(volumes) == 1}
             count += checked.pages
             warnings += checked.warnings
-            sources.append(repaired if repaired.exists() else copy)
+            sources.append(converted if converted.exists() else copy)
         if count > MAX_PAGES:
             raise InputError(f"it has {count:,} pages, and the limit is {MAX_PAGES:,}")
         source = sources[0].with_name("joined.pdf") if len(sources) > 1 else sources[0]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import dropwhile
 
 from paperbook.domain.pages import Line, Page
@@ -24,6 +24,7 @@ _ORDINARY_CHARACTERS = re.compile(r"[A-Za-z0-9 .,:;&/()'‘’\"“”*%₹–�
 _TABLE_TITLE = re.compile(r"(?i)(?:form|proforma|list|map|table|details|summary|schedule|extract) .{8,100}(?<![,.])$")
 _CONNECTING_WORDS = frozenset({"of", "for", "to", "and", "in", "on", "the", "by", "under", "from", "with"})
 _MAX_TITLE_LENGTH = 240
+_SUBJECT_ABOVE, _SAME_ROW, _FULL_LINE = 600, 11, 700  # thousandths of the page
 _INDEX_HEADING_LINES = 4  # An "Index" heading within this many lines has no caption above it.
 
 
@@ -48,47 +49,72 @@ class FrontPages:
         """The first page of the document itself. None if that page is unreadable, since a later one could mislead."""
 
     def title(self) -> Fact | None:
-        """Return the title, or None. It comes from beside the label, a subject line, a heading or a case number."""
+        """Return the title from the first of these sources that has one, or None."""
+        if (beside_label := self._from_label()) or (page := self.page) is None:
+            return beside_label
+        return (
+            self._from_subject_line(page)
+            or self._from_kind_heading(page)
+            or self._from_form_of_correspondence()
+            or self._from_other_heading(page)
+            or self._from_case_number(page)
+        )
+
+    @cached_property
+    def _headings(self) -> list[Heading]:
+        found = opening_headings(self.page, self._kind_pattern) if self.page else []
+        return [heading for heading in found if _is_usable(heading)]
+
+    @cached_property
+    def _kind_heading(self) -> Heading | None:
+        """The first heading that names a kind of document."""
+        return next((heading for heading in self._headings if self._kind_pattern.search(heading.text)), None)
+
+    def _from_label(self) -> Fact | None:
+        """The words beside the member's label, or under it on a slip sheet (a page that holds only the label)."""
         sighting = next((s for s in label_sightings.on_page(self._first) if s.title), None) if self._labelled else None
-        if sighting and sighting.title:
-            printed = [line for line in self._first.lines if line.text.lower() in sighting.title.lower()]
-            return self._fact(sighting.title, self._first, printed or self._first.lines[:1])
-        if self.page is None:
+        if sighting is None or not sighting.title:
             return None
-        headings = [h for h in opening_headings(self.page, self._kind_pattern) if _is_usable(h)]
-        kind_heading = next((h for h in headings if self._kind_pattern.search(h.text)), None)
-        subject, correspondence = _subject(self.page), self._letter_or_email()
-        if (
-            subject
-            and all(line.sure for line in subject)
-            and (len(kind_heading.text.split()) <= 2 if kind_heading else correspondence)
-        ):
-            prefix = (
-                title_case(kind_heading.text)
-                if kind_heading
-                else correspondence.value.capitalize()
-                if correspondence
-                else ""
-            )
-            about = title_case(_SUBJECT.sub("", " ".join(line.text for line in subject), 1), self._nearby_text)
-            if Heading(subject).unfinished:
-                about += "…"
-            return self._fact(f"{prefix}: {about}", self.page, subject)
-        if (
-            kind_heading and len(kind_heading.text.split()) == 1
-        ):  # Such as "ORDER", with its subject in the next heading.
-            below = [h for h in headings[headings.index(kind_heading) + 1 :][:1] if len(h.text.split()) > 4]
-            if below:
-                value = f"{title_case(kind_heading.text)}: {title_case(below[0].text, self._nearby_text)}"
-                return self._fact(value, self.page, kind_heading.lines + below[0].lines)
-        if heading := kind_heading or (None if correspondence else self._heading_without_kind(self.page, headings)):
-            return self._fact(title_case(heading.text, self._nearby_text), self.page, heading.lines)
-        if correspondence:
-            return correspondence.model_copy(update={"value": correspondence.value.capitalize()})
-        number = next((line for line in self.page.lines[:12] if _CASE_NUMBER.match(line.text)), None)
-        if number is None:
+        printed = [line for line in self._first.lines if line.text.lower() in sighting.title.lower()]
+        return self._fact(sighting.title, self._first, printed or self._first.lines[:1])
+
+    def _from_subject_line(self, page: Page) -> Fact | None:
+        """Such as "Notice: Arrears of rent". A heading of three words or more is a better title than a subject."""
+        subject = _subject(page)
+        if not subject or not all(line.sure for line in subject):
             return None
-        return self._fact(title_case(re.sub(r"[._…]{3,}", "___", number.text)), self.page, [number])
+        if self._kind_heading and len(self._kind_heading.text.split()) <= 2:
+            prefix = title_case(self._kind_heading.text)
+        elif not self._kind_heading and (correspondence := self._letter_or_email()):
+            prefix = correspondence.value.capitalize()
+        else:
+            return None
+        about = title_case(_SUBJECT.sub("", " ".join(line.text for line in subject), 1), self._nearby_text)
+        return self._fact(f"{prefix}: {about}{'…' if Heading(subject).unfinished else ''}", page, subject)
+
+    def _from_kind_heading(self, page: Page) -> Fact | None:
+        """A heading that names a kind. One word, such as "ORDER", is joined to a longer heading that follows it."""
+        if (heading := self._kind_heading) is None:
+            return None
+        following = next(iter(self._headings[self._headings.index(heading) + 1 :]), None)
+        if len(heading.text.split()) == 1 and following and len(following.text.split()) > 4:
+            value = f"{title_case(heading.text)}: {title_case(following.text, self._nearby_text)}"
+            return self._fact(value, page, heading.lines + following.lines)
+        return self._fact(title_case(heading.text, self._nearby_text), page, heading.lines)
+
+    def _from_form_of_correspondence(self) -> Fact | None:
+        """Just "Letter" or "Email"."""
+        found = self._letter_or_email()
+        return found.model_copy(update={"value": found.value.capitalize()}) if found else None
+
+    def _from_other_heading(self, page: Page) -> Fact | None:
+        heading = self._heading_without_kind(page, self._headings)
+        return self._fact(title_case(heading.text, self._nearby_text), page, heading.lines) if heading else None
+
+    def _from_case_number(self, page: Page) -> Fact | None:
+        """Such as "Writ Petition No. 12 of 2024"."""
+        number = next((line for line in page.lines[:12] if _CASE_NUMBER.match(line.text)), None)
+        return self._fact(title_case(re.sub(r"[._…]{3,}", "___", number.text)), page, [number]) if number else None
 
     def kind(self, title: Fact | None) -> Fact | None:
         """Return the kind of document that the title names, or else "letter" or "email" if the layout shows that."""
@@ -141,7 +167,8 @@ def _is_usable(heading: Heading) -> bool:
     words = heading.text.lower().split()
     if re.match(r"\(\w{1,3}\) |\d+\. ", heading.text) or (len(words) > 9 and not _CONNECTING_WORDS & set(words)):
         return False  # A numbered paragraph, or a row of separate things such as a web page's menu.
-    lone_word = len(heading.text.split()) == 1 and heading.lines[0].confidence and not heading.text.isupper()
+    from_ocr = heading.lines[0].confidence > 0
+    lone_word = from_ocr and len(words) == 1 and not heading.text.isupper()  # OCR makes such words of stray marks.
     return (
         not heading.unfinished
         and len(heading.lines) <= 10
@@ -152,12 +179,12 @@ def _is_usable(heading: Heading) -> bool:
 
 def _subject(page: Page) -> list[Line]:
     """Return the subject line of a letter or a notice, with the lines that it wraps onto."""
-    lines = [line for line in page.lines if line.top < 600]
+    lines = [line for line in page.lines if line.top < _SUBJECT_ABOVE]
     # "Subject:" may be in a column of its own, to the left of its text.
     if prefix := next((line for line in lines if _SUBJECT_ALONE.fullmatch(line.text)), None):
         lines = [
             line._replace(text=f"Subject: {line.text}")
-            if line.left > prefix.right and abs(line.top - prefix.top) < 11
+            if line.left > prefix.right and abs(line.top - prefix.top) < _SAME_ROW
             else line
             for line in lines
             if line is not prefix
@@ -168,7 +195,7 @@ def _subject(page: Page) -> list[Line]:
     subject = [lines[start]]
     for line in lines[start + 1 : start + 4]:
         last = subject[-1]
-        wraps = last.right > 700 and line.top - last.bottom < last.bottom - last.top and line.bold == last.bold
+        wraps = last.right > _FULL_LINE and line.top - last.bottom < last.bottom - last.top and line.bold == last.bold
         if not wraps or last.text.endswith(".") or _SALUTATION.match(line.text) or re.match(r"\w+\.?:", line.text):
             break
         subject.append(line)

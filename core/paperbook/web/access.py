@@ -28,7 +28,7 @@ from paperbook.web.state import DesksDep, state_of
 OPEN = frozenset(
     {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", f"{CLERKS}/drops/{{rest:path}}"}
 )
-"""The paths that need no sign-in. The last two are authorized by their URLs: by a secret, and by a signature."""
+"""The paths that need no sign-in. A welcome link has a secret in its URL, and a clerk's drop a signature."""
 SESSION_COOKIE = "paperbook_session"
 MAX_BODY_BYTES = 1 << 20
 """The limit on a request's body, except in routes that stream the body themselves."""

@@ -25,7 +25,7 @@ class Correction(Json):
     """A change to a bundle, optionally conditional on its live generation."""
 
     generation: int | None = Field(
-        default=None, description="The one that you looked at. If it is not the live one: 409."
+        default=None, description="The generation that you saw. If it is no longer live, the answer is 409."
     )
 
 
