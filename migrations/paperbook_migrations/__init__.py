@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-HEAD = "0005"
+HEAD = "0006"
 """The newest revision. It is here so that start-up can check the schema without importing alembic."""
 
 

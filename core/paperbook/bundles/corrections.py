@@ -5,6 +5,7 @@ the person was looking at: if it is no longer live, they raise `ConflictError`.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
@@ -20,6 +21,7 @@ from paperbook.domain.steps import CARVED_BY_PERSON, PartialDate, Record, Start,
 from paperbook.domain.text import one_line, page_list, plural
 from paperbook.errors import ConflictError, InputError, NotFoundError, PaperbookError
 from paperbook.layout import label_sightings
+from paperbook.layout.dates import Dates
 from paperbook.settle.bundle import Settler
 
 STALE_MESSAGE = "The bundle was recut or reverted meanwhile. Look at it again first."
@@ -27,6 +29,8 @@ STALE_MESSAGE = "The bundle was recut or reverted meanwhile. Look at it again fi
 NO_DATE = "none"
 """What a person types to say that a member has no date."""
 MAX_NAME_LENGTH, MAX_LABEL_LENGTH = 1000, 80
+_MAX_DATE_LENGTH = 200
+_DAY_FIRST = Dates(day_first=True)
 
 
 class Saw(Record):
@@ -147,10 +151,11 @@ async def rename(
     name: str | None,
     date: str | None = None,
     *,
+    dates: Dates = _DAY_FIRST,
     seen: int | None = None,
     saw: Saw | None = None,
 ) -> None:
-    """Set a member's name, its date or both.
+    """Set a member's name, its date or both. `dates` reads the date as it was typed.
 
     Raises `ConflictError` if the member is approved and its title or date differs from `saw`.
     """
@@ -158,10 +163,8 @@ async def rename(
         raise InputError("Give a name, a date or both.")
     if name is not None and not 0 < len(name := one_line(name)) <= MAX_NAME_LENGTH:
         raise InputError(f"A name cannot be empty, or longer than {MAX_NAME_LENGTH:,} characters.")
-    try:
-        date = "" if date == NO_DATE else TypeAdapter[str | None](PartialDate | None).validate_python(date)
-    except ValidationError:
-        raise InputError(f"{date!r} is not a date. Write YYYY-MM-DD, YYYY-MM, YYYY or {NO_DATE}.") from None
+    if date is not None:
+        date = _typed_date(date, dates)
     async with settler.settling(bundle_id) as conn:
         generation, (row,) = await _select_members(conn, bundle_id, [ordinal], seen)
         # An edit may overwrite a clerk's result that the person has not seen, but not a colleague's edit.
@@ -169,6 +172,17 @@ async def rename(
             _check_unchanged(row, saw)
         await members.approve(conn, bundle_id, generation, ordinal, name, date)
         await audit.record(conn, "rename", _audit_detail(generation, [ordinal]), bundle_id=bundle_id)
+
+
+def _typed_date(typed: str, dates: Dates) -> str:
+    """Return a typed date in ISO form, or "" for `NO_DATE`. Raises `InputError` if it is neither."""
+    if typed.strip().lower() == NO_DATE:
+        return ""
+    with suppress(ValidationError):
+        return TypeAdapter[str](PartialDate).validate_python(typed)
+    if len(typed) <= _MAX_DATE_LENGTH and (date := dates.parse(typed)):
+        return date
+    raise InputError(f"{typed!r} is not a date. Write it as 31 March 2025, 2025-03-31, March 2025, 2025 or {NO_DATE}.")
 
 
 async def approve(

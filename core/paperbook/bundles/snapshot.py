@@ -38,6 +38,7 @@ class MemberJson(Record):
     why: str
     state: MemberState
     date: str | None
+    date_doubt: str | None = Field(description="Why a person should check the date.")
     needs_review: bool
     review_reason: str | None
     read_by: str | None

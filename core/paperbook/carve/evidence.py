@@ -6,7 +6,7 @@ from functools import cached_property
 
 from paperbook.carve.excerpts import excerpt
 from paperbook.domain.pages import Bookmark, Page, Printed, TextSource
-from paperbook.layout import captions, citations, contents, label_sightings, page_counts, page_numbers
+from paperbook.layout import captions, citations, contents, label_sightings, page_counts, page_numbers, running_lines
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class PageFeatures:
     counts: list[page_counts.Count]
     numbers: list[page_numbers.Number]
     """The candidates for the page's printed number."""
+    margin_lines: list[running_lines.Candidate]
     opening: captions.Opening
     true_copy: bool
     """Whether the page ends with a "true copy" line."""
@@ -45,6 +46,7 @@ def features_of(pages: Iterable[Page], excerpts: bool = False) -> list[PageFeatu
             citations=list(citations.citations(page)),
             counts=page_counts.counts(page),
             numbers=page_numbers.candidates(page),
+            margin_lines=running_lines.candidates(page),
             opening=captions.opening_of(page),
             true_copy=captions.closes_as_true_copy(page),
             heads_index=page.number <= contents.FRONT_PAGES and contents.has_heading(page),
@@ -71,3 +73,8 @@ class Evidence:
     def printed(self) -> dict[int, Printed]:
         """The printed page numbers, keyed by position in the PDF."""
         return page_numbers.resolve({page.number: page.numbers for page in self.pages})
+
+    @cached_property
+    def running(self) -> dict[int, list[int]]:
+        """The running headers and footers, as in `Page.running`, keyed by position in the PDF."""
+        return running_lines.resolve({page.number: page.margin_lines for page in self.pages})

@@ -85,14 +85,15 @@ class CarveJob:
                 with suppress(PaperbookError):  # The final cut will hit the same error, and report it.
                     await self.cutter.prepare(bundle, by_rules, files)
 
-        async def store_page_numbers() -> None:
+        async def store_margins() -> None:
             async with self.pool.connection() as conn:
                 await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
+                await pages.set_running(conn, bundle.firm_id, bundle.id, evidence.running)
 
         early = asyncio.create_task(cut_early())
         try:
             deciding = self.model.decide(bundle, run_id, evidence, by_rules)
-            (starts, carved_by, warning), _ = await gather_pair(deciding, store_page_numbers())
+            (starts, carved_by, warning), _ = await gather_pair(deciding, store_margins())
             if len(starts) > MAX_MEMBERS:
                 raise InputError(f"it has {len(starts):,} members, and the limit is {MAX_MEMBERS:,}")
             if [start.first_page for start in starts] == [start.first_page for start in by_rules]:

@@ -13,6 +13,7 @@ from paperbook.domain.reader import Request
 from paperbook.domain.steps import Card, Cited, Classification, Event, Fact, Party, Reading, Section, Segments
 from paperbook.domain.text import shorten
 from paperbook.layout.quotes import MemberText, QuoteMatch, tokens
+from paperbook.layout.sentences import split_sentences
 from paperbook.layout.sums import sums
 
 C = TypeVar("C", bound=Cited)
@@ -20,7 +21,6 @@ C = TypeVar("C", bound=Cited)
 _MAX_TITLE_LENGTH = 300
 _SIDES = "petitioner respondent appellant applicant plaintiff defendant complainant claimant lessor lessee"
 _ROLES = frozenset(_SIDES.split())
-_SENTENCE_END = re.compile(r"(?<=[a-z0-9)]{3}[.?])(?<!Mrs\.)(?<!Smt\.)\s+(?=[A-Z])")
 # Roles that a document shows by its layout, so the word itself need not be on the page.
 _FORMAL_ROLES = frozenset({"sender", "recipient", "author", "addressee", "signatory", "issuer"})
 
@@ -105,7 +105,7 @@ class _Checker:
         also_allowed = f"{self._label} {_SIDES} Court"
         kept = [
             self._keep_text(s, lambda s: self._member_text.supports_sentence(s, also_allowed))
-            for s in _SENTENCE_END.split(text or "")
+            for s in split_sentences(text or "")
         ]
         return " ".join(filter(None, kept)) or None
 

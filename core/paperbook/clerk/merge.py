@@ -8,6 +8,7 @@ from paperbook.clerk.check import check
 from paperbook.domain.reader import Request
 from paperbook.domain.steps import Card, Proposal, Reading, Section, Segments
 from paperbook.domain.text import page_range, ranges
+from paperbook.layout.dates import Dates
 from paperbook.layout.quotes import MemberText
 
 T = TypeVar("T")
@@ -30,8 +31,17 @@ def merge(request: Request, answers: Sequence[Answer], member_text: MemberText) 
     elif isinstance(merged, Segments) and any(answer.link.reader.checked for answer in answers):
         sections = [section for result in results if isinstance(result, Segments) for section in result.sections]
         merged = Segments(sections=_with_last_pages(sections, request.envelope.last_page, member_text))
+    if isinstance(merged, Card):
+        merged = _with_date_doubts(merged, member_text.dates)
     pages_read = {page.number for answer in answers for page in answer.window.pages if not page.unreadable}
     return merged.model_copy(update={"pages_read": ranges(pages_read), "dropped": sum(r.dropped for r in results)})
+
+
+def _with_date_doubts(card: Card, dates: Dates) -> Card:
+    """Mark each date whose day and month may be the other way round."""
+    date = card.date and card.date.model_copy(update={"doubt": dates.doubt_about(card.date.value, card.date.quote)})
+    events = [event.model_copy(update={"doubt": dates.doubt_about(event.date, event.quote)}) for event in card.events]
+    return card.model_copy(update={"date": date, "events": events})
 
 
 def _merge_cards(cards: list[Card], answers: Sequence[Answer]) -> Card:

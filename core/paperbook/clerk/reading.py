@@ -54,9 +54,14 @@ async def read_member(
 ) -> None:
     """Run and deliver each step that has not been delivered yet. Raises `NoLegError` if no leg can be used."""
     envelope, kinds = assignment.envelope, catalogue(reading.kinds)
-    requests = [Request(step, envelope, assignment.pages, kinds, assignment.blocks[step]) for step in CLERK_STEPS]
+    pages = assignment.pages
+    dates = await in_thread_if_long(len(pages), reading.dates.for_document, [page.text for page in pages])
+    requests = [
+        Request(step, envelope, pages, kinds, assignment.blocks[step], day_first=dates.day_first)
+        for step in CLERK_STEPS
+    ]
     seat = Seat(backend, requests, max(assignment.delivered.values(), default=0))
-    text = MemberText(assignment.pages, reading.dates)
+    text = MemberText(pages, dates)
     for request in (request for request in requests if request.step not in assignment.delivered):
         if backend.chain[0].reader.checked and not (await backend.run_state()).wanted:
             return  # The run has been superseded, so do not pay for another model call.

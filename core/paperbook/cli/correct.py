@@ -48,9 +48,11 @@ def retry(id_prefix: str, ordinals: Sequence[int], out: Path | None, as_json: bo
 
 def rename(id_prefix: str, ordinal: int, name: str | None, date: str | None, out: Path | None, as_json: bool) -> Exit:
     """Set a member's name, its date or both, and print the bundle."""
-    return _correct(
-        id_prefix, lambda s, id_: corrections.rename(s.settler, id_, ordinal, name, date), out, as_json, wait=False
-    )
+
+    async def change(services: Services, bundle_id: UUID) -> None:
+        await corrections.rename(services.settler, bundle_id, ordinal, name, date, dates=services.config.reading.dates)
+
+    return _correct(id_prefix, change, out, as_json, wait=False)
 
 
 def approve(id_prefix: str, ordinals: Sequence[int], out: Path | None, as_json: bool) -> Exit:

@@ -159,7 +159,7 @@ def retry(bundle: str, members: tuple[int, ...], out: Path | None, as_json: bool
 @_bundle
 @click.argument("member", type=int)
 @click.argument("name", required=False)
-@click.option("--date", metavar="DATE", help="YYYY-MM-DD, YYYY-MM, YYYY, or none.")
+@click.option("--date", metavar="DATE", help="Such as '31 March 2025', 2025-03-31, 2025-03 or 2025; or none.")
 @_out
 @_json
 def rename(bundle: str, member: int, name: str | None, date: str | None, out: Path | None, as_json: bool) -> Exit:

@@ -66,6 +66,8 @@ class Row:
     first_printed: Printed | None = None
     last_printed: Printed | None = None
     unreadable_pages: tuple[int, ...] = ()
+    date_doubt: str | None = None
+    """Why a person should check the date. None if there is no doubt, or a person has set or approved it."""
 
     @property
     def printed_pages(self) -> str | None:
@@ -84,6 +86,7 @@ class Row:
         notes = {
             "Unread": self.unread_reason,
             "Check the cut": self.review_reason,
+            "Check the date": self.date_doubt,
             "No text could be read on": self.unreadable_pages and f"PDF {page_list(self.unreadable_pages)}",
             "Read on partial context": self.context == "partial"
             and self.state is MemberState.READ

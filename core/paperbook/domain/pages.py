@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+from paperbook.domain.text import page_list
 
 COURT_STAMP = re.compile(r"\W{0,3}Case:?\s*\d.{0,70}Doc(?:ument|\.|\b).{0,70}(?:Filed|Entered)", re.IGNORECASE)
 """Matches the line that an electronic filing system prints on every page, scans included."""
@@ -26,7 +28,7 @@ class TextSource(StrEnum):
     ILLEGIBLE = "illegible"
     """The page is not blank (it may be a photograph or handwriting), but OCR found no text on it."""
     NO_LANGUAGE = "no_language"
-    """The page is in Hindi, and the OCR data for Hindi is not installed."""
+    """The OCR data for the page's script is not installed."""
     FAILED = "failed"
 
 
@@ -49,6 +51,8 @@ class Line(NamedTuple):
     bold: bool = False
     confidence: int = 0
     """OCR's confidence in the line's least certain word, from 1 to 100. It is 0 for a line from the text layer."""
+    font: str = ""
+    """The name of the font. It is empty for a line from OCR."""
 
     @property
     def sure(self) -> bool:
@@ -64,30 +68,45 @@ class Page:
     """The position in the working PDF, from 1."""
     source: TextSource
     text: str
-    """The lines in the order that the PDF stores them, which may differ from the reading order."""
+    """The lines that the page shows, in the order that the PDF stores them, but with columns one after another."""
     layout: str = "[]"
     """A JSON list with the other fields of `Line` for each line of `text`."""
     width: int = 0
     height: int = 0
     turns: int = 0
     """The clockwise quarter turns that take the page from how it is displayed to having its text upright."""
+    hidden_text: bool = False
+    """Whether the file holds words that the page does not show. They are not in `text`."""
+    script: str | None = None
+    """The script that OCR has no data for, such as "Tamil", if `source` is `NO_LANGUAGE`."""
+    poor_layer: bool = False
+    """Whether the page's own text layer is gibberish, so that `text` has OCR's reading in its place."""
+    running: tuple[int, ...] = ()
+    """The positions in `all_lines` of the running headers and footers. They are known once the bundle is carved."""
 
     @classmethod
-    def of(cls, number: int, source: TextSource, lines: Iterable[Line], size: tuple[float, float], turns: int) -> Self:
-        """Build a page from its lines. `size` is its width and height in points."""
+    def of(
+        cls,
+        number: int,
+        source: TextSource,
+        lines: Iterable[Line],
+        size: tuple[float, float],
+        turns: int,
+        **others: Any,
+    ) -> Self:
+        """Build a page from its lines. `size` is its width and height in points, and `others` are its later fields."""
         lines = list(lines)
         layout = json.dumps([line[1:] for line in lines], separators=(",", ":"))
-        page = cls(
-            number, source, "\n".join(line.text for line in lines), layout, round(size[0]), round(size[1]), turns
-        )
-        vars(page)["lines"] = _top_down_without_stamps(lines)
+        text = "\n".join(line.text for line in lines)
+        page = cls(number, source, text, layout, round(size[0]), round(size[1]), turns, **others)
+        vars(page)["all_lines"] = lines
         return page
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
-        """Pickle without the cached `lines`, which cost more to send to another process than to recompute."""
-        return type(self), (self.number, self.source, self.text, self.layout, self.width, self.height, self.turns)
+        """Pickle without the cached lines, which cost more to send to another process than to recompute."""
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
-    @property
+    @cached_property
     def all_lines(self) -> list[Line]:
         """Every line, filing stamps included, in the order of `text`."""
         return [Line(text, *box) for text, box in zip(self.text.split("\n"), json.loads(self.layout), strict=False)]
@@ -96,6 +115,11 @@ class Page:
     def lines(self) -> list[Line]:
         """The lines from the top of the page down, without a court's filing stamp."""
         return _top_down_without_stamps(self.all_lines)
+
+    @property
+    def running_lines(self) -> list[Line]:
+        """The page's running headers and footers: lines in its margins that nearby pages repeat."""
+        return [self.all_lines[position] for position in self.running]
 
     @property
     def stamps(self) -> list[str]:
@@ -112,6 +136,15 @@ def _top_down_without_stamps(lines: list[Line]) -> list[Line]:
     """Sort lines from the top of the page down, and leave out filing stamps."""
     kept = [line for line in lines if not COURT_STAMP.match(line.text)]
     return sorted(kept, key=lambda line: (line.top + line.bottom, line.left))
+
+
+def hidden_text_warnings(numbers: Collection[int]) -> list[str]:
+    """Return the warning for these pages with hidden text, or nothing if there are none. It never repeats the text."""
+    warning = (
+        f"Hidden words are still in the file on PDF {page_list(numbers)}: under a box, outside the page or invisible. "
+        "They were not read, but anyone who gets the file can copy them."
+    )
+    return [warning] if numbers else []
 
 
 class Bookmark(NamedTuple):

@@ -53,6 +53,8 @@ class Request:
     blocks: Sequence[PromptBlock]
     """The text that plugins add to this step's prompt."""
     usage: Usage = field(default_factory=Usage)
+    day_first: bool | None = None
+    """Whether this member writes the day before the month. If it is None, the firm's setting applies."""
 
 
 class ReaderError(Exception):

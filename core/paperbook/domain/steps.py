@@ -69,6 +69,8 @@ class DateFact(Cited):
     """A date (`YYYY-MM-DD`, `YYYY-MM` or `YYYY`), with the page and quote that support it."""
 
     value: PartialDate
+    doubt: Text | None = None
+    """Why a person should check the date. The clerk sets it, whatever the reader said."""
 
 
 class Party(Cited):
@@ -83,6 +85,8 @@ class Event(Cited):
 
     date: PartialDate
     what: Text
+    doubt: Text | None = None
+    """Why a person should check the date. The clerk sets it, whatever the reader said."""
 
 
 class Findings(Record):

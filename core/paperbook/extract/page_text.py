@@ -1,36 +1,25 @@
 """Extracting each page's text, and deciding page by page whether it needs OCR."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pypdfium2
-from pypdfium2 import raw
 
-from paperbook.domain.pages import COURT_STAMP, Bookmark, Box, Line, Page, TextSource
+from paperbook.domain.pages import COURT_STAMP, Bookmark, Line, Page, TextSource
 from paperbook.domain.text import one_line
-from paperbook.extract.legibility import gibberish_ratio, is_broken_hindi, is_garbled_line
-from paperbook.layout import margins
+from paperbook.extract.legibility import is_garbled_line
+from paperbook.extract.typed_text import TypedText, read_typed_text
+from paperbook.layout.hyphens import with_whole_words
+from paperbook.layout.line_numbers import without_line_numbers
 from paperbook.pdf.pictures import has_a_huge_image
-from paperbook.pdf.text_layer import TextLayer, rotate_box
+from paperbook.pdf.text_layer import rotate_box
 
-_MIN_BODY_LENGTH = 300  # characters: room for a typed label, a page number and a watermark
-_MAX_GIBBERISH, _MAX_SCAN_GIBBERISH = 0.3, 0.1  # Above these fractions of gibberish, a typed page or a scan gets OCR.
-_OUTLINED_TEXT_PATHS = 100  # paths: a page with this many and no text may have had its letters turned into outlines
+if TYPE_CHECKING:
+    from paperbook.extract.ocr import Picture
+
 _MAX_BOOKMARKS = 20_000
-
-
-@dataclass
-class _TypedText:
-    """A page's text layer, and whether it can be used without OCR."""
-
-    lines: list[Line]
-    turns: int
-    needs_ocr: bool
-    garbled: bool
-    hindi: bool
-    patches: list[Box]
-    """Regions of an otherwise usable page that only OCR can read."""
 
 
 def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
@@ -40,17 +29,27 @@ def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
     """
     done, need_ocr = [], []
     with pypdfium2.PdfDocument(file) as document:
+        document.init_forms()
         for number in numbers:
             try:
                 page = document[number - 1]
-                typed = _read_text_layer(page)
+                typed = read_typed_text(page)
             except pypdfium2.PdfiumError:
                 done.append(Page(number, TextSource.FAILED, ""))
                 continue
             if typed.needs_ocr or typed.patches:
                 need_ocr.append(number)
             else:
-                done.append(Page.of(number, TextSource.TEXT_LAYER, typed.lines, page.get_size(), typed.turns))
+                done.append(
+                    Page.of(
+                        number,
+                        TextSource.TEXT_LAYER,
+                        typed.lines,
+                        page.get_size(),
+                        typed.turns,
+                        hidden_text=typed.hidden_text,
+                    )
+                )
             page.close()
     return done, need_ocr
 
@@ -60,12 +59,16 @@ def recognise(file: Path, number: int) -> Page:
     from paperbook.extract import ocr  # Most bundles never load Tesseract.
 
     with pypdfium2.PdfDocument(file) as document:
+        document.init_forms()
         page = document[number - 1]
-        typed, size = _read_text_layer(page), page.get_size()
-        if has_a_huge_image(page):
-            return Page.of(number, TextSource.FAILED, typed.lines, size, typed.turns)
-        picture = ocr.Picture(page)
+        typed, size = read_typed_text(page), page.get_size()
+        picture = None if has_a_huge_image(page) else ocr.Picture(page)
+    return replace(_with_ocr(number, typed, size, picture), hidden_text=typed.hidden_text)
 
+
+def _with_ocr(number: int, typed: TypedText, size: tuple[float, float], picture: "Picture | None") -> Page:
+    if picture is None:
+        return Page.of(number, TextSource.FAILED, typed.lines, size, typed.turns)
     if not typed.needs_ocr:
         ocr_lines = [line for patch in typed.patches for line in picture.read_patch(patch, typed.turns)]
         kept = [line for line in typed.lines if not is_garbled_line(line.text) or not _overlaps(line, ocr_lines)]
@@ -81,59 +84,18 @@ def recognise(file: Path, number: int) -> Page:
         for line in typed.lines
         if COURT_STAMP.match(line.text) or not (typed.garbled or is_garbled_line(line.text))
     ]
-    ocr_lines = [line for line in found.lines if not _overlaps(line, kept)]
+    ocr_lines = with_whole_words([line for line in without_line_numbers(found.lines) if not _overlaps(line, kept)])
     source = (
         TextSource.BOTH if ocr_lines and kept else TextSource.OCR if ocr_lines or not kept else TextSource.TEXT_LAYER
     )
-    return Page.of(number, found.fault or source, kept + ocr_lines, size, found.turns)
+    poor_layer = typed.garbled and not found.fault
+    return Page.of(number, found.fault or source, kept + ocr_lines, size, found.turns, poor_layer=poor_layer)
 
 
 def _overlaps(line: Line, others: list[Line]) -> bool:
     """Return whether the centre of a line is inside any of the other lines."""
     x, y = (line.left + line.right) / 2, (line.top + line.bottom) / 2
     return any(o.left - 5 <= x <= o.right + 5 and o.top - 3 <= y <= o.bottom + 3 for o in others)
-
-
-def _read_text_layer(page: pypdfium2.PdfPage) -> _TypedText:
-    """Read a page's text layer and annotations, and decide whether it needs OCR."""
-    layer = TextLayer(page)
-    turns = layer.upright_turns()
-    frame = layer.frame(turns)
-    lines = list(layer.lines(frame, split_if=margins.RUNNING_LINE.fully_contain))
-    patches = [line[1:5] for line in lines if margins.ADDED_LINE.contain(line) and is_garbled_line(line.text)]
-    for box, text in layer.annotations(frame):
-        if text:
-            lines.append(Line(text, *box, size=12))
-        else:
-            patches.append(box)
-
-    body = "\n".join(line.text for line in lines if not COURT_STAMP.match(line.text))
-    junk = gibberish_ratio(body)
-    # Text in the margins is not counted: a court's stamp, however long, does not make a scan a typed page.
-    body_length = sum(len(line.text) for line in lines if margins.FILING_STAMP.surround(line) and line.right > 80)
-    little_text = body_length < _MIN_BODY_LENGTH
-    covered, paths = _graphics(page) if little_text or junk > _MAX_SCAN_GIBBERISH else (0, 0)
-    hindi = not body.isascii() and is_broken_hindi(body)
-    garbled = hindi or junk > (_MAX_SCAN_GIBBERISH if covered > 0.5 else _MAX_GIBBERISH)
-    text_in_graphics = little_text and (
-        covered > (0.1 if body else 0) or (paths > _OUTLINED_TEXT_PATHS and len(body) < 60)
-    )
-    return _TypedText(lines, turns, garbled or text_in_graphics, garbled, hindi, patches[:4])
-
-
-def _graphics(page: pypdfium2.PdfPage) -> tuple[float, int]:
-    """Return the fraction of the page that images cover, and the number of vector paths on it."""
-    covered, paths = 0.0, 0
-    for item in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]):
-        if item.type == raw.FPDF_PAGEOBJ_PATH:
-            paths += 1
-            continue
-        bounds, inner = item.get_bounds(), item
-        while inner := inner.container:
-            bounds = inner.get_matrix().on_rect(*bounds)
-        covered += (bounds[2] - bounds[0]) * (bounds[3] - bounds[1])
-    width, height = page.get_size()
-    return covered / max(width * height, 1), paths
 
 
 def bookmarks(file: Path) -> list[Bookmark]:

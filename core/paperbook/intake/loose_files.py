@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from paperbook.domain.limits import MAX_BYTES
-from paperbook.domain.pages import Page
+from paperbook.domain.pages import Page, hidden_text_warnings
 from paperbook.errors import InputError, StoreError, TooLargeError
 from paperbook.extract.bundle_text import Extraction
 from paperbook.intake import in_child
@@ -59,4 +59,6 @@ async def read_loose_pdf(store: Store, children: Children, folder: Path, file: P
     checked = await children.call(in_child.check_pdf, copy, converted, password, deadline=in_child.DEADLINE)
     path = converted if converted.exists() else copy
     await Extraction(children, store, path, collect).run(range(1, checked.pages + 1))
-    return Source(path, sorted(pages, key=lambda page: page.number), checked.warnings)
+    pages.sort(key=lambda page: page.number)
+    hidden = hidden_text_warnings([page.number for page in pages if page.hidden_text])
+    return Source(path, pages, checked.warnings + hidden)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from paperbook.domain.pages import Page
 from paperbook.domain.text import shorten
 from paperbook.layout.labels import LABEL, Label, label_from_match, may_hold_label
+from paperbook.layout.sentences import FULL_STOP
 from paperbook.layout.wording import title_case
 
 VERB = r"(?:annexed|attached|enclosed|appended|filed|marked|produced|exhibited)"
@@ -17,8 +18,7 @@ _OF_ANOTHER_DOCUMENT = re.compile(r"(?i)\W*(?:to|of) (?!this|the present|my\b)")
 _COPY_OF = (
     r"(?:an? |the )?(?:(?:true|and|correct|certified|typed|translated|accurate|photo|xerox),? ?)*cop(?:y|ies) of "
 )
-_ABBREVIATIONS = "mrs|smt|ltd|pvt|inc|jan|feb|mar|apr|aug|sep|oct|nov|dec"
-_SENTENCE_END = rf"(?<=[a-z0-9]{{3}})(?<!\b(?:{_ABBREVIATIONS}))(?<!sept)\.\s"
+_SENTENCE_END = rf"{FULL_STOP}\s"
 _DESCRIPTION_BEFORE = re.compile(
     rf"(?i).*\b{_COPY_OF}(?P<what>(?:(?!{_SENTENCE_END}).){{4,220}}?),? (?:is|are) "
     rf"(?:being |also |hereby )?{VERB}\b[^.]{{0,60}}$"

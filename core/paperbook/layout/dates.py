@@ -1,37 +1,16 @@
-"""Finding dates in text. A date keeps the precision that it was written with: "March 2024" is `2024-03`."""
+"""The one grammar of dates. A date keeps the precision that it was written with: "March 2024" is `2024-03`."""
 
 import datetime
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-_MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name: n for n, month in enumerate(_MONTH_NAMES.split(), 1) for name in (month, month[:3])} | {"sept": 9}
-_HINDI_MONTH_NAMES = "जनवरी फरवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर/सितम्बर अक्टूबर/अक्तूबर नवंबर/नवम्बर दिसंबर/दिसम्बर"
-_MONTHS |= {name: n for n, month in enumerate(_HINDI_MONTH_NAMES.split(), 1) for name in month.split("/")}
-_MONTH = "|".join(sorted(_MONTHS, key=len, reverse=True))
-_YEAR = "(?:18|19|20)[0-9]{2}"
-_ORDINAL_SUFFIX = r"""(?:\s?(?:st|nd|rd|th)|["”“'’*°®%™]{1,2})?"""  # OCR reads a superscript "th" as a symbol.
-HAS_YEAR = re.compile(_YEAR)
-_MAX_CHARS_BEFORE_YEAR = 36
-_DATE = re.compile(
-    rf"""(?<![\w/])(?<![0-9][.-])(?:
-        (?P<d1>[0-9]{{1,2}}){_ORDINAL_SUFFIX}(?:\s+day)?(?:\s+of)?[\s-]*(?P<m1>{_MONTH})[\s.,-]*(?P<y1>{_YEAR})
-      | (?P<m2>{_MONTH})\.?\s+(?P<d2>[0-9]{{1,2}}){_ORDINAL_SUFFIX}(?:\s*,\s*|\s+)(?P<y2>{_YEAR})
-      | (?P<m3>{_MONTH})\.?,?\s*(?P<y3>{_YEAR})
-      | (?P<a>[0-9]{{1,2}})(?P<sep>[./-])(?P<b>[0-9]{{1,2}})(?P=sep)(?P<y4>{_YEAR})
-      | (?P<y5>{_YEAR})[/-](?P<m5>[0-9]{{2}})[/-](?P<d5>[0-9]{{2}})
-    )(?![0-9]|/\w|-[0-9])""",
-    re.IGNORECASE | re.VERBOSE,
-)
+from paperbook.domain.pages import COURT_STAMP
+from paperbook.layout import date_patterns as patterns
+from paperbook.layout.numbers import add_up, with_ascii_digits
 
-
-_LOOSE_DATE = re.compile(
-    r"(?<![0-9.])(?<!(?i:clause) )(?<!(?i:para) )(?<!(?i:section) )"
-    r"(?P<a>[0-9]{1,2})(?P<sep>[./-]| (?=[A-Za-z]))(?P<b>[0-9]{1,2}|[A-Za-z]{3,9})(?P=sep)['’]?"
-    r"(?P<year>(?:19|20)?[0-9]{2})(?![0-9])"
-)
-_HINDI_DIGITS = str.maketrans("०१२३४५६७८९", "0123456789")
+_REACH = 45  # characters before a month or a date in which its day or its cue may stand
+_YEARS_AHEAD = 10  # A two-digit year further ahead than this is of the last century.
 
 
 class Found(NamedTuple):
@@ -46,52 +25,138 @@ class Found(NamedTuple):
 class Dates:
     """Finds dates in English and Hindi text. `day_first` says whether 03/04/2024 is 3 April or March 4."""
 
-    def __init__(self, *, day_first: bool) -> None:
-        self._day_first = day_first
+    def __init__(self, *, day_first: bool, in_doubt: bool = False) -> None:
+        self.day_first = day_first
+        self.in_doubt = in_doubt
+        """Whether the document's own evidence points to both orders."""
+
+    def for_document(self, texts: Iterable[str]) -> "Dates":
+        """Return a finder with one document's own order of day and month, given the text of its pages.
+
+        The order is that of its dates which can be read only one way; or else that of the countries of its courts
+        and addresses; or else this finder's.
+        """
+        by_dates, by_places = {True: 0, False: 0}, {True: 0, False: 0}
+        for page, text in enumerate(texts):
+            for match in _in_figures(with_ascii_digits(text)):
+                line = text[text.rfind("\n", 0, match.start()) + 1 : match.end()]
+                # A filing stamp is the court's, and says nothing of how an exhibit's writer wrote dates.
+                if len(readings := _readings(match)) == 1 and not COURT_STAMP.match(line):
+                    by_dates[next(iter(readings))] += 1
+            if page < patterns.PAGES_WITH_PLACES:
+                by_places[True] += len(patterns.DAY_FIRST_PLACE.findall(text))
+                by_places[False] += len(patterns.MONTH_FIRST_PLACE.findall(text))
+        votes = next((votes for votes in (by_dates, by_places) if votes[True] != votes[False]), None)
+        day_first = votes[True] > votes[False] if votes else self.day_first
+        # A letter from one country may be addressed to another. That matters only if none of its dates settles it.
+        only_other_places = by_places[not day_first] and not (by_places[day_first] and by_dates[day_first])
+        return Dates(day_first=day_first, in_doubt=bool(by_dates[not day_first] or only_other_places))
+
+    def doubt_about(self, date: str, quote: str) -> str | None:
+        """Return why a date that was read from a quote may have its day and month exchanged, or None."""
+        for match in _in_figures(with_ascii_digits(quote), need_cue=False) if self.in_doubt else ():
+            readings = sorted(set(_readings(match).values()))
+            if len(readings) == 2 and date in readings and not COURT_STAMP.match(quote):
+                either = " or ".join(map(in_words, readings))
+                return f"{match[0]} may be {either}, since the document points to both orders of day and month"
+        return None
 
     def find(self, text: str) -> Iterator[Found]:
-        """Yield the dates in a text, in order. Each needs a four-digit year, and impossible dates are skipped."""
-        last_end = 0
-        for year in HAS_YEAR.finditer(text):  # Every date has a year, so only the text near a year is searched.
-            start = max(last_end, year.start() - _MAX_CHARS_BEFORE_YEAR)
-            if (
-                year.start() >= last_end
-                and (match := _DATE.search(text, start, year.end() + 9))
-                and match.start() <= year.start()
-            ):
-                last_end = match.end()
-                if date := self._parse(match):
-                    yield Found(date, *match.span())
+        """Yield the dates in a text, in order. Impossible dates are skipped.
 
-    def _parse(self, match: re.Match[str]) -> str | None:
-        if match["y3"]:
-            return f"{match['y3']}-{_MONTHS[match['m3'].casefold()]:02}"
-        if match["y4"]:
-            day, month = (match["a"], match["b"]) if self._day_first else (match["b"], match["a"])
-            parts = (match["y4"], month, day)
-        elif match["y5"]:
-            parts = (match["y5"], match["m5"], match["d5"])
-        else:
-            month_number = _MONTHS[(match["m1"] or match["m2"]).casefold()]
-            parts = (match["y1"] or match["y2"], str(month_number), match["d1"] or match["d2"])
-        return _iso_date(*map(int, parts))
+        A date in figures that is possible in only one order is read in that order.
+        """
+        return self._find(text, need_cue=True)
 
     def find_loosely(self, text: str) -> Iterator[Found]:
-        """Yield the dates that `find` does, and then less certain ones. A date may be yielded twice.
+        """Like `find`, but also accept figures such as 4.2.10 that may be a clause's number.
 
-        It also accepts Devanagari digits, two-digit years, and the other order of day and month when the configured
-        order is impossible. Use it to confirm a date that you expect, since it can mistake other numbers for dates.
+        Use it to confirm a date that you expect.
         """
-        text = text.translate(_HINDI_DIGITS)
-        yield from self.find(text)
-        for match in _LOOSE_DATE.finditer(text):
-            a, b, year = match["a"], match["b"].casefold(), int(match["year"])
-            if year < 100:
-                year += 2000 if 2000 + year <= datetime.date.today().year + 10 else 1900
-            orders = [(a, b), (b, a)] if self._day_first else [(b, a), (a, b)]
-            candidates = orders if b.isdigit() else [(a, str(_MONTHS.get(b, 0)))]
-            if date := next(filter(None, (_iso_date(year, int(month), int(day)) for day, month in candidates)), None):
-                yield Found(date, *match.span())
+        return self._find(text, need_cue=False)
+
+    def parse(self, typed: str) -> str | None:
+        """Return the date that a person has typed, or None if that is not exactly one date. It may be partial."""
+        typed = with_ascii_digits(typed).strip(" .")
+        if partial := patterns.TYPED_PARTIAL.fullmatch(typed):
+            year, month = partial["year"] or partial["later_year"], partial["month"] or partial["earlier_month"]
+            return year if month is None else (date := _iso(int(year), int(month), 1)) and date[:7]
+        found = next(self.find_loosely(typed), None)
+        whole = found and found.end == len(typed) and patterns.TYPED_LEAD.fullmatch(typed, 0, found.start)
+        return found.date if found and whole else None
+
+    def _find(self, text: str, *, need_cue: bool) -> Iterator[Found]:
+        text = with_ascii_digits(text)
+        found = [*_with_named_month(text), *_year_first(text)]
+        for match in _in_figures(text, need_cue=need_cue):
+            if readings := _readings(match):
+                found.append(Found(readings.get(self.day_first) or readings[not self.day_first], *match.span()))
+        end = 0
+        for date in sorted(found, key=lambda date: date.start):
+            if date.start >= end:
+                end = date.end
+                yield date
+
+
+def _with_named_month(text: str) -> Iterator[Found]:
+    for month in patterns.MONTH.finditer(text):
+        number = int(str(month.lastgroup).removeprefix("month"))
+        before = patterns.DAY_BEFORE_MONTH.search(text, max(0, month.start() - _REACH), month.start())
+        if rest := patterns.DAY_AND_YEAR_AFTER_MONTH.match(text, month.end()):
+            start, day = month.start(), rest["day"]
+        elif before and (rest := patterns.YEAR_AFTER_DAY_AND_MONTH.match(text, month.end())):
+            start, day = before.start(), before["day"]
+        elif rest := patterns.YEAR_AFTER_MONTH.match(text, month.end()):
+            start, day = month.start(), None
+        else:
+            continue
+        if day is None and patterns.IN_A_REFERENCE.search(text, max(0, start - 2), start):
+            continue
+        if date := _iso(_year(rest["year"]), number, _number(day) if day else 1):
+            yield Found(date if day else date[:7], start, rest.end())
+
+
+def _year_first(text: str) -> Iterator[Found]:
+    for match in patterns.YEAR_FIRST.finditer(text):
+        if date := _iso(int(match["year"]), int(match["month"]), int(match["day"])):
+            yield Found(date, *match.span())
+
+
+def _in_figures(text: str, *, need_cue: bool = True) -> Iterator[re.Match[str]]:
+    """Yield the matches such as 03.04.2024, without those that are more likely the number of a clause or a case."""
+    for match in patterns.IN_FIGURES.finditer(text):
+        figures = match["a"] + match["b"] + match["year"]
+        if sum(not character.isdigit() for character in figures) > patterns.MAX_MISREAD_DIGITS:
+            continue
+        if len(match["year"]) == 2:
+            before = text[max(0, match.start() - _REACH) : match.start()]
+            padded = any(match[part].startswith("0") and len(match[part]) == 2 for part in ("a", "b", "year"))
+            plainly_a_date = padded or match["mark"] == "/" or patterns.DATE_CUE.search(before)
+            if patterns.NUMBER_CUE.search(before) or (need_cue and not plainly_a_date):
+                continue
+        yield match
+
+
+def _readings(match: re.Match[str]) -> dict[bool, str]:
+    """Return what a date in figures can mean, by whether its day comes first."""
+    a, b, year = _number(match["a"]), _number(match["b"]), _year(match["year"])
+    orders = {True: _iso(year, b, a), False: _iso(year, a, b)}
+    return {order: date for order, date in orders.items() if date}
+
+
+def _number(written: str) -> int:
+    """Return the value of a day, a month or a year, in words or in figures that OCR may have misread."""
+    return add_up(written) if len(written) > 4 else int(written.translate(patterns.MISREAD_DIGITS))
+
+
+def _year(written: str) -> int:
+    if words := patterns.YEAR_IN_WORDS.fullmatch(written):
+        century = 2000 if words["this_century"] or words["twenty"] else 1900
+        return century + add_up(words["after_and"] or words["after_century"] or "")
+    year = _number(written)
+    if year >= 100:
+        return year
+    return year + (2000 if 2000 + year <= datetime.date.today().year + _YEARS_AHEAD else 1900)
 
 
 def in_words(date: str) -> str:
@@ -100,10 +165,10 @@ def in_words(date: str) -> str:
     `2024-04-03` becomes "3 Apr 2024", and `2024-04` becomes "Apr 2024".
     """
     year, month, day = [*map(int, date.split("-")), 0, 0][:3]
-    return " ".join(str(part) for part in (day, month and _MONTH_NAMES.split()[month - 1][:3].title(), year) if part)
+    return " ".join(str(part) for part in (day, month and patterns.MONTHS[month - 1][:3].title(), year) if part)
 
 
-def _iso_date(year: int, month: int, day: int) -> str | None:
+def _iso(year: int, month: int, day: int) -> str | None:
     """Return the date as `YYYY-MM-DD`, or None if there is no such day."""
     try:
         return datetime.date(year, month, day).isoformat()

@@ -8,18 +8,12 @@ from paperbook.domain.pages import COURT_STAMP, Page
 from paperbook.layout import contents
 from paperbook.layout.citations import LINE_NUMBER, VERB, on_pleading_paper
 from paperbook.layout.labels import LABEL, WORDS, Label, label_from_match, label_line
+from paperbook.layout.sentences import sentence_ends
 
 _PLURAL = re.compile(rf"(?i)\b(?:({WORDS}|exh?|tab)s\b|(append)ices\b)\.?(?: nos\b\.?)?")
 # After a plural, "1-5", "A-I" and "III-VI" are ranges, and not one label each.
 _DASHED_RANGE = re.compile(rf"(?i:{_PLURAL.pattern[4:]})\s+(?:\d+[-–—](?=\d)|(?:[IVX]+|[A-OQS-Z])[-–—](?=[A-Z]+\b))")
 _LIST_SEPARATOR = re.compile(r"\s*(?:(?P<range>to|through|thru|[-–—~])|,?\s*(?:and|&)|,)\s*", re.IGNORECASE)
-_ABBREV = """no nos rs mr ms mrs dr smt sh co ltd pvt inc ex exs exh ext ann dt dtd v vs decl dec compl dkt aff dy commr
-            govt hon jan feb mar apr aug sep sept oct nov"""
-_NOT_ABBREVIATION = "".join(rf"(?<!(?i:\b{word})\.)" for word in _ABBREV.split())
-# A full stop after an initial does not end a sentence, but one after an exhibit's letter does.
-_SENTENCE_END = re.compile(
-    rf"""\.{_NOT_ABBREVIATION}(?:(?<!\b[A-Z]\.)|(?<=(?i:bit|ure|dix) [A-Z]\.))["”’)]?\s+(?=[A-Z0-9“"(])"""
-)
 _ATTACHED = re.compile(rf"(?i)\b(?:{VERB}|herewith|hereto)\b")
 _PAPER = r"(?i:decl(?:aration)?s?|dec|aff(?:idavit)?|compl(?:aint)?|dkt|docket|ecf|motion|mot|depo?(?:sition)?|report)"
 _OTHER_DOCUMENT_AFTER = re.compile(
@@ -86,7 +80,7 @@ def _on_page(page: Page) -> Iterator[Mention]:
     normalised = re.sub(r"(?:(?<=\b[A-Z])|(?<=ule|ure|bit|dix|ent))\.(?=\s+\d{1,3}[.)])", ";", normalised).replace(
         "Ann. ", "Annx "
     )
-    boundaries = [0, *(boundary.end() for boundary in _SENTENCE_END.finditer(text)), len(text)]
+    boundaries = [0, *sentence_ends(text), len(text)]
     for start, end, labels in _label_groups(text, normalised):
         if _is_heading(page, start, end):
             continue

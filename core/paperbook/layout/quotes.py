@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from paperbook.domain.pages import Page
 from paperbook.layout.dates import Dates
-from paperbook.layout.sums import NUMBER_WORDS, Sum, sums
+from paperbook.layout.numbers import NUMBER_WORDS
+from paperbook.layout.sums import Sum, sums
 
 _LETTERS = r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963])+"
 _TOKEN = re.compile(rf"\d+(?:,\d{{2,3}}(?!\d))*(?:\.\d+)*|{_LETTERS}")
@@ -95,7 +96,7 @@ class MemberText:
 
     def __init__(self, pages: Sequence[Page], dates: Dates) -> None:
         self._pages = {page.number: page.text for page in pages}
-        self._dates = dates
+        self.dates = dates
         self._normalised_pages: dict[int, str] = {}
         self._tokens_with_offsets = lru_cache(4)(_tokens_with_offsets)  # Most quotes are on the same few pages.
         texts = self._pages.values()
@@ -132,7 +133,7 @@ class MemberText:
         """Return whether a quote contains this date, with at least the same precision."""
         if len(date) == 4 and re.search(rf"(?<![\d₹$£€,])(?<!Rs\. )(?<!Rs\.)(?<![₹$£€] ){date}(?!\d)", quote):
             return True
-        return any(found.date.startswith(date) for found in self._dates.find_loosely(quote))
+        return any(found.date.startswith(date) for found in self.dates.find_loosely(quote))
 
     def _match_on_page(self, number: int, wanted: str, quote: str) -> QuoteMatch | None:
         text = self._pages[number]
@@ -163,7 +164,7 @@ class MemberText:
 
     def _without_dates_and_sums(self, text: str) -> str:
         """Remove the text's dates and sums if the pages have them all, in any format. Otherwise return `_UNKNOWN`."""
-        for found in reversed(list(self._dates.find(text))):
+        for found in reversed(list(self.dates.find(text))):
             known = self._known_dates
             if not (known.has(found.date) or any(date.startswith(found.date) for date in known.load_all())):
                 return _UNKNOWN

@@ -1,40 +1,58 @@
-"""Parsing sums of money by value, so that "Rs. 5 lakh" equals "₹ 5,00,000.00" and differs from "Rs. 5"."""
+"""The one grammar of sums of money. Sums are compared by value: "Rs. 5 lakh" is "₹ 5,00,000.00", and not "Rs. 5"."""
 
 import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-_CURRENCIES = {
-    "INR": r"₹|\bRs\b\.?|\bRs(?=\d)|\bINR|\bRupees|रु\.?",
-    "USD": r"\$|\bUSD|\bCAD",
-    "GBP": r"£|\bGBP",
-    "EUR": r"€|\bEUR",
+from paperbook.layout.numbers import ONE_TO_99, add_up, with_ascii_digits
+
+_SIGNS = {
+    "INR": r"₹|Rs(?:\.|\b|(?=\d))|INR|रु\.",
+    "USD": r"(?:US|C)?\$|USD|CAD",
+    "GBP": r"£|GBP",
+    "EUR": r"€|EUR",
 }
-_POWERS = {"thousand|k|हजार": 3, "lakhs?|lacs?|लाख": 5, "millions?|mn|m": 6, "crores?|cr|करोड़?": 7, "billions?|bn": 9}
+_NAMES = {"INR": "rupees?|रुप(?:ये|ए|या)", "USD": "dollars?", "GBP": r"pounds\s+sterling", "EUR": "euros?"}
+_CURRENCIES = {code: re.compile(f"{_SIGNS[code]}|{_NAMES[code]}", re.IGNORECASE) for code in _SIGNS}
+_CURRENCY = "|".join(pattern.pattern for pattern in _CURRENCIES.values())
+_MAY_HOLD_MONEY = re.compile(r"[₹$£€]|/-|R[sS]|rs\.|INR|USD|CAD|GBP|EUR|रु|upee|UPEE|ollar|OLLAR|terling|[Ee]uro")
+
+_POWERS = {
+    "hundred|सौ": 2,
+    "thousands?|हज़?ार|हज़ार|k": 3,
+    "lakhs?|lacs?|लाख": 5,
+    "millions?|mn|m": 6,
+    "crores?|करोड़?|करोड़|cr": 7,
+    "billions?|bn": 9,
+}
 _SCALE = rf"(?:{'|'.join(_POWERS)})(?!\w)"
-_SUM = re.compile(
-    rf"(?:(?:{'|'.join(f'(?P<{code}>{signs})' for code, signs in _CURRENCIES.items())})\s*)?"
-    rf"(?<![\d,])(?P<figure>\d+(?:,\d{{2,3}}(?!\d))*(?:\.\d+)?)(?P<scale>(?:\s*{_SCALE})*)",
+
+# Typists put spaces after the commas. That is told from a list of numbers by the zeros or the "/-" that end it.
+_FIGURE = r"""(?: \d{1,3} (?:,\s?\d{2,3})* ,\s (?:0\d\d|\d{3}(?=(?:\.\d\d)?\s?/-)) (?:,\s?\d{3})* (?!\d)
+                | \d{1,3} (?:,\s\d{2,3})+ ,\s\d{3} (?!\d)
+                | \d+ (?:,\d{2,3}(?!\d))* ) (?:\.\d+)?"""
+_TERM = re.compile(rf"(?P<figure>{_FIGURE})|(?P<scale>{_SCALE})|\b(?P<words>{ONE_TO_99})", re.IGNORECASE | re.VERBOSE)
+_START = re.compile(
+    rf"""(?P<currency>(?<![A-Za-z])(?:{_CURRENCY})[\s.:]*)? (?: (?<!\d)(?<!\d[,.])(?=\d) | \b(?={ONE_TO_99}) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_GAP = re.compile(r"\s*(?:,\s+)?(?:(?:and|&)\s+)?", re.IGNORECASE)
+_CURRENCY_AFTER = re.compile(
+    rf"\s?(?P<dash>/-)|\s*(?P<currency>{'|'.join(_NAMES.values())}|(?:INR|USD|CAD|GBP|EUR|[₹€])(?!\s?\d))(?!\w)",
     re.IGNORECASE,
 )
-_NUMBERS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen twenty"""
-_TENS = "thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = {word: n for n, word in enumerate(_NUMBERS.split())} | {
-    w: 30 + 10 * n for n, w in enumerate(_TENS.split())
-}
-"""The value of each English number word up to twenty, and of the tens up to ninety."""
-_IN_WORDS = re.compile(
-    rf"(?:\b(?:{'|'.join(NUMBER_WORDS)})\b[\s,-]*(?:(?:hundred|{_SCALE})[\s,]*)*(?:and\s+)?)+", re.IGNORECASE
+_SUBUNITS = re.compile(
+    rf",?\s+and\s+(?:pais[ae]\s+(?P<after>{ONE_TO_99})|(?P<before>{ONE_TO_99}|\d\d?)\s+(?:pais[ae]|cents|pence)\b)",
+    re.IGNORECASE,
 )
+_ENDS_A_SUM = re.compile(r"\s*(?:/-|only\b|rupees\b|[.;)](?!\d)|$)", re.IGNORECASE)
 
 
 class Sum(NamedTuple):
     """A number or a sum of money found in a text, with its start and end offsets there."""
 
-    value: Decimal | str
-    """The amount. For a sum written in words it is the normalised words, which are compared as text."""
+    value: Decimal
     currency: str | None
     is_money: bool
     """Whether it has a currency or a scale such as "lakh". Without either it could be any number."""
@@ -47,14 +65,75 @@ class Sum(NamedTuple):
 
 
 def sums(text: str) -> Iterator[Sum]:
-    """Yield every number in a text: first those in digits, then those in words."""
-    for match in _SUM.finditer(text):
-        # After a number with commas, "Cr" is a bank's mark for a credit, not "crore".
-        scales = [word for word in match["scale"].split() if word.lower() != "cr" or "," not in match["figure"]]
-        power = sum(p for word in scales for names, p in _POWERS.items() if re.fullmatch(names, word, re.IGNORECASE))
-        currency = next((code for code in _CURRENCIES if match[code]), None)
-        value = Decimal(match["figure"].replace(",", "")).scaleb(power)
-        yield Sum(value, currency, bool(currency or power), *match.span())
-    for match in _IN_WORDS.finditer(text):
-        words = [word.rstrip("s") for word in re.findall(r"\w+", match[0].lower()) if word != "and"]
-        yield Sum(" ".join(words), None, bool(re.search(_SCALE, match[0], re.IGNORECASE)), *match.span())
+    """Yield every number in a text, in order and whole, whether it is in figures, in words or in both."""
+    text, end = with_ascii_digits(text), 0
+    while start := _START.search(text, end):
+        value, scaled, end = _number(text, start.end())
+        currency = start["currency"]
+        if after := _CURRENCY_AFTER.match(text, end):
+            currency, end = currency or after["currency"] or "Rs.", after.end()
+        if currency and (subunits := _SUBUNITS.match(text, end)):
+            count = subunits["after"] or subunits["before"]
+            value, end = value + Decimal(int(count) if count.isdigit() else add_up(count)) / 100, subunits.end()
+        code = next((code for code, pattern in _CURRENCIES.items() if currency and pattern.match(currency)), None)
+        yield Sum(value, code, bool(code or scaled), start.start(), end)
+
+
+def money(text: str) -> Iterator[Sum]:
+    """Yield the sums in a text that have a currency."""
+    if _MAY_HOLD_MONEY.search(text):
+        yield from (found for found in sums(text) if found.currency)
+
+
+def _number(text: str, at: int) -> tuple[Decimal, bool, int]:
+    """Read the number that starts at an offset. Return its value, whether it has a scale, and where it ends.
+
+    Each part after the first must be smaller than the scale before it. So "1 crore 25 lakh" is one sum, while
+    "5 lakh and 7 lakh" and "2 crore 12 days later" end after their first scale.
+    """
+    parts: list[tuple[Decimal, int]] = []  # Each part's value, with the power of its scale.
+    end, all_in_words = at, True
+    while (term := _TERM.match(text, at)) and not term["scale"]:
+        value = Decimal(re.sub(r"[,\s]", "", term["figure"]) if term["figure"] else add_up(term["words"]))
+        if parts and value >= 10 ** parts[-1][1]:
+            break
+        all_in_words = all_in_words and bool(term["words"])
+        taken, stop = _with_scales(text, term, [*parts, (value, 0)])
+        if parts and not _continues(text, stop, parts, taken, all_in_words=all_in_words):
+            break
+        parts, end = taken, stop
+        if not parts[-1][1] or not (gap := _GAP.match(text, end)):
+            break
+        at = gap.end()
+    return sum((value for value, _ in parts), Decimal()), any(power > 2 for _, power in parts), end
+
+
+def _with_scales(
+    text: str, term: re.Match[str], parts: list[tuple[Decimal, int]]
+) -> tuple[list[tuple[Decimal, int]], int]:
+    """Apply the scales after a term. Each multiplies the parts of smaller scale, as in "two hundred five lakh"."""
+    end = term.end()
+    while (scale := _TERM.match(text, end + len(text[end : end + 3]) - len(text[end : end + 3].lstrip()))) and (
+        word := scale["scale"]
+    ):
+        # After a figure with commas, "Cr" is a bank's mark for a credit. A letter is a scale only if it touches.
+        if (word.lower() == "cr" and "," in term[0]) or (len(word) == 1 and (scale.start() > end or term["words"])):
+            break
+        power = next(power for names, power in _POWERS.items() if re.fullmatch(names, word, re.IGNORECASE))
+        smaller = [value for value, own in parts if own < power]
+        if not smaller:
+            break
+        parts = [*(part for part in parts if part[1] >= power), (sum(smaller, Decimal()).scaleb(power), power)]
+        end = scale.end()
+    return parts, end
+
+
+def _continues(
+    text: str, end: int, before: list[tuple[Decimal, int]], after: list[tuple[Decimal, int]], *, all_in_words: bool
+) -> bool:
+    """Return whether a term, which with its scales ends at `end`, is a further part of the same number."""
+    if len(after) > 1 and after[-1][1] >= after[-2][1]:
+        return False  # "5 lakh and 7 lakh"
+    if len(after) <= len(before):
+        return before[-1][1] < 5  # "two hundred five lakh" is one sum, but "50 lakh and 2 crore" are two.
+    return after[-1][1] > 0 or all_in_words or bool(_ENDS_A_SUM.match(text, end))

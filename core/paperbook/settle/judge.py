@@ -62,5 +62,6 @@ def _check(waiting: WaitingDrop, verdict: Verdict) -> Verdict:
             raise _RefusedError(f"the drop cites page {page_range(cited.page, last)}, but the member is {member_pages}")
     if isinstance(result, Card) and verdict.outcome is Outcome.APPLIED:
         title, date = (fact.value if fact else None for fact in (result.title, result.date))
-        return verdict._replace(title=title, date=date, read_by=drop.read_by)
+        doubt = result.date.doubt if result.date else None
+        return verdict._replace(title=title, date=date, read_by=drop.read_by, date_doubt=doubt)
     return verdict

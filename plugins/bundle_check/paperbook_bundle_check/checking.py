@@ -1,6 +1,8 @@
 """Runs all the checks on a bundle. Pages are analysed in child processes, a few hundred at a time."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 
 from paperbook import api
 from paperbook_bundle_check import annexures, dating, paging
@@ -18,9 +20,11 @@ async def check(view: api.BundleView) -> Report:
         raise api.InputError(f"The bundle is {bundle.state}, and has no members to check.")
     summaries: list[paging.PageSummary] = []
     member_dates: dict[int, set[str]] = {row.ordinal: set() for row in bundle.members}
+    starts = [row.first_page for row in bundle.members]
     for first in range(1, bundle.pages + 1, PAGES_PER_BATCH):
         pages = await view.pages(first, first + PAGES_PER_BATCH - 1)
-        for summary, dates in await desk.in_child(_summarise_pages, pages, desk.dates, deadline=DEADLINE_SECONDS):
+        summarised = await desk.in_child(_summarise_pages, pages, starts, desk.dates, deadline=DEADLINE_SECONDS)
+        for summary, dates in summarised:
             summaries.append(summary)
             member_dates[next(row.ordinal for row in bundle.members if summary.number <= row.last_page)] |= dates
     main_pages = await view.pages(1, bundle.members[0].last_page)
@@ -46,9 +50,16 @@ async def cited_at(view: api.BundleView, ordinal: int) -> list[Quoted]:
     return members[ordinal].cited_at
 
 
-def _summarise_pages(pages: Sequence[api.Page], dates: api.Dates) -> list[tuple[paging.PageSummary, set[str]]]:
-    """Return each page's summary and the dates in its text. Runs in a child process."""
-    return [(paging.summarise(page), dating.dates_in(page.text.replace("\n", " "), dates)) for page in pages]
+def _summarise_pages(
+    pages: Sequence[api.Page], starts: Sequence[int], dates: api.Dates
+) -> list[tuple[paging.PageSummary, set[str]]]:
+    """Return each page's summary, and its dates in its own member's order. Runs in a child process."""
+    summarised = []
+    for _, group in groupby(pages, lambda page: bisect_right(starts, page.number)):
+        member = list(group)
+        own = dates.for_document(page.text for page in member)
+        summarised += [(paging.summarise(page), dating.dates_in(page.text.replace("\n", " "), own)) for page in member]
+    return summarised
 
 
 def _find_citations(notes: FindingCollector, pages: Sequence[api.Page], readings: api.Readings) -> list[Cited]:
@@ -86,7 +97,7 @@ def _run_checks(
     annexures.check_listed(main, notes)
     annexures.check_present(main, summaries, notes)
     annexures.check_series(main, summaries, notes)
-    dating.check_dates(main, readings, member_dates, dates, notes)
+    dating.check_dates(main, readings, member_dates, dates.for_document(page.text for page in pages), notes)
     paging.check_gaps(summaries, notes)
     paging.check_duplicates(summaries, notes)
     paging.check_unreadable(summaries, notes)

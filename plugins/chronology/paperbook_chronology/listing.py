@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from paperbook import api
 
+_BOTH_ORDERS = (api.Dates(day_first=True), api.Dates(day_first=False))
 _PLEADINGS = frozenset({"application", "petition", "affidavit"})
 _STOP_WORDS = re.compile("an?|the|on|in|that|said|dated|is|was|are|were")
 
@@ -50,13 +51,13 @@ def chronology(view: api.BundleView, readings: Mapping[int, api.Readings], front
 
     `front_pages` is the main document's first pages. They are used to find its index, whose dates are not events.
     """
-    bundle, dates, index_pages = view.bundle, view.desk.dates, api.index_of(front_pages).keys()
+    bundle, index_pages = view.bundle, api.index_of(front_pages).keys()
     entries: dict[tuple[str, Basis, tuple[str, ...]], Entry] = {}
     for row in bundle.members:
         for date, what, page, quote in _events(row, readings[row.ordinal]):
             if page in index_pages:
                 continue
-            match = next((found for found in dates.find(what) if found.date == date), None)
+            match = next((found for dates in _BOTH_ORDERS for found in dates.find(what) if found.date == date), None)
             undated = f"{what[: match.start]} {what[match.end :]}" if match else what
             text = (
                 undated.lstrip(" :.,–—-") if match and match.start == 0 else what
@@ -67,7 +68,9 @@ def chronology(view: api.BundleView, readings: Mapping[int, api.Readings], front
             if all(source.page != page for source in entry.sources):
                 entry.sources.append(Source(**dict(bundle.place(page, view.printed)), quote=quote))
     ordered = sorted(entries.values(), key=lambda entry: (entry.date, entry.basis))
-    return Dates(id=bundle.id, generation=bundle.generation, entries=ordered, notes=list(_notes(bundle)))
+    return Dates(
+        id=bundle.id, generation=bundle.generation, entries=ordered, notes=[*_doubts(view, readings), *_notes(bundle)]
+    )
 
 
 def _events(row: api.Row, member_readings: api.Readings) -> Iterator[tuple[str, str, int, str | None]]:
@@ -100,6 +103,18 @@ def _content_words(what: str) -> tuple[str, ...]:
     Only a few stop words are dropped, because one word such as "falsely" or "half" makes a different fact.
     """
     return tuple(word for word in re.findall(r"[\w\u0900-\u0963]+", what.casefold()) if not _STOP_WORDS.fullmatch(word))
+
+
+def _doubts(view: api.BundleView, readings: Mapping[int, api.Readings]) -> Iterator[str]:
+    """Yield a warning for each member that has dates whose day and month may be the other way round."""
+    for row in view.bundle.members:
+        card = readings[row.ordinal].card or api.Card()
+        doubtful = {event.date for event in card.events if event.doubt}
+        if row.date and row.date_doubt:
+            doubtful.add(row.date)
+        if doubtful:
+            listed = ", ".join(map(api.date_in_words, sorted(doubtful)))
+            yield f"{row.short_name} points to both orders of day and month. Check these dates: {listed}."
 
 
 def _notes(bundle: api.Bundle) -> Iterator[str]:

@@ -1,12 +1,17 @@
-"""The `pages` and `printed_numbers` tables: a bundle's extracted text, of which a member's text is a slice."""
+"""A bundle's extracted text, in the tables `pages`, `printed_numbers` and `running_lines`."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
+from psycopg.types.json import Jsonb
+
 from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.db.tables.bundles import PROGRESS_CHANNEL
 from paperbook.domain.pages import Page, Printed, TextSource
+
+_EXTRACTED = "number, source, text, layout, width, height, turns, hidden_text, script, poor_layer"
+"""The columns that extraction fills. Each is named after a field of `Page`."""
 
 
 class Progress(NamedTuple):
@@ -28,16 +33,14 @@ class Shape(NamedTuple):
 async def insert(conn: Connection, firm_id: UUID, bundle_id: UUID, pages: Sequence[Page]) -> None:
     """Store pages, and notify progress. An existing page is replaced, since a later carve retries unreadable pages."""
     if pages:
-        columns = zip(
-            *((p.number, p.source.value, p.text, p.layout, p.width, p.height, p.turns) for p in pages), strict=True
-        )
+        columns = [[getattr(page, name) for page in pages] for name in _EXTRACTED.split(", ")]
         await conn.execute(
-            """INSERT INTO pages (firm_id, bundle_id, number, source, text, layout, width, height, turns)
-               SELECT %s, %s, *
-               FROM unnest(%b::int[], %b::text[], %b::text[], %b::text[], %b::int[], %b::int[], %b::int[])
-               ON CONFLICT (bundle_id, number) DO UPDATE
-               SET source = excluded.source, text = excluded.text, layout = excluded.layout, turns = excluded.turns""",
-            [firm_id, bundle_id, *map(list, columns)],
+            f"""INSERT INTO pages (firm_id, bundle_id, {_EXTRACTED})
+                SELECT %s, %s, * FROM unnest(%b::int[], %s::text[], %b::text[], %b::text[], %b::int[], %b::int[],
+                                             %b::int[], %b::boolean[], %s::text[], %b::boolean[])
+                ON CONFLICT (bundle_id, number) DO UPDATE
+                SET ({_EXTRACTED}) = (excluded.{_EXTRACTED.replace(", ", ", excluded.")})""",
+            [firm_id, bundle_id, *columns],
         )
         await conn.execute("SELECT pg_notify(%s, %s)", [PROGRESS_CHANNEL, str(bundle_id)])
 
@@ -70,11 +73,13 @@ async def between(conn: Connection, bundle_id: UUID, first: int, last: int, *, o
     """Return the extracted pages from `first` to `last`, in order. `only_ocr` leaves out pure text-layer pages."""
     rows = await fetch_all(
         conn,
-        """SELECT number, source, text, layout, width, height, turns FROM pages
-           WHERE bundle_id = %s AND number BETWEEN %s AND %s AND NOT (%s AND source = 'text_layer') ORDER BY number""",
+        f"""SELECT {_EXTRACTED}, running FROM pages LEFT JOIN running_lines USING (bundle_id, number)
+            WHERE bundle_id = %s AND number BETWEEN %s AND %s AND NOT (%s AND source = 'text_layer') ORDER BY number""",
         [bundle_id, first, last, only_ocr],
     )
-    return [Page(row.number, TextSource(row.source), *row[2:]) for row in rows]
+    return [
+        Page(**row._asdict() | {"source": TextSource(row.source), "running": tuple(row.running or ())}) for row in rows
+    ]
 
 
 async def set_printed(conn: Connection, firm_id: UUID, bundle_id: UUID, printed: Mapping[int, Printed]) -> None:
@@ -91,6 +96,17 @@ async def set_printed(conn: Connection, firm_id: UUID, bundle_id: UUID, printed:
                 [p.text for p in printed.values()],
                 [p.inferred for p in printed.values()],
             ],
+        )
+
+
+async def set_running(conn: Connection, firm_id: UUID, bundle_id: UUID, running: Mapping[int, Sequence[int]]) -> None:
+    """Replace all of a bundle's running headers and footers. They are given as `Page.running`, by page number."""
+    async with conn.transaction():
+        await conn.execute("DELETE FROM running_lines WHERE bundle_id = %s", [bundle_id])
+        await conn.execute(
+            """INSERT INTO running_lines SELECT %s, %s, * FROM jsonb_to_recordset(%s) AS r(number int, running int[])
+               ON CONFLICT DO NOTHING""",
+            [firm_id, bundle_id, Jsonb([{"number": number, "running": lines} for number, lines in running.items()])],
         )
 
 

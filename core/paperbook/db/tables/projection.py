@@ -7,7 +7,7 @@ from uuid import UUID
 from paperbook.db.connection import Connection, fetch_all
 from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, MemberState, Row
 from paperbook.domain.drops import Outcome
-from paperbook.domain.pages import Printed
+from paperbook.domain.pages import Printed, hidden_text_warnings
 from paperbook.errors import NotFoundError
 
 _STATE_BY_CARD = {Outcome.APPLIED: MemberState.READ, Outcome.REFUSED: MemberState.UNREAD}
@@ -22,12 +22,14 @@ SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure,
            LIMIT 1)) AS waiting_on,
        b.finished, b.carved_by,
        array_remove(b.warnings || b.carve_warning, NULL) AS warnings,
+       ARRAY(SELECT number FROM pages WHERE bundle_id = %(id)s AND hidden_text ORDER BY number) AS hidden_text_on,
        (SELECT name FROM matters WHERE id = b.matter_id) AS matter, b.matter_id,
        b.carve_run_id IS NOT NULL AS carving,
        m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
        m.approved_date, m.why, m.unreadable_pages, p1.text AS first_printed, p1.inferred AS first_inferred,
        p2.text AS last_printed, p2.inferred AS last_inferred,
-       r.context, card.outcome, card.reason, card.title, card.date, card.read_by, segment.settled AS done
+       r.context, card.outcome, card.reason, card.title, card.date, card.date_doubt, card.read_by,
+       segment.settled AS done
 FROM bundles b
 LEFT JOIN members m ON m.bundle_id = b.id AND m.generation = b.generation
 LEFT JOIN printed_numbers p1 ON p1.bundle_id = b.id AND p1.page = m.first_page
@@ -36,7 +38,7 @@ LEFT JOIN claims c ON (c.bundle_id, c.generation, c.ordinal) = (m.bundle_id, m.g
 LEFT JOIN runs r ON r.id = c.run_id
 LEFT JOIN drops card ON card.run_id = c.run_id AND card.step = 'card'
 LEFT JOIN drops segment ON segment.run_id = c.run_id AND segment.step = 'segment'
-WHERE b.id = %s ORDER BY m.ordinal
+WHERE b.id = %(id)s ORDER BY m.ordinal
 """
 
 
@@ -60,7 +62,7 @@ class Status:
 
 async def status(conn: Connection, bundle_id: UUID) -> Status:
     """Return a bundle's current status, from one snapshot. Raises `NotFoundError`."""
-    rows = await fetch_all(conn, _ROWS, [bundle_id])
+    rows = await fetch_all(conn, _ROWS, {"id": bundle_id})
     if not rows:
         raise NotFoundError(f"There is no bundle {bundle_id}.")
     bundle_row = rows[0]
@@ -79,7 +81,7 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
             state,
             bundle_row.generation,
             members,
-            tuple(bundle_row.warnings),
+            (*bundle_row.warnings, *hidden_text_warnings(bundle_row.hidden_text_on)),
         ),
         matter=bundle_row.matter,
         matter_id=bundle_row.matter_id,
@@ -110,4 +112,5 @@ def _row(row: Any) -> Row:
         first_printed=Printed(row.first_printed, row.first_inferred) if row.first_printed else None,
         last_printed=Printed(row.last_printed, row.last_inferred) if row.last_printed else None,
         unreadable_pages=tuple(row.unreadable_pages),
+        date_doubt=row.date_doubt if row.approved_date is None else None,
     )

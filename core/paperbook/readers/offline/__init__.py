@@ -61,6 +61,8 @@ def _read(request: Request, dates: Dates) -> Reading:
             language=classification.language(pages),
             possibly_privileged=classification.privilege_mark(pages),
         )
+    if request.day_first is not None:
+        dates = Dates(day_first=request.day_first)
     return Card(
         # "Letter" or "Order" alone says less than the bundle's index does.
         title=None if title and request.envelope.title and len(title.value.split()) < 2 else title,

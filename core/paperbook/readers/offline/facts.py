@@ -7,20 +7,13 @@ from itertools import islice
 from paperbook.domain.pages import Page
 from paperbook.domain.steps import Event, Fact
 from paperbook.domain.text import shorten
-from paperbook.layout.dates import HAS_YEAR, Dates
+from paperbook.layout.dates import Dates
+from paperbook.layout.sentences import sentence_ends
+from paperbook.layout.sums import money
 
 MAX_AMOUNTS = 50
 MAX_EVENTS = 1000
 
-_CURRENCY = re.compile(r"₹|Rs|INR|USD|CAD|[$£€]")
-_AMOUNT = re.compile(
-    r"(?:₹|\b(?:Rs\.?|INR|USD|CAD)|(?:\b(?:US|C))?\$|[£€])\s?\d+(?:,\d{2,3})*(?:\.\d+)?"
-    r"(?:\s?(?i:lakhs?|lacs?|crores?|cr|million|billion|thousand|[mk])\b)?"
-)
-_SENTENCE_END = re.compile(
-    r"[.?](?<!\b[A-Zv].)(?<!\b(?:No|Rs|Mr|Ms|Dr|Co|vs|Sr).)(?<!\b(?:Ltd|Pvt|Inc|Mrs|Nos|Smt).)"
-    r"[\"”’)]?\s+(?=[A-Z0-9“\"(])"
-)
 _PARAGRAPH_NUMBER = re.compile(r"^\(?(?:\d{1,3}|[a-z])[.)]\s+")
 _IN_A_YEAR = re.compile(r"\b[Ii]n (?:the year )?((?:19|20)\d\d)(?=[,.]? |\.$)(?! ?\(| [A-Z]{2})")
 _MAX_SENTENCE_LENGTH = 500
@@ -35,14 +28,11 @@ def amounts(pages: Sequence[Page]) -> list[Fact]:
     found: dict[str, Fact] = {}
     for page in pages:
         text = page.text.replace("\n", " ")  # "crore" may have wrapped onto the next line.
-        offsets = (sign.start() for sign in _CURRENCY.finditer(text))  # Trying the whole pattern everywhere is slow.
-        matches = (
-            _AMOUNT.match(text, at - 2) or _AMOUNT.match(text, at - 1) or _AMOUNT.match(text, at) for at in offsets
-        )
-        for match in (match for match in matches if match and match[0] not in found):
-            start, end = page.text.rfind("\n", 0, match.start()) + 1, page.text.find("\n", match.end())
-            quote = text[start : end if end > 0 else None]
-            found[match[0]] = Fact(value=match[0], page=page.number, quote=quote)
+        for amount in money(page.text):
+            start, end = page.text.rfind("\n", 0, amount.start) + 1, page.text.find("\n", amount.end)
+            written = text[amount.start : amount.end]
+            if written not in found:
+                found[written] = Fact(value=written, page=page.number, quote=text[start : end if end > 0 else None])
             if len(found) == MAX_AMOUNTS:
                 return list(found.values())
     return list(found.values())
@@ -53,9 +43,7 @@ def events(pages: Sequence[Page], dates: Dates) -> list[Event]:
 
     def all_events() -> Iterator[Event]:
         for page in pages:
-            for sentence in _sentences(page) if HAS_YEAR.search(page.text) else ():
-                if not HAS_YEAR.search(sentence):
-                    continue
+            for sentence in _sentences(page):
                 sentence_dates = [*(found.date for found in dates.find(sentence)), *_IN_A_YEAR.findall(sentence)]
                 for date in dict.fromkeys(sentence_dates) if len(sentence) <= _MAX_SENTENCE_LENGTH else ():
                     yield Event(date=date, what=sentence, page=page.number, quote=sentence)
@@ -76,13 +64,13 @@ def _sentences(page: Page) -> Iterator[str]:
     """Yield the sentences that begin and end on this page. Headings and table rows are left out."""
     paragraph: list[str] = []
     for line in [*page.text.split("\n"), ""]:
-        continues = paragraph and line and not paragraph[-1].endswith(".")
+        continues = paragraph and line and not paragraph[-1].endswith((".", "।"))
         if continues or _PROSE.match(line):
             paragraph.append(line)
         elif paragraph:
             text, start = " ".join(paragraph) + " A", 0
-            for end in _SENTENCE_END.finditer(text):
-                sentence, start = _PARAGRAPH_NUMBER.sub("", text[start : end.end()].strip()), end.end()
+            for end in sentence_ends(text):
+                sentence, start = _PARAGRAPH_NUMBER.sub("", text[start:end].strip()), end
                 if _PROSE.match(sentence) and not sentence[0].islower():
                     yield sentence
             paragraph = []

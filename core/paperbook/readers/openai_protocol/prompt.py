@@ -38,7 +38,7 @@ def _load_prompt(name: str) -> tuple[str, str]:
 
 
 def build(request: Request, *, day_first: bool) -> Prompt:
-    """Build the prompt for a request. `day_first` tells the model how to read dates such as 03/04/2024."""
+    """Build the prompt for a request. `day_first` is the firm's order of day and month, if the request has none."""
     envelope = request.envelope
     (rules, rules_version), (instruction, instruction_version) = _load_prompt("rules"), _load_prompt(request.step)
     first, last = (request.pages[0].number, request.pages[-1].number) if request.pages else (0, 0)
@@ -56,7 +56,7 @@ def build(request: Request, *, day_first: bool) -> Prompt:
     for block in request.blocks:
         name = re.sub(r"\W", "_", block.name)
         parts.append(f"{one_line(block.purpose)}\n{_zone(envelope.fence_key, name, block.text)}")
-    order = "day first" if day_first else "month first"
+    order = "day first" if (day_first if request.day_first is None else request.day_first) else "month first"
     parts.append(
         Template(instruction).substitute(kinds=", ".join(request.kinds), date_order=order, first=first, last=last)
     )

@@ -16,7 +16,7 @@ from paperbook.web import access, events
 from paperbook.web.api import Json
 from paperbook.web.downloads import Archive, Download, archive
 from paperbook.web.events import EventStream
-from paperbook.web.state import CutterDep, PoolDep, SettlerDep, SnapshotsDep, StoreDep
+from paperbook.web.state import ConfigDep, CutterDep, PoolDep, SettlerDep, SnapshotsDep, StoreDep
 
 routes = access.router("/api/v1/bundles/{bundle_id}", tags=["bundles"])
 
@@ -41,7 +41,7 @@ class Rename(Correction):
     """A member's new title, its new date or both."""
 
     title: str | None = None
-    date: str | None = Field(default=None, description="YYYY-MM-DD, YYYY-MM, YYYY or `none`.")
+    date: str | None = Field(default=None, description="Such as `2025-03-31`, `31 March 2025` or `2025`; or `none`.")
     saw: corrections.Saw | None = Field(default=None, description="If a colleague has changed it since: 409.")
 
 
@@ -105,10 +105,19 @@ async def member(snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int) -> Memb
 
 @routes.patch("/members/{ordinal}")
 async def rename(
-    settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int, asked: Rename
+    config: ConfigDep, settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int, asked: Rename
 ) -> BundleJson:
     """Set a member's title, its date or both. Later readings do not overwrite them."""
-    await corrections.rename(settler, bundle_id, ordinal, asked.title, asked.date, seen=asked.generation, saw=asked.saw)
+    await corrections.rename(
+        settler,
+        bundle_id,
+        ordinal,
+        asked.title,
+        asked.date,
+        dates=config.reading.dates,
+        seen=asked.generation,
+        saw=asked.saw,
+    )
     return await bundle(snapshots, bundle_id)
 
 

@@ -1,0 +1,107 @@
+"""The regular expressions of the date grammar in `dates.py`. They expect ASCII digits."""
+
+import re
+
+from paperbook.layout.numbers import ONE_TO_99, ORDINAL_DAY, TEN_TO_99
+
+_MONTHS = "january february march april may june july august september october november december"
+MONTHS = _MONTHS.split()
+_HINDI_MONTHS = """जनवरी फ़?रवरी|फ़रवरी मार्च अप्र[ैे]ल मई जून जुलाई अगस्त सित(?:ं|म्)बर अक्[टत][ूु]बर नव(?:ं|म्)बर दिस(?:ं|म्)बर"""
+
+# OCR. A letter is taken for a digit only inside something that otherwise has the shape of a date.
+MISREAD_DIGITS = str.maketrans("OoIl", "0011")
+MAX_MISREAD_DIGITS = 2
+_MISREAD_LETTERS = {"l": "[l1i|]", "i": "[il1]", "o": "[o0]", "m": "(?:m|rn)", "y": "[yv]", "e": "[ec]"}
+_DIGIT = "(?-i:[0-9OoIl])"
+
+
+def _month(name: str, hindi: str) -> str:
+    """A month's name: in full, perhaps misread or hyphenated at a line's end; shortened; or in Hindi."""
+    in_full = r"(?:-\s?)?".join(_MISREAD_LETTERS.get(letter, letter) for letter in name)
+    short = {"may": "may", "september": "sept?"}.get(name, name[:3].replace("o", "[o0]"))
+    return f"{in_full}|{short}|{hindi}" if name != "may" else f"{short}|{hindi}"
+
+
+_EACH_MONTH = (
+    f"(?P<month{n}>{_month(*names)})" for n, names in enumerate(zip(MONTHS, _HINDI_MONTHS.split(), strict=True), 1)
+)
+MONTH = re.compile(
+    # The lookahead lets the search pass over most places at once. "4thMarch" is a scan's missing space.
+    rf"(?=[jfmasond0जफफ़मअसनद])(?:(?<![^\W\d])|(?<=\d(?:st|nd|rd|th)))(?:{'|'.join(_EACH_MONTH)})(?![^\W\d])",
+    re.IGNORECASE,
+)
+
+_SUFFIX = r"""(?:\s?(?:st|nd|rd|th)|["”“'’*°®%™]{1,2})?"""  # OCR reads a superscript "th" as a symbol.
+_DAY = rf"(?P<day>[0-9]{_DIGIT}?|{_DIGIT}[0-9]|(?-i:[Il])(?=st)|{ORDINAL_DAY}){_SUFFIX}"
+_YEAR_IN_FIGURES = rf"(?:(?-i:[1Il])[89]|2(?-i:[0Oo])){_DIGIT}{{2}}(?-i:(?<![OoIl]{{2}}))"
+_YEAR_IN_WORDS = rf"""
+    (?: (?P<this_century>two\s+thousand) | (?:one\s+thousand,?\s+nine|nineteen)\s+hundred )
+    (?: ,?(?:\s+(?:and|&))?\s+(?P<after_and>{ONE_TO_99}) | \b )
+  | (?:(?P<twenty>twenty)|nineteen) [\s-]+ (?P<after_century>{TEN_TO_99})"""
+YEAR_IN_WORDS = re.compile(_YEAR_IN_WORDS, re.IGNORECASE | re.VERBOSE)
+_YEAR = rf"(?:{_YEAR_IN_FIGURES}(?![0-9]|(?<=[OoIl])[a-z])|{_YEAR_IN_WORDS})"
+_IN_THE_YEAR = r"(?:(?:(?:in|of)\s+the\s+year(?:\s+of\s+our\s+lord)?|of|सन्?)[\s,]+)?"
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE | re.VERBOSE)
+
+
+# After a slash, a day must be the other half of a gazette's pair of Saka and Gregorian dates, or of a range.
+DAY_BEFORE_MONTH = _compile(
+    rf"""(?<!\w) (?: (?<!/)(?<![0-9][.-]) | (?<=[0-9]{{4}}[/-]) )
+         {_DAY} (?:\s*day)? (?:\s+of)? (?:\s+the\s+month\s+of)? [\s.,/|-]* $"""
+)
+YEAR_AFTER_DAY_AND_MONTH = _compile(
+    rf"""(?: [\s.,/|-]* {_IN_THE_YEAR} (?={_YEAR_IN_FIGURES}|[a-z]) | (?:[/-]|\.?,?\s*['’‘])(?=[0-9]{{2}}(?![0-9])) )
+         (?P<year> {_YEAR} | [0-9]{{2}}(?![0-9]|[.,:][0-9]) )"""
+)
+DAY_AND_YEAR_AFTER_MONTH = _compile(rf"\.?\s+ (?:the\s+)? {_DAY} (?:\s*[,.]\s*|\s+) {_IN_THE_YEAR} (?P<year>{_YEAR})")
+YEAR_AFTER_MONTH = _compile(rf"\.?,?\s* (?:of\s+)? (?P<year>{_YEAR}) (?!/\w|-[0-9])")
+IN_A_REFERENCE = re.compile(r"(?:/|[0-9][.-])$")
+"""What stands before a month that is part of a reference number, such as ABC/MAR2019."""
+
+# A date may touch other figures only in a range, such as 01.04.2019-31.03.2020.
+_RANGE_GOES_ON = r"-[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2}"
+IN_FIGURES = _compile(
+    rf"""(?={_DIGIT}) (?<![\w/]) (?: (?<![0-9][.,-]) | (?<=[./][0-9]{{2}}-) | (?<=[./][0-9]{{4}}-) | (?<=[0-9]{{4}},) )
+         (?P<a>{_DIGIT}{{1,2}}) \s{{0,2}} (?P<mark>[./|,-]) \s{{0,2}} (?P<b>{_DIGIT}{{1,2}})
+         (?: \s{{0,2}} (?: (?P=mark)(?<!,) | (?<=\.[0-9]{{2}}),(?!\s) | (?<=,[0-9]{{2}})\. ) \s{{0,2}}
+             (?={_YEAR_IN_FIGURES})
+           | (?<!\s.)(?<!\s..) (?P=mark)(?<![,|]) ['’]? (?=[0-9]{{2}}(?![0-9])) )
+         (?P<year>{_YEAR_IN_FIGURES}|[0-9]{{2}})
+         (?: (?={_RANGE_GOES_ON}) | (?![0-9]|/\w|-[0-9]|(?<=[./-][0-9]{{2}})(?:[.,][0-9]|[a-z%])|(?<=[OoIl])[a-z]) )"""
+)
+YEAR_FIRST = re.compile(
+    r"(?P<year>(?:18|19|20)[0-9]{2})(?<![\w/][0-9]{4})(?<![0-9][.-][0-9]{4})"
+    r"[/-](?P<month>[0-9]{2})[/-](?P<day>[0-9]{2})(?![0-9]|/\w|-[0-9])"
+)
+
+DATE_CUE = _compile(r"(?:\b(?:dated?|dtd?|on|from|to|till|until|by|since|w\.?e\.?f)|दिनांक)[\s.:-]*$")
+NUMBER_CUE = _compile(
+    r"(?:\b(?:clause|para(?:graph)?|section|rule|regulation|article|item|version|v|nos?|ph|tel|code)s?|[§#])[\s.:]*$"
+)
+
+TYPED_PARTIAL = re.compile(
+    r"(?P<year>(?:18|19|20)\d\d)(?:[-/](?P<month>\d\d?))?|(?P<earlier_month>\d\d?)[./-](?P<later_year>(?:18|19|20)\d\d)"
+)
+TYPED_LEAD = _compile(r"(?:[a-z]+day,?\s*)?(?:the\s+)?")
+
+PAGES_WITH_PLACES = 3
+"""A document's court and its writer's address are on its first pages."""
+_STATE_CODES = r"""AL AK AZ AR CA CO CT DE DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY
+    NC ND OH OK OR PA RI SC SD TN TX UT VT VA WA WV WI WY D\.C\."""
+_STATES = """Alabama Alaska Arizona Arkansas California Colorado Connecticut Delaware Florida Georgia Hawaii Idaho
+    Illinois Indiana Iowa Kansas Kentucky Louisiana Maine Maryland Massachusetts Michigan Minnesota Mississippi Missouri
+    Montana Nebraska Nevada Hampshire Jersey Mexico York Carolina Dakota Ohio Oklahoma Oregon Pennsylvania Island
+    Tennessee Texas Utah Vermont Virginia Washington Wisconsin Wyoming"""
+MONTH_FIRST_PLACE = re.compile(
+    rf"(?:, (?:{'|'.join(_STATE_CODES.split())})|\b(?:{'|'.join(_STATES.split())})),? +\d{{5}}(?!\d)"
+    r"|(?i:united states (?:district|bankruptcy|tax) court|united states court of|supreme court of the united states)"
+)
+"""An American court, or a state with a ZIP code."""
+DAY_FIRST_PLACE = re.compile(
+    r"(?i:\bhigh court\b|supreme court of india|government of india)"
+    r"|[A-Za-z]{4} ?[-–] ?[1-8]\d\d ?\d{3}(?![\d,])|\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b"
+)
+"""A Commonwealth court, a town with an Indian PIN code, or a British postcode."""

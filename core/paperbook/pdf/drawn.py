@@ -1,0 +1,128 @@
+"""What a page draws, in order: its text objects, and the images and filled shapes that can hide them."""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+import pypdfium2
+from pypdfium2 import raw
+
+from paperbook.domain.pages import Box
+from paperbook.pdf.text_layer import Frame
+
+_MAX_NESTING = 15
+_LIGHT, _DARK, _FAINT = 235, 110, 16  # out of 255
+_MIN_COVER = 3  # thousandths of the page. Anything thinner is a rule or an underline.
+_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+
+
+def _by_address(function: Any, returns: Any = ctypes.c_int) -> Callable[..., int]:
+    """Return a PDFium function that takes plain addresses. It is called for every object, and this is much faster."""
+    arguments = (kind if kind in (ctypes.c_int, ctypes.c_ulong) else ctypes.c_void_p for kind in function.argtypes)
+    return ctypes.PYFUNCTYPE(returns, *arguments)(_address(function))
+
+
+def _address(pointer: Any) -> int:
+    return ctypes.cast(pointer, ctypes.c_void_p).value or 0
+
+
+_page_object = _by_address(raw.FPDFPage_GetObject, ctypes.c_void_p)
+_form_object = _by_address(raw.FPDFFormObj_GetObject, ctypes.c_void_p)
+_form_count = _by_address(raw.FPDFFormObj_CountObjects)
+_type = _by_address(raw.FPDFPageObj_GetType)
+_bounds = _by_address(raw.FPDFPageObj_GetBounds)
+_matrix = _by_address(raw.FPDFPageObj_GetMatrix)
+_fill_colour = _by_address(raw.FPDFPageObj_GetFillColor)
+_draw_mode = _by_address(raw.FPDFPath_GetDrawMode)
+_stroke_width = _by_address(raw.FPDFPageObj_GetStrokeWidth)
+_render_mode = _by_address(raw.FPDFTextObj_GetTextRenderMode)
+set_active = _by_address(raw.FPDFPageObj_SetIsActive)
+"""Takes an object's address, and whether the page is to be rendered with it."""
+text_object = _by_address(raw.FPDFText_GetTextObject, ctypes.c_void_p)
+"""Takes a text page and an offset, and returns the address of the object that draws that character."""
+
+
+class Shape(NamedTuple):
+    """An image or a filled shape. `order` is its place among all that the page draws."""
+
+    box: Box
+    order: int
+    is_image: bool = False
+    dark: bool = False
+
+
+@dataclass
+class Drawn:
+    """A page's objects, including those inside its form XObjects. Text objects are known by their addresses."""
+
+    texts: dict[int, int] = field(default_factory=dict)
+    """The order of each text object."""
+    light: set[int] = field(default_factory=set)
+    """The text objects that are white or nearly transparent."""
+    unpainted: set[int] = field(default_factory=set)
+    """The text objects that paint nothing, as an OCR layer does."""
+    shapes: list[Shape] = field(default_factory=list)
+    paths: int = 0
+
+    @property
+    def image_cover(self) -> float:
+        """The fraction of the page that images cover. Overlapping images are each counted."""
+        boxes = (shape.box for shape in self.shapes if shape.is_image)
+        return sum((right - left) * (bottom - top) for left, top, right, bottom in boxes) / 1e6
+
+
+def drawn(page: pypdfium2.PdfPage, frame: Frame) -> Drawn:
+    """Return what a page draws."""
+    walk = _Walk(frame)
+    walk.visit(partial(_page_object, _address(page.raw)), raw.FPDFPage_CountObjects(page), [])
+    return walk.found
+
+
+class _Walk:
+    """One pass over a page's objects."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.found, self._frame, self._order = Drawn(), frame, 0
+        self._integers, self._floats = (ctypes.c_uint * 4)(), (ctypes.c_float * 6)()
+        self._to_integers, self._to_floats = (
+            [ctypes.addressof(array) + 4 * index for index in range(4)] for array in (self._integers, self._floats)
+        )
+
+    def visit(self, object_at: Callable[[int], int], count: int, matrices: list[pypdfium2.PdfMatrix]) -> None:
+        """Record the objects of a page or a form. `matrices` take their coordinates to the page's, innermost first."""
+        found, colour = self.found, self._integers
+        for item in map(object_at, range(count)):
+            self._order += 1
+            if (kind := _type(item)) == raw.FPDF_PAGEOBJ_TEXT:
+                found.texts[item] = self._order
+                if _render_mode(item) in _UNPAINTED:
+                    found.unpainted.add(item)
+                elif _fill_colour(item, *self._to_integers) and (
+                    (colour[0] >= _LIGHT and colour[1] >= _LIGHT and colour[2] >= _LIGHT) or colour[3] < _FAINT
+                ):
+                    found.light.add(item)
+            elif kind != raw.FPDF_PAGEOBJ_FORM:
+                found.paths += kind == raw.FPDF_PAGEOBJ_PATH
+                self._add_shape(item, kind, matrices)
+            elif len(matrices) < _MAX_NESTING and _matrix(item, self._to_floats[0]):
+                matrix = pypdfium2.PdfMatrix(*self._floats)
+                self.visit(partial(_form_object, item), _form_count(item), [matrix, *matrices])
+
+    def _add_shape(self, item: int, kind: int, matrices: list[pypdfium2.PdfMatrix]) -> None:
+        outline = kind == raw.FPDF_PAGEOBJ_PATH and _draw_mode(item, *self._to_integers[:2]) and not self._integers[0]
+        # An outline covers nothing, unless it is drawn as thickly as with a marker pen.
+        if outline and not (_stroke_width(item, self._to_floats[0]) and self._floats[0] > 2 * _MIN_COVER):
+            return
+        if not _bounds(item, *self._to_floats):
+            return
+        bounds = self._floats[:4]
+        for matrix in matrices:
+            bounds = matrix.on_rect(*bounds)
+        box = self._frame.box(*bounds)
+        if kind == raw.FPDF_PAGEOBJ_IMAGE:
+            self.found.shapes.append(Shape(box, self._order, is_image=True))
+        elif min(box[2] - box[0], box[3] - box[1]) > _MIN_COVER:
+            dark = bool(_fill_colour(item, *self._to_integers)) and max(self._integers[:3]) < _DARK
+            self.found.shapes.append(Shape(box, self._order, dark=dark))
