@@ -5,14 +5,16 @@ picture decides: a character is hidden if the page looks the same without it.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby, takewhile
 
 import pypdfium2
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageStat
 from pypdfium2 import raw
 
-from paperbook.domain.pages import Box, Line
+from paperbook.domain.pages import COURT_STAMP, Box, Line
 from paperbook.pdf.annotations import Annotation
 from paperbook.pdf.drawn import Drawn, Shape, set_active, text_object
 from paperbook.pdf.pictures import has_a_huge_image
@@ -22,9 +24,12 @@ GAP = "…"
 """Stands for covered words inside a line, so that what is left does not read as the whole."""
 
 _PIXELS = 1200  # along the page's longer side
-_MIN_CONTRAST, _BLACK = 12, 70  # out of 255
+_MIN_CONTRAST, _GRAIN, _BLACK = 12, 20, 70  # out of 255
 _SCAN = 0.5  # The fraction of a page that images cover if it is a scan.
 _MAX_UNPICTURED = 0.3  # If a scan has no ink under more of its OCR layer than this, the layer is merely out of place.
+_MOSTLY, _SOLID = 0.7, 0.97  # fractions of a box that are black
+_SPECKS, _MIN_INK = 0.005, 0.1  # fractions of a box that differ from its background
+_RUN_REACH, _MAX_STAMP_LENGTH = 9, 100  # characters
 _MIN_SIZE = 1.2  # points
 _MAX_SHAPES = 2000  # With more, as in a drawing, every line is checked against the picture.
 _LAST = 1 << 60  # Annotations are drawn after everything else.
@@ -32,11 +37,11 @@ _WORD = re.compile(r"\S+")
 _REAL_WORD = re.compile(r"[^\W_]{3,}")
 
 
-def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> list[str]:
+def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> str:
     """Remove a page's hidden characters from its text layer. Returns the words removed, which may be none."""
     covered, unseen = page.covered(lines), page.outside(lines) | page.invisible(lines)
     if not (hidden := covered | unseen):
-        return []
+        return ""
     text = layer.text
     removed = "".join(character if at in hidden else " " for at, character in enumerate(text))
     replacements = dict.fromkeys(hidden, " ")
@@ -46,13 +51,15 @@ def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> 
             runs = zip([None, *offsets], offsets, strict=False)
             replacements |= {at: GAP for before, at in runs if at in covered and before not in covered}
     layer.replace(replacements)
-    return removed.split()
+    return " ".join(removed.split())
 
 
-def says_more(removed: Iterable[str], shown: Iterable[Line]) -> bool:
-    """Return whether hidden text has a word that the page does not show. A shadow or a stray mark has none."""
+def says_more(removed: str, shown: Iterable[Line]) -> bool:
+    """Return whether hidden text has a word that the page does not show. A stray mark or a court's stamp is no secret."""
+    if COURT_STAMP.match(removed) and len(removed) < _MAX_STAMP_LENGTH:
+        return False
     shown_text = "".join(line.text for line in shown).replace(" ", "").casefold()
-    return any(word not in shown_text for word in _REAL_WORD.findall(" ".join(removed).casefold()))
+    return any(word not in shown_text for word in _REAL_WORD.findall(removed.casefold()))
 
 
 class PageView:
@@ -71,10 +78,11 @@ class PageView:
         found = set()
         for line in lines:
             if line.left == 0 or line.top == 0 or line.right == 1000 or line.bottom == 1000:
-                for at in self._offsets(line):
-                    a, b, c, d = self._layer.char_box(at)
-                    if not (left <= (a + c) / 2 <= right and bottom <= (b + d) / 2 <= top):
-                        found.add(at)
+                # A word that runs over the edge is kept whole, since a part of a figure would mislead.
+                for word in self._words(line):
+                    boxes = (self._layer.char_box(at) for at in word)
+                    if not any(left <= (a + c) / 2 <= right and bottom <= (b + d) / 2 <= top for a, b, c, d in boxes):
+                        found.update(word)
             elif 0 < line.size < _MIN_SIZE and line.bottom - line.top <= 2 and not self._is_scan:
                 found.update(self._offsets(line))
         return found
@@ -99,12 +107,14 @@ class PageView:
             order = min(self._drawn.texts.get(first, 0), self._drawn.texts.get(last, 0))
             if order < scan_order or first in self._drawn.unpainted:
                 found.update(self._blacked_out(line))
-            else:
-                boxes = (shape.box for shape in over if shape.dark or shape.order > order)
-                suspects |= {at: self._object(at) for box in boxes for at in self._inside(box, line)}
+                continue
+            for shape in over:
+                if shape.dark or (shape.order > order and self._lies_over(shape, line)):
+                    inside = [at for at in self._inside(shape.box, line) if shape.dark or self._order(at) < shape.order]
+                    suspects |= {at: self._object(at) for at in inside}
         # Light text is tried apart, since "REDACTED" in white may lie over the words that it hides.
         apart = self._drawn.light | self._drawn.unpainted
-        return found | self._leaving_no_mark({at: item for at, item in suspects.items() if item not in apart})
+        return found | self._not_shown({at: item for at, item in suspects.items() if item not in apart}, lines)
 
     def invisible(self, lines: Sequence[Line]) -> set[int]:
         """Return the characters that are white on white, or unpainted with no picture of them."""
@@ -114,12 +124,13 @@ class PageView:
         if self._is_scan:
             unpainted = unpainted | light
             unseen = [line for line in lines if self._object(self._ends(line)[0]) in unpainted]
-            blank = [line for line in unseen if _contrast(self._crop(self._picture, line[1:5])) < _MIN_CONTRAST]
+            blank = [line for line in unseen if self._is_plain(line[1:5])]
             if len(blank) > _MAX_UNPICTURED * len(lines):
                 return set()
-            return {at for line in blank for at in self._offsets(line)}
+            # Anything shorter is what OCR makes of a speck.
+            return {at for line in blank if len(line.text) >= _RUN_REACH for at in self._offsets(line)}
         objects = {at: self._object(at) for line in lines for at in self._offsets(line)}
-        found = self._leaving_no_mark({at: item for at, item in objects.items() if item in light})
+        found = self._not_shown({at: item for at, item in objects.items() if item in light}, lines)
         for word in _WORD.finditer(self._layer.text):
             if objects.get(word.start()) in unpainted and self._is_plain(self._box(word.start(), word.end() - 1)):
                 found.update(range(*word.span()))
@@ -131,10 +142,14 @@ class PageView:
         black_columns = strip.point(lambda grey: 255 if grey > _BLACK else 0).getprojection()[0]
         if bytes(max(6, 2 * strip.height)) not in bytes(black_columns):
             return
-        for word in _WORD.finditer(self._layer.text, *self._layer.span_of(line)):
-            part = self._crop(self._picture, _middle(self._box(word.start(), word.end() - 1)))
-            if sum(part.histogram()[:_BLACK]) > 0.97 * part.width * part.height:
-                yield from range(*word.span())
+        for word in self._words(line):
+            if self._blackness(self._box(word[0], word[-1])) > _SOLID:
+                yield from word
+
+    def _not_shown(self, suspects: dict[int, int], lines: Sequence[Line]) -> set[int]:
+        """Return those characters, given with their text objects, that the page neither draws nor pictures."""
+        hidden = self._leaving_no_mark(suspects)
+        return {at for run in self._runs(hidden, lines) if not self._is_pictured(run, hidden, lines) for at in run}
 
     def _leaving_no_mark(self, suspects: dict[int, int]) -> set[int]:
         """Return those characters, given with their text objects, without which the page looks the same."""
@@ -148,23 +163,59 @@ class PageView:
             set_active(item, True)
         marks = difference.point(lambda change: change >= _MIN_CONTRAST)
         unmarked = {at for at in suspects if not self._crop(marks, self._core(at)).getbbox()}
-        # The middle of an "o" is empty too. So a character whose edges leave a mark is hidden only in a run.
+        # The middle of an "o" is empty too. So where there are marks nearby, only a run of characters is hidden.
         return {
             at
             for at in unmarked
-            if not self._crop(marks, self._frame.box(*self._layer.ink_box(at))).getbbox()
-            or self._is_in_a_run(unmarked, at)
+            if self._is_in_a_run(unmarked, at) or not self._crop(marks, self._box(at, at)).getbbox()
         }
 
     def _is_in_a_run(self, offsets: set[int], at: int) -> bool:
-        """Return whether a character's nearest four neighbours on one side are all among these offsets."""
+        """Return whether a character, and three letters or digits next to it on one side, are all at these offsets."""
         text = self._layer.text
-        sides = (range(at - 1, max(at - 9, -1), -1), range(at + 1, min(at + 9, len(text))))
-        nearest = ([other for other in side if not text[other].isspace()][:4] for side in sides)
-        return any(len(side) == 4 and offsets.issuperset(side) for side in nearest)
+        for side in (range(at - 1, max(at - _RUN_REACH, -1), -1), range(at + 1, min(at + _RUN_REACH, len(text)))):
+            run = takewhile(offsets.__contains__, (other for other in side if not text[other].isspace()))
+            if sum(text[other].isalnum() for other in run) >= 3:
+                return True
+        return False
+
+    def _lies_over(self, shape: Shape, line: Line) -> bool:
+        """Return whether any of a line that is drawn before a shape reaches it. A table shades each cell in turn."""
+        offsets = self._offsets(line)
+        earlier = bisect_left(offsets, shape.order, key=self._order)
+        return earlier in (0, len(offsets)) or self._box(offsets[0], offsets[earlier - 1])[2] > shape.box[0]
+
+    def _runs(self, offsets: set[int], lines: Sequence[Line]) -> Iterator[list[int]]:
+        """Group offsets into the runs that they form in each line. One letter from inside a word is no run."""
+        text = self._layer.text
+        for line in lines if offsets else ():
+            for included, group in groupby(self._offsets(line), offsets.__contains__):
+                run = list(group)
+                if included and (len(run) > 1 or not text[max(run[0] - 1, 0) : run[0] + 2].isalpha()):
+                    yield run
+
+    def _is_pictured(self, run: Sequence[int], hidden: set[int], lines: Sequence[Line]) -> bool:
+        """Return whether words that leave no mark are drawn in another way, as a logo's are: there is ink, but no other text."""
+        box = self._box(run[0], run[-1])
+        if self._ink(_middle(box)) < _MIN_INK or self._blackness(box) > _MOSTLY:
+            return False
+        others = (at for line in lines if _overlap(box, line) for at in self._inside(box, line) if at not in hidden)
+        shown = "".join(self._layer.text[at] for at in others)
+        return len(shown) < 2 or shown[1:-1] in "".join(self._layer.text[at] for at in run)
+
+    def _blackness(self, box: Box) -> float:
+        part = self._crop(self._picture, _middle(box))
+        return sum(part.histogram()[:_BLACK]) / (part.width * part.height)
 
     def _is_plain(self, box: Box) -> bool:
-        return not self._too_large and _contrast(self._crop(self._picture, box)) < _MIN_CONTRAST
+        """Return whether a part of the page is all one shade, but for a scanner's specks."""
+        return self._ink(box) < _SPECKS
+
+    def _ink(self, box: Box) -> float:
+        """Return the fraction of a part of the page that differs from its main shade."""
+        part = self._crop(self._picture, box)
+        counts, paper = part.histogram(), int(ImageStat.Stat(part).median[0])
+        return 1 - sum(counts[max(paper - _GRAIN, 0) : paper + _GRAIN + 1]) / (part.width * part.height)
 
     @cached_property
     def _too_large(self) -> bool:
@@ -188,7 +239,13 @@ class PageView:
         return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
     def _offsets(self, line: Line) -> list[int]:
-        return [at for at in range(*self._layer.span_of(line)) if not self._layer.text[at].isspace()]
+        return [at for word in self._words(line) for at in word]
+
+    def _words(self, line: Line) -> list[range]:
+        return [range(*word.span()) for word in _WORD.finditer(self._layer.text, *self._layer.span_of(line))]
+
+    def _order(self, at: int) -> int:
+        return self._drawn.texts.get(self._object(at), 0)
 
     def _ends(self, line: Line) -> tuple[int, int]:
         start, end = self._layer.span_of(line)
@@ -224,8 +281,3 @@ def _middle(box: Box) -> Box:
     """Return a box without the top and bottom quarters of its height."""
     quarter = (box[3] - box[1]) // 4
     return box[0], box[1] + quarter, box[2], box[3] - quarter
-
-
-def _contrast(image: Image.Image) -> int:
-    greys = [grey for grey, count in enumerate(image.histogram()) if count]
-    return greys[-1] - greys[0]

@@ -1,7 +1,7 @@
 """What a page draws, in order: its text objects, and the images and filled shapes that can hide them."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +15,8 @@ from paperbook.pdf.text_layer import Frame
 _MAX_NESTING = 15
 _LIGHT, _DARK, _FAINT = 235, 110, 16  # out of 255
 _MIN_COVER = 3  # thousandths of the page. Anything thinner is a rule or an underline.
+_LETTER = 40  # thousandths of the page
+_RECTANGLE, _MAX_SEGMENTS = 5, 3000
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 
 
@@ -37,6 +39,10 @@ _matrix = _by_address(raw.FPDFPageObj_GetMatrix)
 _fill_colour = _by_address(raw.FPDFPageObj_GetFillColor)
 _draw_mode = _by_address(raw.FPDFPath_GetDrawMode)
 _stroke_width = _by_address(raw.FPDFPageObj_GetStrokeWidth)
+_segment_count = _by_address(raw.FPDFPath_CountSegments)
+_segment = _by_address(raw.FPDFPath_GetPathSegment, ctypes.c_void_p)
+_segment_type = _by_address(raw.FPDFPathSegment_GetType)
+_point = _by_address(raw.FPDFPathSegment_GetPoint)
 _render_mode = _by_address(raw.FPDFTextObj_GetTextRenderMode)
 set_active = _by_address(raw.FPDFPageObj_SetIsActive)
 """Takes an object's address, and whether the page is to be rendered with it."""
@@ -117,12 +123,34 @@ class _Walk:
             return
         if not _bounds(item, *self._to_floats):
             return
-        bounds = self._floats[:4]
-        for matrix in matrices:
-            bounds = matrix.on_rect(*bounds)
-        box = self._frame.box(*bounds)
+        box = self._box(self._floats[:4], matrices)
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             self.found.shapes.append(Shape(box, self._order, is_image=True))
-        elif min(box[2] - box[0], box[3] - box[1]) > _MIN_COVER:
+        elif _is_thick(box):
             dark = bool(_fill_colour(item, *self._to_integers)) and max(self._integers[:3]) < _DARK
-            self.found.shapes.append(Shape(box, self._order, dark=dark))
+            # One path may hold all the rules of a table, or all the boxes of a redaction.
+            several = not outline and box[2] - box[0] > _LETTER and _RECTANGLE < _segment_count(item) < _MAX_SEGMENTS
+            parts = filter(_is_thick, self._subpaths(item, matrices)) if several else [box]
+            self.found.shapes += [Shape(part, self._order, dark=dark) for part in parts]
+
+    def _subpaths(self, path: int, matrices: list[pypdfium2.PdfMatrix]) -> Iterator[Box]:
+        _matrix(path, self._to_floats[0])
+        matrices = [pypdfium2.PdfMatrix(*self._floats), *matrices]
+        subpaths: list[list[list[float]]] = []
+        for segment in map(partial(_segment, path), range(_segment_count(path))):
+            if _segment_type(segment) == raw.FPDF_SEGMENT_MOVETO or not subpaths:
+                subpaths.append([])
+            _point(segment, *self._to_floats[:2])
+            subpaths[-1].append(self._floats[:2])
+        for points in subpaths:
+            xs, ys = zip(*points, strict=True)
+            yield self._box((min(xs), min(ys), max(xs), max(ys)), matrices)
+
+    def _box(self, bounds: Sequence[float], matrices: list[pypdfium2.PdfMatrix]) -> Box:
+        for matrix in matrices:
+            bounds = matrix.on_rect(*bounds)
+        return self._frame.box(*bounds)
+
+
+def _is_thick(box: Box) -> bool:
+    return min(box[2] - box[0], box[3] - box[1]) > _MIN_COVER

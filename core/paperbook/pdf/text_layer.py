@@ -85,7 +85,9 @@ class TextLayer:
         if len(self.text) != count:  # Offsets in the text are then not PDFium's indexes. This is exact, but slow.
             self.text = "".join(chr(min(raw.FPDFText_GetUnicode(self.handle, i), 0x10FFFF)) for i in range(count))
         self._find_spans()
-        self._span_of: dict[Line, Span] = {}
+        self._returned: dict[
+            int, tuple[Line, Span]
+        ] = {}  # By identity, since lines that are off the page may be equal.
         self._rect, self._matrix, self._font = raw.FS_RECTF(), raw.FS_MATRIX(), ctypes.create_string_buffer(128)
 
     def _find_spans(self) -> None:
@@ -121,10 +123,10 @@ class TextLayer:
             if lines and _touches(last := lines[-1], line):
                 gap = " " if line.left - last.right > 2 else ""
                 lines[-1] = last._replace(text=last.text + gap + line.text, right=max(last.right, line.right))
-                self._span_of[lines[-1]] = (self._span_of[last][0], span[1])
+                self._returned[id(lines[-1])] = lines[-1], (self.span_of(last)[0], span[1])
             else:
                 lines.append(line)
-                self._span_of[line] = span
+                self._returned[id(line)] = line, span
         return lines
 
     def _pieces(self, frame: Frame, split_if: Callable[[Line], bool]) -> Iterator[tuple[Line | None, Span]]:
@@ -139,17 +141,17 @@ class TextLayer:
 
     def span_of(self, line: Line) -> Span:
         """Return the offsets of a line that this layer returned."""
-        return self._span_of[line]
+        return self._returned[id(line)][1]
 
     def without_first_word(self, line: Line, frame: Frame) -> list[Line]:
         """Return what is left of one of this layer's lines without its first word."""
-        start, end = self._span_of[line]
+        start, end = self.span_of(line)
         second = next(islice(_WORD.finditer(self.text, start, end), 1, None), None)
         return self._between(second.start(), end, frame) if second else []
 
     def split_at_gaps(self, line: Line, frame: Frame, ems: float) -> list[Line]:
         """Split one of this layer's lines wherever two words are more than `ems` apart."""
-        parts = self._split(*self._span_of[line], ems * max(line.size, 4))
+        parts = self._split(*self.span_of(line), ems * max(line.size, 4))
         return [piece for part in parts for piece in self._between(*part, frame)] if len(parts) > 1 else [line]
 
     def _between(self, start: int, end: int, frame: Frame) -> list[Line]:
