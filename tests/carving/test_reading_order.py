@@ -11,8 +11,8 @@ from paperbook.layout.line_numbers import without_line_numbers
 from support import pdfs
 from support.drawing import drawn, lines, text
 
-FIRST = """The policy was issued on 3 April 2019 at the branch office for a term of one year, and the premium was paid in
-full by a cheque that the insurer banked on the same day without any protest or any further question."""
+FIRST = """The policy was issued on 3 April 2019 at the branch office for a term of one year, and the premium was paid
+in full by a cheque that the insurer banked on the same day without any protest or any further question."""
 SECOND = """A claim was made on 27 January 2020 over the telephone by the widow of the insured, who was told that her
 papers were in order and that she need do nothing more until a surveyor had come to see the house."""
 THIRD = """No surveyor came in that year or in the next, and the letters that she sent to the head office went without

@@ -221,3 +221,32 @@ def test_a_sentence_does_not_end_at_an_abbreviation_or_an_initial():
         "It was",
     ]
     assert split_sentences(" ".join(sentences)) == sentences
+
+
+@pytest.mark.parametrize(
+    ("text", "dates"),
+    [
+        ("Vol. 28, December 1999", ["1999-12"]),
+        ("Sep-25 Oct-25 Nov-25", []),
+        ("0.91 5 Jan-24", []),
+        ("No.2260-F-3-24-2009-XIII", []),
+        ("letter no. I/31/2006", []),
+        ("Dated-3-4-2009", ["2009-04-03"]),
+        ("this 24th day ofDecember, 2025", ["2025-12-24"]),
+    ],
+)
+def test_the_numbers_of_files_and_tables_are_no_dates(text, dates):
+    assert [found.date for found in DAY_FIRST.find(text)] == dates
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("Rs. 95 Crs.", 950_000_000), ("$19.9 M, and", 19_900_000), ("$1 ,290,380", 1_290_380)]
+)
+def test_a_loosely_typed_sum_is_whole(text, value):
+    assert [found.value for found in money(text)] == [value]
+
+
+def test_an_american_courts_stamp_decides_the_order_when_nothing_else_does():
+    stamp = "Case 1:20-cv-00001 Document 4 Filed 01/02/20 Page 1 of 1\n"
+    assert not DAY_FIRST.for_document([f"{stamp}Dated 03/04/2019"]).day_first
+    assert DAY_FIRST.for_document([f"{stamp}Dated 23/04/2019"]).day_first

@@ -7,24 +7,20 @@ picture decides: a character is hidden if the page looks the same without it.
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import groupby, takewhile
 
 import pypdfium2
-from PIL import Image, ImageChops, ImageStat
 from pypdfium2 import raw
 
 from paperbook.domain.pages import COURT_STAMP, Box, Line
+from paperbook.extract.appearance import Appearance
 from paperbook.pdf.annotations import Annotation
-from paperbook.pdf.drawn import Drawn, Shape, set_active, text_object
-from paperbook.pdf.pictures import has_a_huge_image
+from paperbook.pdf.drawn import Drawn, Shape, text_object
 from paperbook.pdf.text_layer import Frame, TextLayer
 
 GAP = "…"
 """Stands for covered words inside a line, so that what is left does not read as the whole."""
 
-_PIXELS = 1200  # along the page's longer side
-_MIN_CONTRAST, _GRAIN, _BLACK = 12, 20, 70  # out of 255
 _SCAN = 0.5  # The fraction of a page that images cover if it is a scan.
 _MAX_UNPICTURED = 0.3  # If a scan has no ink under more of its OCR layer than this, the layer is merely out of place.
 _MOSTLY, _SOLID = 0.7, 0.97  # fractions of a box that are black
@@ -55,7 +51,7 @@ def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> 
 
 
 def says_more(removed: str, shown: Iterable[Line]) -> bool:
-    """Return whether hidden text has a word that the page does not show. A stray mark or a court's stamp is no secret."""
+    """Return whether hidden text has a word that the page does not show, and is more than a court's stamp."""
     if COURT_STAMP.match(removed) and len(removed) < _MAX_STAMP_LENGTH:
         return False
     shown_text = "".join(line.text for line in shown).replace(" ", "").casefold()
@@ -68,7 +64,8 @@ class PageView:
     def __init__(
         self, page: pypdfium2.PdfPage, layer: TextLayer, frame: Frame, drawn: Drawn, annotations: Iterable[Annotation]
     ) -> None:
-        self._page, self._layer, self._frame, self._drawn = page, layer, frame, drawn
+        self._layer, self._frame, self._drawn = layer, frame, drawn
+        self._looks = Appearance(page, (frame.turns - page.get_rotation() // 90) % 4)
         self._annotations = list(annotations)
         self._is_scan = drawn.image_cover > _SCAN
 
@@ -124,7 +121,7 @@ class PageView:
         if self._is_scan:
             unpainted = unpainted | light
             unseen = [line for line in lines if self._object(self._ends(line)[0]) in unpainted]
-            blank = [line for line in unseen if self._is_plain(line[1:5])]
+            blank = [line for line in unseen if self._looks.ink(line[1:5]) < _SPECKS]
             if len(blank) > _MAX_UNPICTURED * len(lines):
                 return set()
             # Anything shorter is what OCR makes of a speck.
@@ -132,18 +129,19 @@ class PageView:
         objects = {at: self._object(at) for line in lines for at in self._offsets(line)}
         found = self._not_shown({at: item for at, item in objects.items() if item in light}, lines)
         for word in _WORD.finditer(self._layer.text):
-            if objects.get(word.start()) in unpainted and self._is_plain(self._box(word.start(), word.end() - 1)):
+            if (
+                objects.get(word.start()) in unpainted
+                and self._looks.ink(self._box(word.start(), word.end() - 1)) < _SPECKS
+            ):
                 found.update(range(*word.span()))
         return found
 
     def _blacked_out(self, line: Line) -> Iterator[int]:
         """Yield the characters of a scan's OCR layer that lie where the picture has a solid black box."""
-        strip = self._crop(self._picture, _middle(line[1:5]))
-        black_columns = strip.point(lambda grey: 255 if grey > _BLACK else 0).getprojection()[0]
-        if bytes(max(6, 2 * strip.height)) not in bytes(black_columns):
+        if not self._looks.has_a_black_bar(_middle(line[1:5])):
             return
         for word in self._words(line):
-            if self._blackness(self._box(word[0], word[-1])) > _SOLID:
+            if self._looks.blackness(_middle(self._box(word[0], word[-1]))) > _SOLID:
                 yield from word
 
     def _not_shown(self, suspects: dict[int, int], lines: Sequence[Line]) -> set[int]:
@@ -153,22 +151,12 @@ class PageView:
 
     def _leaving_no_mark(self, suspects: dict[int, int]) -> set[int]:
         """Return those characters, given with their text objects, without which the page looks the same."""
-        if not suspects or self._too_large:
+        if not suspects:
             return set()
-        whole, objects = self._picture, set(suspects.values())
-        for item in objects:
-            set_active(item, False)
-        difference = ImageChops.difference(whole, self._render())
-        for item in objects:
-            set_active(item, True)
-        marks = difference.point(lambda change: change >= _MIN_CONTRAST)
-        unmarked = {at for at in suspects if not self._crop(marks, self._core(at)).getbbox()}
+        is_marked = self._looks.marked_by(set(suspects.values()))
+        unmarked = {at for at in suspects if not is_marked(self._core(at))}
         # The middle of an "o" is empty too. So where there are marks nearby, only a run of characters is hidden.
-        return {
-            at
-            for at in unmarked
-            if self._is_in_a_run(unmarked, at) or not self._crop(marks, self._box(at, at)).getbbox()
-        }
+        return {at for at in unmarked if self._is_in_a_run(unmarked, at) or not is_marked(self._box(at, at))}
 
     def _is_in_a_run(self, offsets: set[int], at: int) -> bool:
         """Return whether a character, and three letters or digits next to it on one side, are all at these offsets."""
@@ -195,48 +183,13 @@ class PageView:
                     yield run
 
     def _is_pictured(self, run: Sequence[int], hidden: set[int], lines: Sequence[Line]) -> bool:
-        """Return whether words that leave no mark are drawn in another way, as a logo's are: there is ink, but no other text."""
+        """Return whether words that leave no mark are pictured, as in a logo: there is ink, but no other text."""
         box = self._box(run[0], run[-1])
-        if self._ink(_middle(box)) < _MIN_INK or self._blackness(box) > _MOSTLY:
+        if self._looks.ink(_middle(box)) < _MIN_INK or self._looks.blackness(_middle(box)) > _MOSTLY:
             return False
         others = (at for line in lines if _overlap(box, line) for at in self._inside(box, line) if at not in hidden)
         shown = "".join(self._layer.text[at] for at in others)
         return len(shown) < 2 or shown[1:-1] in "".join(self._layer.text[at] for at in run)
-
-    def _blackness(self, box: Box) -> float:
-        part = self._crop(self._picture, _middle(box))
-        return sum(part.histogram()[:_BLACK]) / (part.width * part.height)
-
-    def _is_plain(self, box: Box) -> bool:
-        """Return whether a part of the page is all one shade, but for a scanner's specks."""
-        return self._ink(box) < _SPECKS
-
-    def _ink(self, box: Box) -> float:
-        """Return the fraction of a part of the page that differs from its main shade."""
-        part = self._crop(self._picture, box)
-        counts, paper = part.histogram(), int(ImageStat.Stat(part).median[0])
-        return 1 - sum(counts[max(paper - _GRAIN, 0) : paper + _GRAIN + 1]) / (part.width * part.height)
-
-    @cached_property
-    def _too_large(self) -> bool:
-        return has_a_huge_image(self._page)
-
-    @cached_property
-    def _picture(self) -> Image.Image:
-        """The upright page. If it cannot be rendered safely, it is noise, in which nothing seems hidden."""
-        return Image.effect_noise((_PIXELS, _PIXELS), 64) if self._too_large else self._render()
-
-    def _render(self) -> Image.Image:
-        turns = (self._frame.turns - self._page.get_rotation() // 90) % 4
-        scale = _PIXELS / max(*self._page.get_size(), 1)
-        image: Image.Image = self._page.render(scale=scale, rotation=90 * turns, grayscale=True).to_pil().convert("L")
-        return image
-
-    def _crop(self, image: Image.Image, box: Box) -> Image.Image:
-        """Return the part of a picture of the page that a box covers. It has at least one pixel."""
-        left, top = min(box[0], 999) * image.width // 1000, min(box[1], 999) * image.height // 1000
-        right, bottom = -(-box[2] * image.width // 1000), -(-box[3] * image.height // 1000)
-        return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
     def _offsets(self, line: Line) -> list[int]:
         return [at for word in self._words(line) for at in word]

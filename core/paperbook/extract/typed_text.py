@@ -48,6 +48,8 @@ def read_typed_text(page: pypdfium2.PdfPage) -> TypedText:
     hidden_text = bool(removed) and says_more(removed, lines)
     patches = [line[1:5] for line in lines if margins.ADDED_LINE.contain(line) and is_garbled_line(line.text)]
     patches += (mark.box for mark in marks if mark.needs_ocr)
+    # Text in the margins is not counted: a court's stamp, however long, does not make a scan a typed page.
+    body_length = sum(len(line.text) for line in lines if margins.FILING_STAMP.surround(line) and line.right > 80)
 
     lines = without_line_numbers(lines, partial(layer.without_first_word, frame=frame))
     lines = columns.in_reading_order(lines, partial(layer.split_at_gaps, frame=frame, ems=columns.GUTTER_EMS))
@@ -56,8 +58,6 @@ def read_typed_text(page: pypdfium2.PdfPage) -> TypedText:
     lines += (Line(mark.text, *mark.box, size=12) for mark in marks if mark.text and not mark.is_answer)
 
     body = "\n".join(line.text for line in lines if not COURT_STAMP.match(line.text))
-    # Text in the margins is not counted: a court's stamp, however long, does not make a scan a typed page.
-    body_length = sum(len(line.text) for line in lines if margins.FILING_STAMP.surround(line) and line.right > 80)
     covered = objects.image_cover
     hindi = not body.isascii() and is_broken_hindi(body)
     garbled = hindi or gibberish_ratio(body) > (_MAX_SCAN_GIBBERISH if covered > 0.5 else _MAX_GIBBERISH)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
-from statistics import median
+from statistics import median, median_high
 
 from paperbook.domain.pages import Line
 
@@ -61,20 +61,27 @@ def _sides(block: Sequence[Row], gutter: int) -> tuple[list[Row], list[Row]]:
 
 
 def _are_columns(block: Sequence[Row], gutter: int) -> bool:
-    """Return whether both sides of a gutter are wrapped prose, and are stored a line of each in turn."""
+    """Return whether both sides of a gutter are wrapped prose of one width, stored a line of each in turn."""
     left, right = _sides(block, gutter)
     on_left = [piece.left < gutter for row in block for piece in row]
     changes = sum(a != b for a, b in pairwise(on_left))
-    return changes > min(len(left), len(right)) and _is_prose(left) and _is_prose(right)
+    if changes < 1.5 * min(len(left), len(right)) or not (_is_prose(left) and _is_prose(right)):
+        return False
+    ratio = _width(right) / max(_width(left), 1)  # The right side may be two or three more columns.
+    return any(0.8 * count <= ratio <= 1.3 * count for count in (1, 2, 3)) and len(right) <= 1.3 * len(left) + 1
+
+
+def _width(column: Sequence[Row]) -> float:
+    return median_high(row[-1].right - row[0].left for row in column)
 
 
 def _is_prose(column: Sequence[Row]) -> bool:
     if len(column) < _MIN_ROWS:
         return False
     lines = [_joined(row) for row in column]
-    width = median(line.right - line.left for line in lines)
+    width = _width(column)
     wraps = sum(_continues(line) and above.right - above.left > 0.8 * width for above, line in pairwise(lines))
-    return median(len(line.text.split()) for line in lines) >= _MIN_WORDS and wraps >= 0.3 * len(lines)
+    return median(len(line.text.split()) for line in lines) >= _MIN_WORDS and wraps >= 0.4 * len(lines)
 
 
 def _parts(block: Sequence[Row]) -> Iterator[Sequence[Row]]:

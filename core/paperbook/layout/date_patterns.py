@@ -27,7 +27,7 @@ _EACH_MONTH = (
 )
 MONTH = re.compile(
     # The lookahead lets the search pass over most places at once. "4thMarch" is a scan's missing space.
-    rf"(?=[jfmasond0जफफ़मअसनद])(?:(?<![^\W\d])|(?<=\d(?:st|nd|rd|th)))(?:{'|'.join(_EACH_MONTH)})(?![^\W\d])",
+    rf"(?=[jfmasond0जफफ़मअसनद])(?:(?<![^\W\d])|(?<=\d(?:st|nd|rd|th))|(?<=day.of))(?:{'|'.join(_EACH_MONTH)})(?![^\W\d])",
     re.IGNORECASE,
 )
 
@@ -58,6 +58,8 @@ YEAR_AFTER_DAY_AND_MONTH = _compile(
 )
 DAY_AND_YEAR_AFTER_MONTH = _compile(rf"\.?\s+ (?:the\s+)? {_DAY} (?:\s*[,.]\s*|\s+) {_IN_THE_YEAR} (?P<year>{_YEAR})")
 YEAR_AFTER_MONTH = _compile(rf"\.?,?\s* (?:of\s+)? (?P<year>{_YEAR}) (?!/\w|-[0-9])")
+IN_A_CODE = re.compile(r"(?<![A-Za-z]{2})[A-Z0-9]-$")
+"""What stands before figures that are part of a file number, such as F-3-24-2009."""
 IN_A_REFERENCE = re.compile(r"(?:/|[0-9][.-])$")
 """What stands before a month that is part of a reference number, such as ABC/MAR2019."""
 
@@ -79,8 +81,12 @@ YEAR_FIRST = re.compile(
 
 DATE_CUE = _compile(r"(?:\b(?:dated?|dtd?|on|from|to|till|until|by|since|w\.?e\.?f)|दिनांक)[\s.:-]*$")
 NUMBER_CUE = _compile(
-    r"(?:\b(?:clause|para(?:graph)?|section|rule|regulation|article|item|version|v|nos?|ph|tel|code)s?|[§#])[\s.:]*$"
+    r"(?:\b(?:clause|para(?:graph)?|section|rule|regulation|article|item|version|v|vol|nos?|ph|tel|code)s?|[§#])[\s.:]*$"
 )
+
+MAY_HOLD_A_YEAR = re.compile(r"\d|[Tt](?:housand|HOUSAND|wenty|WENTY)|ineteen|INETEEN")
+MAY_HOLD_FIGURES = re.compile(r"[./|,-]\s{0,2}[0-9OoIl]{1,2}\s{0,2}[./|,-]")
+"""These two are quick tests that spare most text the full patterns."""
 
 TYPED_PARTIAL = re.compile(
     r"(?P<year>(?:18|19|20)\d\d)(?:[-/](?P<month>\d\d?))?|(?P<earlier_month>\d\d?)[./-](?P<later_year>(?:18|19|20)\d\d)"

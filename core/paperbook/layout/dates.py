@@ -34,9 +34,10 @@ class Dates:
         """Return a finder with one document's own order of day and month, given the text of its pages.
 
         The order is that of its dates which can be read only one way; or else that of the countries of its courts
-        and addresses; or else this finder's.
+        and addresses; or else month first, if it has an American court's filing stamp; or else this finder's.
         """
         by_dates, by_places = {True: 0, False: 0}, {True: 0, False: 0}
+        filed_in_america = False
         for page, text in enumerate(texts):
             for match in _in_figures(with_ascii_digits(text)):
                 line = text[text.rfind("\n", 0, match.start()) + 1 : match.end()]
@@ -46,8 +47,9 @@ class Dates:
             if page < patterns.PAGES_WITH_PLACES:
                 by_places[True] += len(patterns.DAY_FIRST_PLACE.findall(text))
                 by_places[False] += len(patterns.MONTH_FIRST_PLACE.findall(text))
+                filed_in_america |= any(map(COURT_STAMP.match, text.split("\n")))
         votes = next((votes for votes in (by_dates, by_places) if votes[True] != votes[False]), None)
-        day_first = votes[True] > votes[False] if votes else self.day_first
+        day_first = votes[True] > votes[False] if votes else self.day_first and not filed_in_america
         # A letter from one country may be addressed to another. That matters only if none of its dates settles it.
         only_other_places = by_places[not day_first] and not (by_places[day_first] and by_dates[day_first])
         return Dates(day_first=day_first, in_doubt=bool(by_dates[not day_first] or only_other_places))
@@ -86,6 +88,8 @@ class Dates:
         return found.date if found and whole else None
 
     def _find(self, text: str, *, need_cue: bool) -> Iterator[Found]:
+        if not patterns.MAY_HOLD_A_YEAR.search(text):
+            return
         text = with_ascii_digits(text)
         found = [*_with_named_month(text), *_year_first(text)]
         for match in _in_figures(text, need_cue=need_cue):
@@ -102,10 +106,14 @@ def _with_named_month(text: str) -> Iterator[Found]:
     for month in patterns.MONTH.finditer(text):
         number = int(str(month.lastgroup).removeprefix("month"))
         before = patterns.DAY_BEFORE_MONTH.search(text, max(0, month.start() - _REACH), month.start())
+        if before and patterns.NUMBER_CUE.search(text, max(0, before.start() - _REACH), before.start()):
+            before = None  # As in "Vol. 28, December 1999".
         if rest := patterns.DAY_AND_YEAR_AFTER_MONTH.match(text, month.end()):
             start, day = month.start(), rest["day"]
         elif before and (rest := patterns.YEAR_AFTER_DAY_AND_MONTH.match(text, month.end())):
             start, day = before.start(), before["day"]
+            if len(rest[0]) == 3 and rest[0][0] in "-/" and text[month.start() - 1] != rest[0][0]:
+                continue  # "Jan-24" is a month and its year, and the figure before it is from another column.
         elif rest := patterns.YEAR_AFTER_MONTH.match(text, month.end()):
             start, day = month.start(), None
         else:
@@ -124,12 +132,14 @@ def _year_first(text: str) -> Iterator[Found]:
 
 def _in_figures(text: str, *, need_cue: bool = True) -> Iterator[re.Match[str]]:
     """Yield the matches such as 03.04.2024, without those that are more likely the number of a clause or a case."""
-    for match in patterns.IN_FIGURES.finditer(text):
-        figures = match["a"] + match["b"] + match["year"]
-        if sum(not character.isdigit() for character in figures) > patterns.MAX_MISREAD_DIGITS:
+    for match in patterns.IN_FIGURES.finditer(text) if patterns.MAY_HOLD_FIGURES.search(text) else ():
+        before = text[max(0, match.start() - _REACH) : match.start()]
+        misread = sum(not character.isdigit() for character in match["a"] + match["b"] + match["year"])
+        if misread > (0 if patterns.NUMBER_CUE.search(before) else patterns.MAX_MISREAD_DIGITS):
+            continue
+        if match["mark"] == "-" and patterns.IN_A_CODE.search(before):
             continue
         if len(match["year"]) == 2:
-            before = text[max(0, match.start() - _REACH) : match.start()]
             padded = any(match[part].startswith("0") and len(match[part]) == 2 for part in ("a", "b", "year"))
             plainly_a_date = padded or match["mark"] == "/" or patterns.DATE_CUE.search(before)
             if patterns.NUMBER_CUE.search(before) or (need_cue and not plainly_a_date):

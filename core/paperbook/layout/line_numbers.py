@@ -8,6 +8,7 @@ from statistics import median
 from paperbook.domain.pages import Line
 
 _NUMBER = re.compile(r"\d{1,3}(?= |$)")
+_MISREAD = re.compile(r"[\dIlO]{1,2}")
 _MARGIN = 260  # thousandths of the page, as are the next two
 _COLUMN_WIDTH, _SAME_ROW = 25, 8
 _MIN_NUMBERS, _MIN_RULED_NUMBERS, _MIN_FIFTH_NUMBERS = 8, 20, 4
@@ -29,7 +30,8 @@ def without_line_numbers(lines: list[Line], rest_of: Callable[[Line], list[Line]
     if not _numbers_lines(series, lines):
         return lines
     # OCR misreads some numbers. One that stands alone in the same column is a line number all the same.
-    strays = (line for line in column if line.text.isdigit() and series[0].top < line.top < series[-1].top)
+    between = (line for line in lines if series[0].top < line.top < series[-1].top)
+    strays = (line for line in between if abs(line.left - left) <= _COLUMN_WIDTH and _MISREAD.fullmatch(line.text))
     chosen = {*series, *strays}
     return [rest for line in lines for rest in ((rest_of or _estimate_rest)(line) if line in chosen else [line])]
 

@@ -23,7 +23,7 @@ _POWERS = {
     "thousands?|हज़?ार|हज़ार|k": 3,
     "lakhs?|lacs?|लाख": 5,
     "millions?|mn|m": 6,
-    "crores?|करोड़?|करोड़|cr": 7,
+    "crores?|करोड़?|करोड़|crs?": 7,
     "billions?|bn": 9,
 }
 _SCALE = rf"(?:{'|'.join(_POWERS)})(?!\w)"
@@ -31,7 +31,7 @@ _SCALE = rf"(?:{'|'.join(_POWERS)})(?!\w)"
 # Typists put spaces after the commas. That is told from a list of numbers by the zeros or the "/-" that end it.
 _FIGURE = r"""(?: \d{1,3} (?:,\s?\d{2,3})* ,\s (?:0\d\d|\d{3}(?=(?:\.\d\d)?\s?/-)) (?:,\s?\d{3})* (?!\d)
                 | \d{1,3} (?:,\s\d{2,3})+ ,\s\d{3} (?!\d)
-                | \d+ (?:,\d{2,3}(?!\d))* ) (?:\.\d+)?"""
+                | \d+ (?:,\d{2,3}(?!\d) | \ ,\d{3}(?!\d))* ) (?:\.\d+)?"""
 _TERM = re.compile(rf"(?P<figure>{_FIGURE})|(?P<scale>{_SCALE})|\b(?P<words>{ONE_TO_99})", re.IGNORECASE | re.VERBOSE)
 _START = re.compile(
     rf"""(?P<currency>(?<![A-Za-z])(?:{_CURRENCY})[\s.:]*)? (?: (?<!\d)(?<!\d[,.])(?=\d) | \b(?={ONE_TO_99}) )""",
@@ -116,8 +116,10 @@ def _with_scales(
     while (scale := _TERM.match(text, end + len(text[end : end + 3]) - len(text[end : end + 3].lstrip()))) and (
         word := scale["scale"]
     ):
-        # After a figure with commas, "Cr" is a bank's mark for a credit. A letter is a scale only if it touches.
-        if (word.lower() == "cr" and "," in term[0]) or (len(word) == 1 and (scale.start() > end or term["words"])):
+        # After a figure with commas, "Cr" is a bank's mark for a credit. "5 m" is a length.
+        if (word.lower() == "cr" and "," in term[0]) or (
+            len(word) == 1 and (term["words"] or (word == "m" and scale.start() > end))
+        ):
             break
         power = next(power for names, power in _POWERS.items() if re.fullmatch(names, word, re.IGNORECASE))
         smaller = [value for value, own in parts if own < power]
