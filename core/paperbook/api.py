@@ -9,6 +9,7 @@ from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, MemberState, 
 from paperbook.domain.envelope import FAMILY_CONTEXT_LIMIT, Family
 from paperbook.domain.pages import Page, Printed
 from paperbook.domain.reader import PromptBlock, Reader, ReaderError, Request, TransientError
+from paperbook.domain.scripts import missing_ocr_data
 from paperbook.domain.steps import Card, Classification, Readings, Segments, Step
 from paperbook.domain.text import page_list, page_range, plural, shorten
 from paperbook.errors import ChildError, ConfigError, InputError, StoreError
@@ -84,6 +85,7 @@ __all__ = [
     "in_body",
     "index_of",
     "mentions",
+    "missing_ocr_data",
     "page_counts",
     "page_list",
     "page_range",

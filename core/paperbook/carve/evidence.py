@@ -15,6 +15,7 @@ class PageFeatures:
 
     number: int
     source: TextSource
+    script: str | None
     blank: bool
     size: tuple[int, int]
     labels: list[label_sightings.Sighting]
@@ -40,6 +41,7 @@ def features_of(pages: Iterable[Page], excerpts: bool = False) -> list[PageFeatu
         PageFeatures(
             number=page.number,
             source=page.source,
+            script=page.script,
             blank=not page.lines and not page.unreadable,
             size=(page.width, page.height),
             labels=label_sightings.on_page(page),

@@ -17,6 +17,7 @@ from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.drops import Drop
 from paperbook.domain.limits import MAX_MEMBERS
 from paperbook.domain.pages import TextSource
+from paperbook.domain.scripts import missing_ocr_data
 from paperbook.domain.steps import Carve, Step
 from paperbook.errors import ChildError, InputError, PaperbookError
 from paperbook.extract.bundle_text import Extractor
@@ -26,11 +27,6 @@ from paperbook.settle.deliver import Delivery, refuse_undelivered
 from paperbook.storage.store import Store
 from paperbook.telemetry.metrics import STEP_SECONDS, STEP_SPAN, Metrics
 from paperbook.telemetry.tracing import Tracing
-
-NO_HINDI_WARNING = (
-    "Some pages are in Hindi, and could not be read. Install Tesseract's Hindi data on the worker (on Debian: "
-    "apt-get install tesseract-ocr-hin), and ingest the file again."
-)
 
 
 @dataclass(frozen=True)
@@ -100,8 +96,8 @@ class CarveJob:
                 await early
         finally:
             await cancel_and_wait(early)
-        if any(page.source is TextSource.NO_LANGUAGE for page in evidence.pages):
-            warning = f"{warning} {NO_HINDI_WARNING}" if warning else NO_HINDI_WARNING
+        if scripts := {page.script for page in evidence.pages if page.source is TextSource.NO_LANGUAGE}:
+            warning = f"{warning or ''} Some pages are in {missing_ocr_data(scripts)}".lstrip()
         return await self.cutter.cut(bundle, starts, carved_by, warning, files)
 
 

@@ -46,11 +46,11 @@ def bookmarks(file: Path) -> list[Bookmark]:
     return bookmarks(file)
 
 
-def check_ocr(hindi: bool) -> None:
-    """Raise if the OCR data for English, or for Hindi if `hindi` is set, cannot be loaded."""
+def check_ocr() -> None:
+    """Raise if the OCR data for English, or for an installed script, cannot be loaded."""
     from PIL import Image
 
-    from paperbook.extract import tesseract
+    from paperbook.extract import languages, tesseract
 
-    for language in ("eng", "hin") if hindi else ("eng",):
-        tesseract.rows(Image.new("L", (200, 200), 255), 200, language=language)
+    for script in (None, *languages.installed()):
+        tesseract.rows(Image.new("L", (200, 200), 255), 200, script=script)

@@ -19,6 +19,7 @@ _SYMBOLS = re.compile(r"(?=.*[!#$%&*+].*[!#$%&*+].*[!#$%&*+])(?=.*\d)[!-@ ]{6,24
 _UNMAPPED = re.compile("[\ue000-\uf8ff\ufffd]")
 _DEVANAGARI = re.compile("[\u0900-\u097f]")
 _READABLE_TEXT = re.compile(r"https?://|\b(?:the|and|of)\b", re.IGNORECASE)
+_LEGACY_FONT = re.compile(r"kruti|dev ?lys|chanakya|shusha|shivaji|shree-?dev|aps-?dv|^dvb?w?-?tt", re.IGNORECASE)
 _SAMPLE_WORDS = 120
 
 
@@ -50,6 +51,12 @@ def is_broken_hindi(text: str) -> bool:
     """
     words = [word for word in text.split() if _DEVANAGARI.search(word)]
     return len(words) >= 8 and sum(not _WORD.fullmatch(word) for word in words) > 0.08 * len(words)
+
+
+@lru_cache(maxsize=256)
+def is_legacy_font(name: str) -> bool:
+    """Return whether a font is known to draw Hindi letters in the places of Latin ones."""
+    return bool(_LEGACY_FONT.search(name))
 
 
 def is_garbled_line(text: str) -> bool:

@@ -1,23 +1,22 @@
 """Running OCR on a page's image, in any orientation, including the stamps in its margins."""
 
-import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-import pypdfium2
 from PIL import Image, ImageDraw
 
-from paperbook.domain.limits import MAX_RENDERED_PIXELS
 from paperbook.domain.pages import Box, Line, TextSource
+from paperbook.domain.scripts import DEVANAGARI
 from paperbook.extract import tesseract
-from paperbook.extract.languages import hindi_data
-from paperbook.extract.tesseract import ONE_LINE, PAGE, SCATTERED, Row, Word
+from paperbook.extract.best_reading import Reading, best_reading, read_script, turned
+from paperbook.extract.languages import installed
+from paperbook.extract.quality import confident_letters, is_text, reads_badly
+from paperbook.extract.show_through import without_show_through
+from paperbook.extract.tesseract import ONE_LINE, SCATTERED, Row, Word
 from paperbook.layout.margins import SECOND_OCR
 
-DPI = 200
-_MIN_CONFIDENCE = 70
 _MAX_SPOTS = 6
 _MAX_BLANK_INK = 0.004  # The fraction of a blank page that may be dark: specks, punch holes and a page number.
 
@@ -25,76 +24,57 @@ _MAX_BLANK_INK = 0.004  # The fraction of a blank page that may be dark: specks,
 class OcrResult(NamedTuple):
     """The result of OCR on a page."""
 
-    lines: list[Line]
+    rows: list[Row]
     turns: int
     """The quarter turns clockwise that make the page's text upright."""
     fault: TextSource | None = None
     """Why the page could not be read, if it could not."""
+    script: str | None = None
+    """The script that there is no data for, if that is the fault."""
 
 
 class Picture:
-    """A page rendered in greyscale for OCR."""
+    """A greyscale image of a page, from which OCR reads lines."""
 
-    def __init__(self, page: pypdfium2.PdfPage) -> None:
-        width, height = page.get_size()
-        scale = min(DPI / 72, math.sqrt(MAX_RENDERED_PIXELS / max(width * height, 1)))
-        self._dpi = max(70, round(scale * 72))
-        self._image: Image.Image = page.render(scale=scale, grayscale=True).to_pil().convert("L")
+    def __init__(self, image: Image.Image, dpi: int) -> None:
+        self._image, self._dpi = image, dpi
 
     def read(self, *, hindi: bool) -> OcrResult:
         """Run OCR on the whole page. Pass `hindi` if the page's broken text layer shows that it is in Hindi."""
-        if hindi and not hindi_data():
-            return OcrResult([], 0, TextSource.NO_LANGUAGE)
-        turns, rows, hindi = (
-            (0, tesseract.rows(self._image, self._dpi, language="hin"), True) if hindi else self._best_reading()
-        )
-        image = self._rotated(turns)
-        rows = [row for row in rows if _is_text(row)]
+        if hindi and DEVANAGARI not in installed():
+            return OcrResult([], 0, TextSource.NO_LANGUAGE, DEVANAGARI)
+        rows, turns, missing = read_script(self._image, self._dpi, DEVANAGARI, 0, []) if hindi else self._best_reading()
+        image = turned(self._image, turns)
+        rows = [row for row in rows if is_text(row)]
         rows += self._read_margins(image, rows)
-        lines = [line for row in rows for line in self._lines(row, image)]
-        if hindi and not hindi_data():
-            return OcrResult([line for line in lines if line.sure], turns, TextSource.NO_LANGUAGE)
+        if missing:
+            return OcrResult(rows, turns, TextSource.NO_LANGUAGE, missing)
         inner = image.crop((image.width // 12, image.height // 12, image.width * 11 // 12, image.height * 11 // 12))
-        illegible = _ink_fraction(inner) > _MAX_BLANK_INK and _confident_letters(rows) < 8
-        return OcrResult(lines, turns, TextSource.ILLEGIBLE if illegible else None)
+        illegible = _ink_fraction(inner) > _MAX_BLANK_INK and confident_letters(rows) < 8
+        return OcrResult(rows, turns, TextSource.ILLEGIBLE if illegible else None)
+
+    def lines(self, found: OcrResult, besides: Sequence[Line] = ()) -> list[Line]:
+        """Return a result's lines, without the words that lie inside any of the lines `besides`."""
+        size = self._size(found.turns)
+        rows = (Row([w for w in row.words if not _is_inside(w, besides, size)], row.height) for row in found.rows)
+        return [line for row in rows if is_text(row) for line in self._lines(row, size)]
 
     def read_patch(self, patch: Box, turns: int) -> list[Line]:
         """Run OCR on one region of the page, after rotating the page by `turns` quarter turns."""
-        image = self._rotated(turns)
+        image = turned(self._image, turns)
         x, y = image.width / 1000, image.height / 1000
         box = (int((patch[0] - 20) * x), int((patch[1] - 6) * y), int((patch[2] + 20) * x), int((patch[3] + 6) * y))
-        return [line for row in self._read_box(image, box) for line in self._lines(row, image)]
+        return [line for row in self._read_box(image, box) for line in self._lines(row, image.size)]
 
-    def _best_reading(self) -> tuple[int, list[Row], bool]:
-        """Find the orientation and language that read best. Returns the turns, the rows, and whether it is Hindi.
-
-        Most pages are upright and in English, so that is tried first. Others are tried only if the result is poor.
-        """
-        rows = tesseract.rows(self._image, self._dpi)
-        if not _reads_badly(rows):
-            return 0, rows, False
-        detected = tesseract.orientation(self._image, self._dpi)
-        hindi = bool(detected and detected.devanagari)
-        language = "hin" if hindi and hindi_data() else "eng"
-        little_text = sum(len(row.words) for row in rows) < 25
-        # With little text, layout analysis may find none, and only trying each orientation shows the right one.
-        trials = (
-            [0, 1, 3, 2]
-            if little_text
-            else [detected.turns]
-            if detected and (detected.turns or language != "eng")
-            else []
-        )
-        best = (0, rows)
-        for turns in trials:
-            tried = tesseract.rows(
-                self._rotated(turns), self._dpi, language=language, layout=SCATTERED if little_text else PAGE
-            )
-            if _confident_letters(tried) > _confident_letters(best[1]):
-                best = (turns, tried)
-            if _confident_letters(best[1]) >= 8 and not _reads_badly(best[1], min_letters=1):
-                break
-        return *best, hindi and (language == "hin" or _reads_badly(best[1]))
+    def _best_reading(self) -> Reading:
+        """Read the page. If its other side shows through, remove that from the image, and read what is left."""
+        reading = best_reading(self._image, self._dpi)
+        if reads_badly(reading.rows) and (
+            cleaned := without_show_through(turned(self._image, reading.turns), reading.rows, self._dpi)
+        ):
+            self._image = turned(cleaned, -reading.turns)
+            return best_reading(self._image, self._dpi)
+        return reading
 
     def _read_margins(self, image: Image.Image, rows: list[Row]) -> list[Row]:
         """Run OCR on the margins again, since layout analysis mistakes a stamp or a lone number for a picture."""
@@ -115,14 +95,13 @@ class Picture:
         """Run OCR on a box of the image, and yield its rows in the whole image's coordinates."""
         x, y = max(box[0], 0), max(box[1], 0)
         part = image.crop((x, y, max(x + 1, min(box[2], image.width)), max(y + 1, min(box[3], image.height))))
-        for row in filter(_is_text, tesseract.rows(part, self._dpi, layout=layout)):
-            moved = [w._replace(box=(w.box[0] + x, w.box[1] + y, w.box[2] + x, w.box[3] + y)) for w in row.words]
-            yield Row(moved, row.height)
+        for row in filter(is_text, tesseract.rows(part, self._dpi, layout=layout)):
+            yield Row([word.moved(x, y) for word in row.words], row.height)
 
-    def _rotated(self, turns: int) -> Image.Image:
-        return self._image.rotate(-90 * turns, expand=True) if turns else self._image
+    def _size(self, turns: int) -> tuple[int, int]:
+        return (self._image.height, self._image.width) if turns % 2 else self._image.size
 
-    def _lines(self, row: Row, image: Image.Image) -> Iterator[Line]:
+    def _lines(self, row: Row, size: tuple[int, int]) -> Iterator[Line]:
         """Split a row into lines at wide gaps, such as after a margin line number or between a header and a label."""
         cuts = [i + 1 for i, (a, b) in enumerate(pairwise(row.words)) if b.box[0] - a.box[2] > 4 * row.height]
         for start, end in pairwise([0, *cuts, len(row.words)]):
@@ -131,8 +110,8 @@ class Picture:
             top, bottom = min(w.box[1] for w in words), max(w.box[3] for w in words)
             yield Line(
                 " ".join(word.text for word in words),
-                *(1000 * left // image.width, 1000 * top // image.height),
-                *(1000 * right // image.width, 1000 * bottom // image.height),
+                *(1000 * left // size[0], 1000 * top // size[1]),
+                *(1000 * right // size[0], 1000 * bottom // size[1]),
                 size=round(1.25 * row.height * 72 / self._dpi, 1),
                 confidence=max(1, round(min(word.confidence for word in _alphanumeric_words(words)))),
             )
@@ -167,28 +146,10 @@ def _alphanumeric_words(words: list[Word]) -> list[Word]:
     return [word for word in words if any(map(str.isalnum, word.text))] or words
 
 
-def _is_text(row: Row) -> bool:
-    """Return whether a row is text, and not noise from a seal, a signature or a photograph."""
-    return any(any(map(str.isalnum, word.text)) and (word.confidence > 45 or len(word.text) >= 6) for word in row.words)
-
-
-def _is_upright(word: Word) -> bool:
-    return len(word.text) < 3 or word.box[2] - word.box[0] > 0.9 * (word.box[3] - word.box[1])
-
-
-def _confident_letters(rows: list[Row]) -> int:
-    """Count the characters in upright words of three or more characters that OCR is confident of."""
-    words = (word for row in rows for word in row.words)
-    return sum(
-        len(word.text)
-        for word in words
-        if word.confidence >= _MIN_CONFIDENCE and len(word.text) > 2 and _is_upright(word)
-    )
-
-
-def _reads_badly(rows: list[Row], min_letters: int = 30) -> bool:
-    letters = sum(len(word.text) for row in rows for word in row.words if len(word.text) > 2)
-    return _confident_letters(rows) < max(min_letters, 0.65 * letters)
+def _is_inside(word: Word, lines: Sequence[Line], size: tuple[int, int]) -> bool:
+    """Return whether the centre of a word, in an image of this size, is inside any of the lines."""
+    x, y = 500 * (word.box[0] + word.box[2]) / size[0], 500 * (word.box[1] + word.box[3]) / size[1]
+    return any(line.left - 5 <= x <= line.right + 5 and line.top - 3 <= y <= line.bottom + 3 for line in lines)
 
 
 def _ink_fraction(image: Image.Image) -> float:

@@ -3,23 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pypdfium2
 
-from paperbook.domain.pages import COURT_STAMP, Bookmark, Line, Page, TextSource
+from paperbook.domain.pages import Bookmark, Page, TextSource
 from paperbook.domain.text import one_line
-from paperbook.extract.legibility import is_garbled_line
+from paperbook.extract.legibility import is_legacy_font
 from paperbook.extract.typed_text import TypedText, read_typed_text
-from paperbook.layout.hyphens import with_whole_words
-from paperbook.layout.line_numbers import without_line_numbers
-from paperbook.pdf.pictures import has_a_huge_image
-from paperbook.pdf.text_layer import rotate_box
-
-if TYPE_CHECKING:
-    from paperbook.extract.ocr import Picture
+from paperbook.pdf.user_unit import page_in_points
 
 _MAX_BOOKMARKS = 20_000
+_MAX_LEGACY_TEXT = 0.2  # A page with more than this fraction of its text in a legacy Hindi font gets OCR.
 
 
 def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
@@ -32,8 +26,8 @@ def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
         document.init_forms()
         for number in numbers:
             try:
-                page = document[number - 1]
-                typed = read_typed_text(page)
+                page = page_in_points(document, file, number)
+                typed = _typed_text(page)
             except pypdfium2.PdfiumError:
                 done.append(Page(number, TextSource.FAILED, ""))
                 continue
@@ -56,46 +50,21 @@ def extract(file: Path, numbers: Sequence[int]) -> tuple[list[Page], list[int]]:
 
 def recognise(file: Path, number: int) -> Page:
     """Run OCR on a page, or on the regions that need it, and merge the result with its usable typed lines."""
-    from paperbook.extract import ocr  # Most bundles never load Tesseract.
+    from paperbook.extract.mend import with_ocr  # Most bundles never load Tesseract.
 
     with pypdfium2.PdfDocument(file) as document:
         document.init_forms()
-        page = document[number - 1]
-        typed, size = read_typed_text(page), page.get_size()
-        picture = None if has_a_huge_image(page) else ocr.Picture(page)
-    return replace(_with_ocr(number, typed, size, picture), hidden_text=typed.hidden_text)
+        page = page_in_points(document, file, number)
+        return with_ocr(number, page, _typed_text(page))
 
 
-def _with_ocr(number: int, typed: TypedText, size: tuple[float, float], picture: "Picture | None") -> Page:
-    if picture is None:
-        return Page.of(number, TextSource.FAILED, typed.lines, size, typed.turns)
-    if not typed.needs_ocr:
-        ocr_lines = [line for patch in typed.patches for line in picture.read_patch(patch, typed.turns)]
-        kept = [line for line in typed.lines if not is_garbled_line(line.text) or not _overlaps(line, ocr_lines)]
-        return Page.of(
-            number, TextSource.BOTH if ocr_lines else TextSource.TEXT_LAYER, kept + ocr_lines, size, typed.turns
-        )
-
-    found = picture.read(hindi=typed.hindi)
-    if found.fault and typed.hindi:  # The broken text layer may still contain a label.
-        return Page.of(number, found.fault, typed.lines, size, typed.turns)
-    kept = [
-        Line(line.text, *rotate_box(line[1:5], found.turns - typed.turns), *line[5:])
-        for line in typed.lines
-        if COURT_STAMP.match(line.text) or not (typed.garbled or is_garbled_line(line.text))
-    ]
-    ocr_lines = with_whole_words([line for line in without_line_numbers(found.lines) if not _overlaps(line, kept)])
-    source = (
-        TextSource.BOTH if ocr_lines and kept else TextSource.OCR if ocr_lines or not kept else TextSource.TEXT_LAYER
-    )
-    poor_layer = typed.garbled and not found.fault
-    return Page.of(number, found.fault or source, kept + ocr_lines, size, found.turns, poor_layer=poor_layer)
-
-
-def _overlaps(line: Line, others: list[Line]) -> bool:
-    """Return whether the centre of a line is inside any of the other lines."""
-    x, y = (line.left + line.right) / 2, (line.top + line.bottom) / 2
-    return any(o.left - 5 <= x <= o.right + 5 and o.top - 3 <= y <= o.bottom + 3 for o in others)
+def _typed_text(page: pypdfium2.PdfPage) -> TypedText:
+    """Read a page's text layer. Text in a legacy Hindi font is gibberish, even if it has the shape of words."""
+    typed = read_typed_text(page)
+    legacy = sum(len(line.text) for line in typed.lines if is_legacy_font(line.font))
+    if legacy and legacy > _MAX_LEGACY_TEXT * sum(len(line.text) for line in typed.lines):
+        return replace(typed, needs_ocr=True, garbled=True)
+    return typed
 
 
 def bookmarks(file: Path) -> list[Bookmark]:

@@ -13,11 +13,10 @@ from paperbook.db.connection import Connection, Pool
 from paperbook.db.tables import audit, bundles, derived, matters, pages, runs
 from paperbook.db.tables.bundles import BundleRow, Upload
 from paperbook.domain.limits import MAX_BYTES, MAX_PAGES
-from paperbook.domain.pages import TextSource
 from paperbook.domain.steps import CARVED_BY_PERSON
 from paperbook.domain.text import one_line, printable
 from paperbook.errors import ChildError, ConflictError, InputError, TooLargeError
-from paperbook.extract.languages import hindi_data
+from paperbook.extract.languages import can_read
 from paperbook.intake import in_child
 from paperbook.intake.loose_files import TOO_LARGE, copy_in
 from paperbook.jobs.kinds import CARVE
@@ -190,10 +189,10 @@ async def queue_carve(conn: Connection, bundle: BundleRow) -> None:
 
 
 async def _can_read_more(conn: Connection, bundle: BundleRow) -> bool:
-    """Return whether to carve again because Hindi OCR data is now installed. A person's carve is never redone."""
-    if bundle.carved_by == CARVED_BY_PERSON or hindi_data() is None:
+    """Return whether to carve again because OCR data that a page needs is installed. A person's carve is not redone."""
+    if bundle.carved_by == CARVED_BY_PERSON:
         return False
-    return TextSource.NO_LANGUAGE in (await pages.extracted(conn, bundle.id)).values()
+    return any(can_read(script) for script in await pages.unread_scripts(conn, bundle.id))
 
 
 @contextmanager

@@ -20,10 +20,11 @@ from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue
 from paperbook.domain.pages import Page, TextSource
 from paperbook.domain.reader import ReaderError, Request
+from paperbook.domain.scripts import SCRIPTS
 from paperbook.domain.steps import Step
 from paperbook.errors import PaperbookError, for_status
 from paperbook.extract import in_child
-from paperbook.extract.languages import hindi_data
+from paperbook.extract.languages import installed
 from paperbook.jobs import workers
 from paperbook.pdf.children import Children
 
@@ -149,13 +150,13 @@ def _check_disk(home: Path) -> Finding:
 async def _check_ocr() -> Finding:
     children = Children(1)
     try:
-        await children.call(in_child.check_ocr, bool(hindi_data()), deadline=60)
+        await children.call(in_child.check_ocr, deadline=60)
     except PaperbookError as error:
         return Finding("ocr", "failed", str(error), "Install Paperbook's packages and the OCR data again.")
     finally:
         await children.close()
-    if hindi_data():
-        return Finding("ocr", "ok", "English and Hindi")
+    if languages := [SCRIPTS[script].language for script in installed()]:
+        return Finding("ocr", "ok", f"English and {', '.join(languages)}")
     return Finding("ocr", "warning", "English only", "For Hindi pages, on Debian: apt-get install tesseract-ocr-hin")
 
 

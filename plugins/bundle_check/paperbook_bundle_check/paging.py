@@ -14,7 +14,6 @@ _SKETCH_SIZE = 48
 _MIN_SIMILARITY = 0.8  # The share of its sketch that a page must have in common with another to be a near duplicate.
 _UNREADABLE_REASONS = {
     "illegible": "It holds a picture or handwriting in which no text was found.",
-    "no_language": "It is in Hindi, and the OCR data for that is not installed.",
     "failed": "It is damaged, or too large to draw.",
 }
 
@@ -59,13 +58,19 @@ def summarise(page: api.Page) -> PageSummary:
         head=next(chain(labels.values(), text_lines), None),
         labels=list(labels),
         opening=api.shorten(body, 120).removesuffix("…"),
-        unreadable=_UNREADABLE_REASONS[page.source] if page.unreadable else None,
+        unreadable=_why_unreadable(page) if page.unreadable else None,
         counts=list(api.page_counts(page)),
         has_text_layer=page.source == "text_layer",
         digest=_hash(words) << 32 | _hash(words[::-1]) if len(words) >= _MIN_WORDS else None,
         numbers_hash=_hash(sorted(word for word in words if word.isdigit())),
         sketch=frozenset(sorted(trigrams)[:_SKETCH_SIZE]),
     )
+
+
+def _why_unreadable(page: api.Page) -> str:
+    if page.source == "no_language":
+        return f"It is in {api.missing_ocr_data([page.script])}"
+    return _UNREADABLE_REASONS[page.source]
 
 
 def _standalone_label(text: str) -> api.Label | None:

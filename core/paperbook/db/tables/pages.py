@@ -69,6 +69,12 @@ async def extracted(conn: Connection, bundle_id: UUID) -> dict[int, TextSource]:
     return {row.number: TextSource(row.source) for row in rows}
 
 
+async def unread_scripts(conn: Connection, bundle_id: UUID) -> list[str | None]:
+    """Return each distinct `Page.script` of the pages that OCR had no data for."""
+    query = "SELECT DISTINCT script FROM pages WHERE bundle_id = %s AND source = 'no_language'"
+    return [row.script for row in await fetch_all(conn, query, [bundle_id])]
+
+
 async def between(conn: Connection, bundle_id: UUID, first: int, last: int, *, only_ocr: bool = False) -> list[Page]:
     """Return the extracted pages from `first` to `last`, in order. `only_ocr` leaves out pure text-layer pages."""
     rows = await fetch_all(
