@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from paperbook.domain.scripts import DEVANAGARI, SCRIPTS
 from paperbook.extract import tesseract
 from paperbook.extract.figures import with_true_figures
 from paperbook.extract.languages import installed
-from paperbook.extract.quality import confident_letters, confident_share, letters, reads_badly
+from paperbook.extract.quality import confident_letters, confident_share, letters, reads_as_nothing, reads_badly
 from paperbook.extract.tesseract import PAGE, SCATTERED, Orientation, Row
 
 _SURE_SCRIPT = 4
 """Tesseract's confidence in a script, above which it is believed. Handwriting and poor print stay below it."""
-_UNSURE_EVEN_IN_PRINT = ("Han", "Japanese", "Korean", "Arabic")
+_UNSURE_EVEN_IN_PRINT = ("Han", "Arabic")
 _MISTAKEN_FOR_GUJARATI = ("Cyrillic", "Greek", "Thai")
 
 
@@ -54,6 +54,10 @@ def best_reading(image: Image.Image, dpi: int) -> Reading:
             if confident_share(tried.rows) > 0.5:
                 best = _better(best, tried)
     missing = _script_to_install(detected, best.rows) if detected else None
+    if missing in available and reads_as_nothing(best.rows):
+        missing = SCRIPTS[missing].lookalike
+    if missing and not SCRIPTS[missing].detectable and not reads_badly(tesseract.rows(ImageOps.mirror(image), dpi)):
+        missing = None
     return best._replace(missing_script=None if missing in available else missing)
 
 
@@ -80,9 +84,10 @@ def _script_to_install(detected: Orientation, rows: list[Row]) -> str | None:
         return None
     if script == DEVANAGARI and confidence >= 1:
         return script
-    nothing_reads = letters(rows) >= 40 and confident_share(rows) < 0.2
+    nothing_reads = reads_as_nothing(rows)
     if script in _MISTAKEN_FOR_GUJARATI and confidence < 2 * _SURE_SCRIPT:
         return "Gujarati" if nothing_reads and detected.confidence >= 2 else None
     if confidence >= _SURE_SCRIPT and letters(rows) >= 20:
         return script
-    return script if nothing_reads and script in _UNSURE_EVEN_IN_PRINT and detected.confidence >= 1.5 else None
+    likely = detected.confidence >= 2.5 or (script == "Han" and confidence >= 0.8)
+    return script if nothing_reads and likely and script in _UNSURE_EVEN_IN_PRINT else None

@@ -9,12 +9,13 @@ from collections.abc import Iterator
 
 from PIL import Image, ImageDraw, ImageOps
 
+from paperbook.domain.scripts import DEVANAGARI
 from paperbook.extract import tesseract
 from paperbook.extract.tesseract import Row, Word
 
 _DIGIT = re.compile(r"[0-9]")
 _NUMBER = re.compile(r"\d(?:[\d.,/:\-\[\]|]*\d)?")
-_PLAIN_FIGURE = re.compile(r"[(\[]?[0-9][0-9.,/:%()\]-]*")
+_PLAIN_FIGURE = re.compile(r"[(\[]?[0-9][0-9.,/:%()\]।-]*")
 _DEVANAGARI_LETTER = re.compile("[\u0900-\u0963]")
 _DEVANAGARI_DIGIT = re.compile("[\u0966-\u096f]")
 _FAIRLY_SURE, _SURE = 60, 80
@@ -27,9 +28,9 @@ def with_true_figures(rows: list[Row], english: list[Row], image: Image.Image, d
     corrected = []
     for row in rows:
         readings = [*_read_between_hindi_words(row, image, dpi), *(word for word in on_page if _is_in(row, word))]
-        words = row.words
+        words = [_as_hindi(word, image, dpi) if _is_latin_nonsense(word) else word for word in row.words]
         taken: list[Word] = []
-        figures = (word for word in readings if _DIGIT.search(word.text))
+        figures = [word for word in (_with_danda(word, image) for word in readings) if _DIGIT.search(word.text)]
         # A reading that is cut short may be the more confident, so each digit counts for a little.
         for figure in sorted(figures, key=lambda word: -word.confidence - 10 * len(_digits(word.text))):
             if any(_overlap(figure, other) for other in taken):
@@ -42,6 +43,22 @@ def with_true_figures(rows: list[Row], english: list[Row], image: Image.Image, d
                 words.insert(position, better)
         corrected.append(Row(words, row.height))
     return corrected
+
+
+def _is_latin_nonsense(word: Word) -> bool:
+    """Return whether a word may be Hindi joined to a figure, for the sake of which it was all read as English."""
+    return word.confidence < _FAIRLY_SURE and bool(_DIGIT.search(word.text) and re.search("[A-Za-z&%]", word.text))
+
+
+def _as_hindi(word: Word, image: Image.Image, dpi: int) -> Word:
+    """Read a word again with only the Hindi data. Returns it unchanged if that finds no Hindi beside a figure."""
+    left, top, right, bottom = word.box
+    part = image.crop((max(left - 4, 0), max(top - 6, 0), min(right + 4, image.width), min(bottom + 6, image.height)))
+    rows = tesseract.rows(part, dpi, script=DEVANAGARI, english=False, layout=tesseract.ONE_LINE)
+    found = [other for row in rows for other in row.words]
+    text, confidence = "".join(other.text for other in found), min((other.confidence for other in found), default=0)
+    is_better = confidence > max(word.confidence, 40) and _DEVANAGARI_LETTER.search(text) and _DIGIT.search(text)
+    return word._replace(text=text) if is_better else word
 
 
 def _read_between_hindi_words(row: Row, image: Image.Image, dpi: int) -> Iterator[Word]:
@@ -72,19 +89,25 @@ def _choose(figure: Word, under: list[Word]) -> Word | None:
         if _DEVANAGARI_LETTER.search(text):
             return _with_number_replaced(figure, under) or (figure if is_sure and confidence < _FAIRLY_SURE else None)
         if _differ_only_in_ones(figure.text, text) or figure.confidence > max(confidence, _FAIRLY_SURE):
-            return _with_danda(figure) if text.endswith("।") else figure
-        return None
+            return figure
+        return _with_number_replaced(figure, under)
     if _DEVANAGARI_DIGIT.search(text):
         return figure if is_sure and confidence < _SURE and _differ_only_in_ones(figure.text, text) else None
     if _DEVANAGARI_LETTER.search(text) and confidence >= _FAIRLY_SURE:
         return None
-    left, top, right, bottom = figure.box
-    return figure if is_sure and "1" in figure.text and right - left > _MIN_WIDTH_OF_ONE * (bottom - top) else None
+    return figure if is_sure and "1" in figure.text else None
 
 
-def _with_danda(figure: Word) -> Word:
-    """Restore the danda that follows a figure, where English read it as a stroke or as a year's fifth digit."""
-    return figure._replace(text=re.sub(r"[|!Il]$|(?<=\b(?:19|20)\d\d)1$", "।", figure.text))
+def _with_danda(word: Word, image: Image.Image) -> Word:
+    """Restore a danda at the end of a word. English reads it as a 1, which would multiply a sum by ten."""
+    if not word.text.endswith(("1", "|", "!", "I", "l")):
+        return word
+    ink = ImageOps.autocontrast(image.crop(word.box)).point(lambda grey: 255 if grey < 128 else 0)
+    columns = bytes(ink.getprojection()[0]).rstrip(b"\0")
+    last_mark = ink.crop((columns.rfind(b"\0") + 1, 0, len(columns), ink.height)).getbbox()
+    if last_mark and last_mark[2] - last_mark[0] < _MIN_WIDTH_OF_ONE * (last_mark[3] - last_mark[1]):
+        return word._replace(text=f"{word.text[:-1]}।")
+    return word
 
 
 def _with_number_replaced(figure: Word, under: list[Word]) -> Word | None:

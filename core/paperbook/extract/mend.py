@@ -8,6 +8,7 @@ import pypdfium2
 from paperbook.domain.pages import COURT_STAMP, Line, Page, TextSource
 from paperbook.extract.legibility import gibberish_ratio, is_garbled_line
 from paperbook.extract.ocr import Picture
+from paperbook.extract.quality import reads_as_nothing
 from paperbook.extract.rendering import painted_lines, render
 from paperbook.extract.sound_lines import sound_lines
 from paperbook.extract.typed_text import TypedText
@@ -53,7 +54,7 @@ def _read_whole(number: int, page: pypdfium2.PdfPage, typed: TypedText, picture:
         sound = [line for line in lines if not is_garbled_line(line.text)]
     kept = [line for line in lines if line in sound or COURT_STAMP.match(line.text)]
     ocr_lines = with_whole_words(without_line_numbers(picture.lines(found, besides=kept)))
-    if found.script:
+    if found.script or reads_as_nothing(found.rows):
         ocr_lines = list(filter(_is_surely_english, ocr_lines))
     source = (
         TextSource.BOTH if ocr_lines and kept else TextSource.OCR if ocr_lines or not kept else TextSource.TEXT_LAYER
@@ -79,7 +80,7 @@ def _precedes(a: Line, b: Line) -> bool:
 
 
 def _is_surely_english(line: Line) -> bool:
-    """Return whether a line on a page in an unreadable script is a label, a page number or plain English."""
+    """Return whether a line on a page that could not be read is a label, a page number or plain English."""
     if (label := Label.parse(line.text)) and not label[1].strip(" :-"):
         return line.sure
     if line.text.isdecimal():

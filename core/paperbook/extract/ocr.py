@@ -12,7 +12,7 @@ from paperbook.domain.scripts import DEVANAGARI
 from paperbook.extract import tesseract
 from paperbook.extract.best_reading import Reading, best_reading, read_script, turned
 from paperbook.extract.languages import installed
-from paperbook.extract.quality import confident_letters, is_text, reads_badly
+from paperbook.extract.quality import confident_letters, is_text, reads_as_nothing, reads_badly
 from paperbook.extract.show_through import without_show_through
 from paperbook.extract.tesseract import ONE_LINE, SCATTERED, Row, Word
 from paperbook.layout.margins import SECOND_OCR
@@ -49,6 +49,8 @@ class Picture:
         rows += self._read_margins(image, rows)
         if missing:
             return OcrResult(rows, turns, TextSource.NO_LANGUAGE, missing)
+        if reads_as_nothing(rows):
+            return OcrResult(rows, turns, TextSource.ILLEGIBLE)
         inner = image.crop((image.width // 12, image.height // 12, image.width * 11 // 12, image.height * 11 // 12))
         illegible = _ink_fraction(inner) > _MAX_BLANK_INK and confident_letters(rows) < 8
         return OcrResult(rows, turns, TextSource.ILLEGIBLE if illegible else None)

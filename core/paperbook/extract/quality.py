@@ -32,6 +32,11 @@ def reads_badly(rows: list[Row], min_letters: int = 30) -> bool:
     return confident_letters(rows) < min_letters or confident_share(rows) < 0.65
 
 
+def reads_as_nothing(rows: list[Row]) -> bool:
+    """Return whether OCR found plenty of writing, and could make out almost none of it."""
+    return letters(rows) >= 40 and confident_share(rows) < 0.2
+
+
 def _long_words(rows: list[Row]) -> Iterator[Word]:
     return (word for row in rows for word in row.words if len(word.text) > 2)
 

@@ -8,7 +8,7 @@ from paperbook.extract import quality, tesseract
 from paperbook.extract.languages import installed
 from paperbook.extract.tesseract import Row
 
-_MAX_DEPTH = 0.5  # Show-through is at most this fraction of the way from the paper's grey to black.
+_MAX_DEPTH = 0.65  # Show-through is at most this fraction of the way from the paper's grey to black.
 _MIN_WORDS = 2
 
 

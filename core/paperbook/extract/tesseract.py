@@ -23,6 +23,8 @@ PAGE, SCATTERED, ONE_LINE = PSM.AUTO, PSM.SPARSE_TEXT, PSM.SINGLE_LINE
 _PAGE_DEADLINE = 90_000  # milliseconds
 _MIN_MARKS = (50, 15)  # Tesseract's default of 50 is too many for a short page in a script that joins its letters.
 _SCRIPT_NAMES = {"Hangul": "Korean", "Hiragana": "Japanese", "Katakana": "Japanese"}
+_RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ea\u0620-\u064a\u066e-\u06d3]")
+_LEFT_TO_RIGHT_RUN = re.compile(r"[A-Za-z\d]+(?:[.,/:-]\d+)*|.")
 _UNSPACED = re.compile("[\u3001-\u30ff\u3400-\u9fff\uff01-\uff1f]")
 
 Box = tuple[int, int, int, int]
@@ -57,10 +59,11 @@ class Orientation(NamedTuple):
     script_confidence: float
 
 
-def _language(script: str | None) -> str:
-    """Return Tesseract's name for English with a script's data. It takes one data folder, but a name may be a path."""
+def _language(script: str | None, english: bool) -> str:
+    """Return Tesseract's name for a set of languages. It takes one data folder, but a name may be a path."""
     paths = installed()[script][:2] if script else []
-    return "+".join([*(os.path.relpath(path, _data_folder()) for path in paths), "eng"])
+    names = [os.path.relpath(path, _data_folder()) for path in paths]
+    return "+".join([*names, "eng"] if english else names)
 
 
 def _data_folder() -> Path:
@@ -73,9 +76,11 @@ def _engine(language: str) -> Any:
     return tesserocr.PyTessBaseAPI(path=str(_data_folder()), lang=language, psm=layout)
 
 
-def rows(image: Image.Image, dpi: int, *, script: str | None = None, layout: int = PAGE) -> list[Row]:
-    """Recognise English, and `script` if given, in a greyscale image. Returns no rows on a failure or a time-out."""
-    engine = _engine_with_image(_language(script), image, dpi)
+def rows(
+    image: Image.Image, dpi: int, *, script: str | None = None, english: bool = True, layout: int = PAGE
+) -> list[Row]:
+    """Recognise English, a script or both in a greyscale image. Returns no rows if Tesseract fails or times out."""
+    engine = _engine_with_image(_language(script, english), image, dpi)
     engine.SetPageSegMode(layout)
     if not engine.Recognize(_PAGE_DEADLINE):
         return []
@@ -103,9 +108,11 @@ def _append(words: list[Word], word: Word) -> None:
 
 def _text_of(word: Any) -> str:
     try:
-        return str(word.GetUTF8Text(RIL.WORD))
+        text = str(word.GetUTF8Text(RIL.WORD)).rstrip("\u200c")
     except RuntimeError:  # The library raises this for a word with no text.
         return ""
+    # The library gives a word's letters from left to right, whichever way its script runs.
+    return "".join(_LEFT_TO_RIGHT_RUN.findall(text)[::-1]) if _RIGHT_TO_LEFT.search(text) else text
 
 
 def orientation(image: Image.Image, dpi: int) -> Orientation | None:
