@@ -4,6 +4,7 @@ import random
 import sys
 from pathlib import Path
 
+import pikepdf
 import pypdfium2
 import pytest
 from pikepdf import Dictionary, Name

@@ -47,7 +47,7 @@ def with_true_figures(rows: list[Row], english: list[Row], image: Image.Image, d
 
 def _is_latin_nonsense(word: Word) -> bool:
     """Return whether a word may be Hindi joined to a figure, for the sake of which it was all read as English."""
-    return word.confidence < _FAIRLY_SURE and bool(_DIGIT.search(word.text) and re.search("[A-Za-z&%]", word.text))
+    return word.confidence < _FAIRLY_SURE and bool(_DIGIT.search(word.text) and re.search("[A-Za-z&%¥]", word.text))
 
 
 def _as_hindi(word: Word, image: Image.Image, dpi: int) -> Word:
@@ -116,7 +116,7 @@ def _with_number_replaced(figure: Word, under: list[Word]) -> Word | None:
     ours = max(_NUMBER.finditer(text), key=lambda match: len(match[0]))
     for theirs in _NUMBER.findall(figure.text):
         # English may read the letters before the number as a digit.
-        for number in (theirs, re.sub(r"^[02-9][.:]", "", theirs)):
+        for number in (theirs, re.sub(r"^[02-9][.:]?", "", theirs) if ours.start() else theirs):
             if _differ_only_in_ones(number, ours[0]):
                 box = (under[0].box[0], under[0].box[1], max(under[-1].box[2], figure.box[2]), under[0].box[3])
                 confidence = max(figure.confidence, min(word.confidence for word in under))

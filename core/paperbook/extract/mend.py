@@ -53,7 +53,9 @@ def _read_whole(number: int, page: pypdfium2.PdfPage, typed: TypedText, picture:
     else:
         sound = [line for line in lines if not is_garbled_line(line.text)]
     kept = [line for line in lines if line in sound or COURT_STAMP.match(line.text)]
-    ocr_lines = with_whole_words(without_line_numbers(picture.lines(found, besides=kept)))
+    # In a garbled page, a sound label may share a row with words that only OCR can read.
+    recognised = picture.lines(found, besides=kept if typed.garbled else ())
+    ocr_lines = with_whole_words([line for line in without_line_numbers(recognised) if not _overlaps(line, kept)])
     if found.script or reads_as_nothing(found.rows):
         ocr_lines = list(filter(_is_surely_english, ocr_lines))
     source = (
