@@ -6,7 +6,9 @@ from dataclasses import replace
 import pypdfium2
 
 from paperbook.domain.pages import COURT_STAMP, Line, Page, TextSource
-from paperbook.extract.legibility import gibberish_ratio, is_garbled_line
+from paperbook.domain.scripts import DEVANAGARI
+from paperbook.extract.languages import can_read
+from paperbook.extract.legibility import gibberish_ratio, is_garbled_line, is_legacy_font
 from paperbook.extract.ocr import Picture
 from paperbook.extract.quality import reads_as_nothing
 from paperbook.extract.rendering import painted_lines, render
@@ -40,7 +42,9 @@ def _read_patches(number: int, page: pypdfium2.PdfPage, typed: TypedText, pictur
 
 
 def _read_whole(number: int, page: pypdfium2.PdfPage, typed: TypedText, picture: Picture) -> Page:
-    found, size = picture.read(hindi=typed.hindi), page.get_size()
+    # With enough English beside it, text in a legacy font would not make OCR try Hindi.
+    legacy = not typed.turns and any(is_legacy_font(line.font) for line in typed.lines) and can_read(DEVANAGARI)
+    found, size = picture.read(hindi=typed.hindi or legacy), page.get_size()
     if found.fault and typed.hindi:  # The broken text layer may still contain a label.
         return Page.of(number, found.fault, typed.lines, size, typed.turns, script=found.script)
 

@@ -43,7 +43,7 @@ class Picture:
         """Run OCR on the whole page. Pass `hindi` if the page's broken text layer shows that it is in Hindi."""
         if hindi and DEVANAGARI not in installed():
             return OcrResult([], 0, TextSource.NO_LANGUAGE, DEVANAGARI)
-        rows, turns, missing = read_script(self._image, self._dpi, DEVANAGARI, 0, []) if hindi else self._best_reading()
+        rows, turns, missing = self._hindi_reading() if hindi else self._best_reading()
         image = turned(self._image, turns)
         rows = [row for row in rows if is_text(row)]
         rows += self._read_margins(image, rows)
@@ -67,6 +67,9 @@ class Picture:
         x, y = image.width / 1000, image.height / 1000
         box = (int((patch[0] - 20) * x), int((patch[1] - 6) * y), int((patch[2] + 20) * x), int((patch[3] + 6) * y))
         return [line for row in self._read_box(image, box) for line in self._lines(row, image.size)]
+
+    def _hindi_reading(self) -> Reading:
+        return read_script(self._image, self._dpi, DEVANAGARI, 0, tesseract.rows(self._image, self._dpi))
 
     def _best_reading(self) -> Reading:
         """Read the page. If its other side shows through, remove that from the image, and read what is left."""

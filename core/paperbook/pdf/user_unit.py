@@ -37,7 +37,7 @@ def _units(file: Path, _modified: int) -> dict[int, float]:
 
     try:
         with pikepdf.open(file, inherit_page_attributes=False) as pdf:
-            units = {number: page.obj.get("/UserUnit") for number, page in enumerate(pdf.pages, 1)}
+            units: dict[int, object] = {number: page.obj.get("/UserUnit") for number, page in enumerate(pdf.pages, 1)}
     except pikepdf.PdfError:
         return {}
     return {
