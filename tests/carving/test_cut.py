@@ -3,8 +3,11 @@ import resource
 from pathlib import Path
 
 import pikepdf
+import pypdfium2
+import pytest
 from pikepdf import Dictionary, Name
 
+from paperbook.intake.pdf_format import join
 from paperbook.pdf import in_child
 from paperbook.pdf.children import Children
 from paperbook.pdf.cut import cut
@@ -88,3 +91,37 @@ def test_links_forms_and_patterns_bring_nothing_of_another_member_and_its_own_ar
         link, note, field = pdf.pages[0].Annots
         assert (link.Dest[0].objgen, note.Contents, field.V) == (pdf.pages[1].objgen, "our note", "our answer")
         assert [item.title for item in outline.root] == ["Grounds"]
+
+
+def labelled(file, count, *ranges):
+    def label(pdf):
+        pdf.Root.PageLabels = Dictionary(Kids=[pdf.make_indirect(Dictionary(Nums=list(ranges), Limits=[0, count]))])
+
+    return pdfs.edited(pdfs.typed(file, *["Page"] * count), label)
+
+
+def labels_of(file):
+    with pypdfium2.PdfDocument(file) as document:
+        return [document.get_page_label(index) for index in range(len(document))]
+
+
+def test_a_member_keeps_its_page_labels(tmp_path):
+    ranges = [0, Dictionary(S=Name.r), 3, Dictionary(S=Name.D, St=41), 5, Dictionary(S=Name.A, P="पृ-", St=2)]
+    file = labelled(tmp_path / "bundle.pdf", 9, *ranges, 7, Dictionary(P="Cover"))
+    members = cut(file, [(1, 1), (2, 4), (5, 6), (7, 8), (9, 9)], tmp_path)
+    expected = [["i"], ["ii", "iii", "41"], ["42", "पृ-B"], ["पृ-C", "Cover"], ["Cover"]]
+    assert [labels_of(member) for member, _ in members] == expected
+
+
+def test_joined_volumes_keep_their_page_labels(tmp_path):
+    first = labelled(tmp_path / "one.pdf", 2, 0, Dictionary(S=Name.R))
+    last = labelled(tmp_path / "three.pdf", 2, 0, Dictionary(S=Name.D, St=201))
+    join([first, pdfs.typed(tmp_path / "two.pdf", "Page"), last], tmp_path / "joined.pdf")
+    ((member, _),) = cut(tmp_path / "joined.pdf", [(2, 5)], tmp_path)
+    assert labels_of(member) == ["II", "1", "201", "202"]
+
+
+@pytest.mark.parametrize("ranges", [[0], [0, 7], ["x", Dictionary()], [-4, Dictionary(St="x", S=3, P=[])]])
+def test_damaged_page_labels_do_not_stop_the_cut(tmp_path, ranges):
+    ((member, _),) = cut(labelled(tmp_path / "bundle.pdf", 2, *ranges), [(2, 2)], tmp_path)
+    assert pdfs.texts(member) == ["Page"]

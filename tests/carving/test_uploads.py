@@ -1,10 +1,17 @@
 """The forms in which a bundle comes, and the limits."""
 
+import base64
+import gzip
+import io
+import tarfile
+import zipfile
+
 import pikepdf
 import pytest
 
 from paperbook.domain import limits
 from paperbook.errors import InputError
+from paperbook.intake.pdf_format import check_pdf
 from support import pdfs
 from support.pdfs import PROSE
 
@@ -86,3 +93,106 @@ async def test_too_many_members_fail_the_bundle_at_its_first_attempt(world, monk
     monkeypatch.setattr("paperbook.carve.job.MAX_MEMBERS", 2)
     await world.carved(3)
     assert (await world.status()).failure == "it has 3 members, and the limit is 2"
+
+
+def checked(file):
+    return check_pdf(file, file.with_suffix(".working"), None)
+
+
+def embedded(pdf, name):
+    return pikepdf.AttachedFileSpec(pdf, b"content", filename=name)
+
+
+def test_each_embedded_file_is_named_once_in_a_warning(tmp_path):
+    def embed(pdf):
+        pdf.attachments["key"] = survey = embedded(pdf, "Survey report.pdf")
+        pdf.Root.AF = [survey.obj, embedded(pdf, "invoice.xml").obj, pikepdf.Dictionary(F="only linked.pdf"), 7]
+        pdf.pages[0].AF = [embedded(pdf, "table.csv").obj]
+        clip = pikepdf.Dictionary(Subtype=pikepdf.Name.FileAttachment, FS=embedded(pdf, "site\x1b\n\u202e.jpg").obj)
+        pdf.pages[1].Annots = [None, clip]
+
+    file = pdfs.typed(tmp_path / "a.pdf", PROSE, PROSE)
+    assert checked(file).warnings == []
+    assert checked(pdfs.edited(file, embed)).warnings == [
+        "4 embedded files were not read: “Survey report.pdf”, “invoice.xml”, “table.csv”, “site .jpg”. "
+        "Save them from a PDF viewer, and add them separately."
+    ]
+
+
+def test_the_warning_of_embedded_files_is_short_however_many_and_long_their_names(tmp_path):
+    def embed(pdf):
+        for number in range(50):
+            pdf.attachments[str(number)] = embedded(pdf, f"{number}" + "x" * 5000)
+
+    (warning,) = checked(pdfs.edited(pdfs.typed(tmp_path / "a.pdf", PROSE), embed)).warnings
+    assert "and 40 more" in warning
+    assert len(warning) < 1000
+
+
+async def test_a_file_embedded_in_a_volume_or_in_a_portfolios_part_is_named(world):
+    def holding(name, content=b"x", portfolio=False):
+        def embed(pdf):
+            pdf.attachments[name] = pikepdf.AttachedFileSpec(pdf, content, filename=name)
+            if portfolio:
+                pdf.Root.Collection = pikepdf.Dictionary()
+
+        return pdfs.edited(pdfs.typed(world.folder / f"holds {name}.pdf", PROSE), embed)
+
+    portfolio = holding("Reply.pdf", holding("map.png").read_bytes(), portfolio=True)
+    await world.take(portfolio, volumes=[holding("ledger.xlsx")])
+    assert [warning.split("“")[1].split("”")[0] for warning in (await world.status()).bundle.warnings] == [
+        "map.png",
+        "ledger.xlsx",
+    ]
+
+
+def zipped(pdf, name="a.pdf", compression=zipfile.ZIP_STORED):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", compression) as archive:
+        archive.writestr(name, pdf)
+    return buffer.getvalue()
+
+
+def tarred(pdf):
+    entry = tarfile.TarInfo("a.pdf")
+    entry.size = len(pdf)
+    return entry.tobuf() + pdf + bytes(2048)
+
+
+MAIL = b"From: asha@firm.example\r\nSubject: Lease\r\n"
+
+
+@pytest.mark.parametrize(
+    ("wrap", "cause"),
+    [
+        (zipped, "a ZIP archive. Unpack"),
+        (lambda pdf: zipped(pdf, compression=zipfile.ZIP_DEFLATED), "a ZIP archive. Unpack"),
+        (lambda pdf: zipped(pdf, "[Content_Types].xml"), "an office document. Save"),
+        (tarred, "a tar archive. Unpack"),
+        (lambda pdf: gzip.compress(pdf, 0), "a compressed file. Unpack"),
+        (lambda pdf: b"Rar!\x1a\x07\x00" + pdf, "an archive. Unpack"),
+        (lambda pdf: MAIL + b"Content-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n\r\n" + pdf, "an e-mail. Save"),
+        (lambda pdf: MAIL + b"\r\n" + base64.encodebytes(pdf), "an e-mail. Save"),
+        (lambda pdf: b"<!DOCTYPE html><p>See below</p>" + pdf, "a web page. "),
+    ],
+)
+def test_a_file_that_only_holds_a_pdf_is_refused_as_what_it_is(tmp_path, wrap, cause):
+    file = pdfs.typed(tmp_path / "a.pdf", PROSE)
+    file.write_bytes(wrap(file.read_bytes()))
+    with pytest.raises(InputError, match=f"it is not a PDF but {cause}"):
+        checked(file)
+
+
+@pytest.mark.parametrize(
+    "junk",
+    [
+        b"\xef\xbb\xbf",
+        b"\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nDate: today\r\nContent-Type: application/pdf\r\n\r\n",
+        MAIL + b"Content-Type: application/pdf\r\n\r\n",
+        b"\0\x05a.pdf".ljust(65, b"\0") + b"PDF CARO".ljust(63, b"\0"),
+    ],
+)
+def test_a_pdf_with_a_little_junk_before_its_header_is_accepted(tmp_path, junk):
+    file = pdfs.typed(tmp_path / "a.pdf", PROSE, PROSE)
+    file.write_bytes(junk + file.read_bytes())
+    assert checked(file)[:2] == (2, [])

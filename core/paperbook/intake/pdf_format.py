@@ -10,8 +10,10 @@ import pypdfium2
 
 from paperbook.domain.limits import MAX_MEMBERS, MAX_PAGES
 from paperbook.domain.pages import CheckedPdf
-from paperbook.domain.text import one_line
+from paperbook.domain.text import one_line, shorten
 from paperbook.errors import InputError, LockedError
+from paperbook.intake import embedded_files, other_formats
+from paperbook.pdf import page_labels
 from paperbook.pdf.files import save, streamed
 
 REPAIRED = "The file was damaged, and has been repaired. Check that no page is missing."
@@ -38,13 +40,13 @@ def check_pdf(upload: Path, working: Path, password: str | None) -> CheckedPdf:
 
 
 def _check_header_and_trailer(upload: Path) -> None:
-    """Raise `InputError` if the file is empty, has no PDF header, or is truncated."""
+    """Raise `InputError` if the file is empty, is not a PDF, or is truncated."""
     size = upload.stat().st_size
     if size == 0:
         raise InputError("it is empty")
     with upload.open("rb") as stream:
-        if b"%PDF-" not in stream.read(1024):
-            raise InputError("it is not a PDF")
+        if refusal := other_formats.refusal(stream.read(other_formats.HEAD_BYTES)):
+            raise InputError(refusal)
         stream.seek(max(0, size - _TAIL_BYTES))
         _, end, after = stream.read().rpartition(b"startxref")
     # Repairing an interrupted download would produce a shorter PDF, and nobody would notice the missing pages. A
@@ -66,6 +68,7 @@ def _open_and_check(upload: Path, working: Path, password: str | None, *, repair
             raise InputError(f"it has {pages:,} pages, and the limit is {MAX_PAGES:,}")
         if "/Collection" in pdf.Root and pdf.attachments:
             return _unpack_portfolio(pdf, working, password)
+        warnings = ([REPAIRED] if repair else []) + embedded_files.warnings(pdf)
         converted = repair or pdf.is_encrypted
         if converted:
             save(pdf, working)
@@ -73,12 +76,12 @@ def _open_and_check(upload: Path, working: Path, password: str | None, *, repair
     with pypdfium2.PdfDocument(working if converted else upload) as document:
         if len(document) != pages:
             raise pypdfium2.PdfiumError("the libraries count different pages")
-    return CheckedPdf(pages, [REPAIRED] if repair else [], {})
+    return CheckedPdf(pages, warnings, {})
 
 
 def _unpack_portfolio(portfolio: pikepdf.Pdf, working: Path, password: str | None) -> CheckedPdf:
     """Join a portfolio's inner PDFs into `working`; each will be a member. The portfolio's page is left out."""
-    pages, warnings, sources = 0, [], []
+    pages, warnings, sources = 0, embedded_files.warnings(portfolio, is_portfolio=True), []
     parts: dict[int, str] = {}
     if len(portfolio.attachments) > MAX_MEMBERS:
         raise InputError(f"it holds more than {MAX_MEMBERS:,} files")
@@ -89,7 +92,8 @@ def _unpack_portfolio(portfolio: pikepdf.Pdf, working: Path, password: str | Non
         try:
             checked = check_pdf(inner, converted, password)
         except InputError as error:
-            warnings.append(f"The portfolio's file {name} is left out: {error}.")
+            shown = shorten(name, embedded_files.MAX_NAME_LENGTH)
+            warnings.append(f"The portfolio's file {shown} is left out: {error}.")
             continue
         parts |= {pages + first: title for first, title in (checked.parts or {1: _title(name)}).items()}
         pages += checked.pages
@@ -106,8 +110,15 @@ def _title(name: str) -> str:
 
 
 def join(sources: Sequence[Path], joined: Path) -> None:
-    """Concatenate PDFs into the file `joined`."""
+    """Concatenate PDFs into the file `joined`. If any has page labels, each page keeps the label that it showed."""
     with ExitStack() as stack, pikepdf.new() as combined:
+        labels, any_labelled = [], False
         for source in sources:
-            combined.add_pages_from(stack.enter_context(streamed(source)))
+            pdf = stack.enter_context(streamed(source))
+            own = page_labels.read(pdf)
+            labels += page_labels.of_pages(own, range(len(pdf.pages)), to=len(combined.pages))
+            any_labelled |= bool(own)
+            combined.add_pages_from(pdf)
+        if any_labelled:
+            page_labels.write(combined, labels)
         save(combined, joined)
