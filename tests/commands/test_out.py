@@ -1,9 +1,12 @@
 import json
 
+import pikepdf
+import pypdfium2
 import pytest
 
 from paperbook.bundles import corrections
 from paperbook.cli.report import report
+from support import pdfs
 
 
 @pytest.fixture
@@ -76,3 +79,34 @@ async def test_a_stored_file_that_has_rotted_is_not_handed_out(world, write, tmp
     (tmp_path / "files" / (await world.filed()).key).write_bytes(b"rot")
     assert (await write(exits=1))["index"] is None
     assert not (tmp_path / "out/Index.pdf").exists()
+
+
+def title_of(file):
+    with pikepdf.open(file, attempt_recovery=False) as pdf, pypdfium2.PdfDocument(file) as document:
+        assert (pdf.check_pdf_syntax(), pdf.Root.get("/Metadata")) == ([], None)
+        assert document.get_metadata_value("Title") == str(pdf.docinfo.get("/Title", ""))
+        return document.get_metadata_value("Title")
+
+
+async def test_a_members_file_bears_the_title_that_the_index_shows(world, write, tmp_path):
+    await world.carved(2)
+    await world.work()
+    file = tmp_path / (await write())["members"][1]["file"]
+    assert title_of(file) == "Notice Number 1"
+    first = file.stat().st_ino
+    await write()
+    assert file.stat().st_ino == first
+
+    for title in ("किराया (1) \\ 𠮷?", "किराया (1) \\ 𠮷*"):  # Both give the same file name.
+        await corrections.rename(world.services.settler, world.id, 1, title)
+        assert title_of(tmp_path / (await write())["members"][1]["file"]) == title
+    assert len(names(tmp_path / "out")) == 3
+
+
+async def test_an_upload_that_was_not_cut_is_written_byte_for_byte(world, write, tmp_path):
+    with pikepdf.new() as pdf, pikepdf.open(pdfs.filing(tmp_path / "typed.pdf", 1)) as typed:
+        pdf.add_pages_from(typed)
+        pdf.save(upload := tmp_path / "upload.pdf")
+    await world.take(upload)
+    await world.work()
+    assert (tmp_path / (await write())["members"][0]["file"]).read_bytes() == upload.read_bytes()

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import httpx2
+import pikepdf
 import pytest
 
 import paperbook_migrations
@@ -70,7 +71,12 @@ async def test_a_releases_backup_is_restored_upgraded_finished_and_shown_whole(p
         members = [member | {"file": None} for member in now["members"]]
         assert_shows(now | {"index": None, "members": members}, before | {"finished": True, "waiting_on": None})
     for name, sha256 in then["files"].items():
-        assert hashlib.sha256((paperbook.folder / name).read_bytes()).hexdigest() == sha256
+        written = (paperbook.folder / name).read_bytes()
+        if "Untitled document" not in name:  # Its title follows the stored bytes, which must be whole.
+            with pikepdf.open(paperbook.folder / name, attempt_recovery=False) as pdf:
+                assert name.endswith(f" {pdf.docinfo.Title}.pdf")
+            written = b"".join(written.removesuffix(b"%%EOF\n").rpartition(b"%%EOF\n")[:2])
+        assert hashlib.sha256(written).hexdigest() == sha256
     assert "legal hold" in paperbook("delete", then["bundles"][0]["id"], "--yes", exits=2).stderr
 
     async with httpx2.AsyncClient(base_url=url, trust_env=False) as client:

@@ -42,6 +42,8 @@ async def test_an_upload_gives_the_same_json_as_the_command_and_its_files(web, p
     assert [unplaced] == paperbook.json("status", web.world.id)
     member = await client.get(bundle["members"][2]["file"])
     assert "NOTICE NUMBER 2" in pdfs.texts(member.content)[0]
+    assert pikepdf.open(io.BytesIO(member.content)).docinfo.Title == "Notice Number 2"
+    assert int(member.headers["content-length"]) == len(member.content)
     with zipfile.ZipFile(io.BytesIO((await client.get(f"{web.api}/zip")).content)) as whole:
         assert whole.read("02 Annexure P-2 Notice Number 2.pdf") == member.content
         assert whole.read("Index.pdf") == (await client.get(bundle["index"])).content

@@ -6,6 +6,7 @@ checksum is ever replaced or removed, so a copy that a lawyer has since annotate
 
 import asyncio
 import fcntl
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,7 @@ from pydantic import BaseModel, ValidationError
 from paperbook.db.tables.projection import Status
 from paperbook.domain.file_names import bundle_stem, member_stem
 from paperbook.errors import InputError, PaperbookError, StoreError
+from paperbook.pdf.title import Handout, of_member
 from paperbook.storage.scratch import atomic_write
 from paperbook.storage.store import Store, Stored, sha256_of
 
@@ -73,20 +75,22 @@ async def write(
             }
             manifest.files = {}
 
-            async def place(stem: str, stored: Stored) -> Path:
-                target = _free_name(folder, stem, stored, replaceable)
-                if not _has_checksum(target, stored.sha256):
-                    async with store.local(stored.key) as source:
-                        await asyncio.to_thread(_copy, source, target, stored)
-                elif target.name not in replaceable:
-                    return target  # It has the right bytes, but we did not write it: keep it out of the manifest.
-                manifest.files[target.name] = stored.sha256
+            async def place(stem: str, handout: Handout) -> Path:
+                async with store.local(handout.stored.key) as source:
+                    ending, sha256 = await asyncio.to_thread(_ending_and_checksum, source, handout)
+                    target = _free_name(folder, stem, sha256, replaceable)
+                    if not _has_checksum(target, sha256):
+                        await asyncio.to_thread(_copy, source, ending, target)
+                    elif target.name not in replaceable:
+                        return target  # It has the right bytes, but we did not write it: keep it out of the manifest.
+                manifest.files[target.name] = sha256
                 return target
 
             written = Written(folder)
             for row in rows:
-                written.members[row.ordinal] = await place(member_stem(row, len(rows)), files[row.ordinal])
-            written.index = await place("Index", index) if index else None
+                handout = of_member(row, files[row.ordinal])
+                written.members[row.ordinal] = await place(member_stem(row, len(rows)), handout)
+            written.index = await place("Index", Handout(index)) if index else None
             for outdated in replaceable - manifest.files.keys():  # Their names contain outdated titles.
                 (folder / outdated).unlink()
             _save(folder, manifest)
@@ -141,12 +145,12 @@ def _numbered(folder: Path, stem: str, suffix: str) -> Iterator[Path]:
     return (folder / (f"{stem} ({n}){suffix}" if n > 1 else stem + suffix) for n in count(1))
 
 
-def _free_name(folder: Path, stem: str, stored: Stored, replaceable: set[str]) -> Path:
+def _free_name(folder: Path, stem: str, sha256: str, replaceable: set[str]) -> Path:
     """Return the first numbered path that is ours to replace, is unused, or already has the right bytes."""
     return next(
         path
         for path in _numbered(folder, stem, ".pdf")
-        if path.name in replaceable or not os.path.lexists(path) or _has_checksum(path, stored.sha256)
+        if path.name in replaceable or not os.path.lexists(path) or _has_checksum(path, sha256)
     )
 
 
@@ -156,11 +160,21 @@ def _has_checksum(path: Path, sha256: str) -> bool:
     return readable and sha256_of(path) == sha256
 
 
-def _copy(source: Path, target: Path, stored: Stored) -> None:
+def _ending_and_checksum(source: Path, handout: Handout) -> tuple[bytes, str]:
+    """Verify a stored file, and return the bytes to append to it and the checksum that it will then have."""
+    with source.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256")
+    if digest.hexdigest() != handout.stored.sha256:
+        raise StoreError(f"The stored file {handout.stored.key} does not match its checksum.")
+    digest.update(ending := handout.ending(source))
+    return ending, digest.hexdigest()
+
+
+def _copy(source: Path, ending: bytes, target: Path) -> None:
     with atomic_write(target) as partial:
         shutil.copyfile(source, partial)
-        if sha256_of(partial) != stored.sha256:
-            raise StoreError(f"The stored file {stored.key} does not match its checksum.")
+        with partial.open("ab") as stream:
+            stream.write(ending)
 
 
 def _save(folder: Path, manifest: _Manifest) -> None:

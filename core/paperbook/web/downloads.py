@@ -14,7 +14,8 @@ from fastapi.responses import FileResponse, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from paperbook.errors import StoreError
-from paperbook.storage.store import Store, Stored
+from paperbook.pdf.title import Handout
+from paperbook.storage.store import Store
 
 
 def _attachment(name: str) -> dict[str, str]:
@@ -35,7 +36,36 @@ class Download(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with self._file as path:
-            await FileResponse(path, headers=_attachment(self._name), filename=self._name)(scope, receive, send)
+            response = await self._response(path)
+            await response(scope, receive, send)
+
+    async def _response(self, path: Path) -> Response:
+        return FileResponse(path, headers=_attachment(self._name), filename=self._name)
+
+
+class TitledDownload(Download):
+    """A download of a stored PDF, with its title if it has one."""
+
+    def __init__(self, store: Store, handout: Handout, name: str) -> None:
+        super().__init__(store.local(handout.stored.key), name)
+        self._handout = handout
+
+    async def _response(self, path: Path) -> Response:
+        if not (ending := await asyncio.to_thread(self._handout.ending, path)):
+            return await super()._response(path)
+        headers = _attachment(self._name) | {"Content-Length": str(_size(path, ending))}
+        return StreamingResponse(_chunks(path, ending), headers=headers, media_type=self.media_type)
+
+
+def _size(path: Path, ending: bytes) -> int:
+    return path.stat().st_size + len(ending)
+
+
+async def _chunks(path: Path, ending: bytes) -> AsyncIterator[bytes]:
+    with path.open("rb") as source:
+        while chunk := await asyncio.to_thread(source.read, 1 << 20):
+            yield chunk
+    yield ending
 
 
 class Archive(StreamingResponse):
@@ -44,9 +74,9 @@ class Archive(StreamingResponse):
     media_type = "application/zip"
 
 
-async def archive(store: Store, files: Mapping[str, Stored], name: str) -> Archive:
+async def archive(store: Store, files: Mapping[str, Handout], name: str) -> Archive:
     """Return a ZIP download of `files`, which are keyed by entry name. Raises `StoreError` if one is missing."""
-    for stored in files.values():  # Check first: once sending has begun, an error can only cut the response short.
+    for stored, _ in files.values():  # Check first: once sending has begun, an error can only cut the response short.
         if not await store.has(stored.key):
             raise StoreError(f"the stored file {stored.key} is missing")
     return Archive(_zipped(store, files), headers=_attachment(name))
@@ -67,15 +97,16 @@ class _Pipe(io.RawIOBase):
         return data
 
 
-async def _zipped(store: Store, files: Mapping[str, Stored]) -> AsyncIterator[bytes]:
+async def _zipped(store: Store, files: Mapping[str, Handout]) -> AsyncIterator[bytes]:
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w") as zip_file:
-        for name, stored in files.items():
-            async with store.local(stored.key) as path:
+        for name, handout in files.items():
+            async with store.local(handout.stored.key) as path:
+                ending = await asyncio.to_thread(handout.ending, path)
                 entry = zipfile.ZipInfo(name, time.localtime()[:6])
-                entry.file_size, entry.external_attr = path.stat().st_size, 0o644 << 16
-                with path.open("rb") as source, zip_file.open(entry, "w") as target:
-                    while chunk := await asyncio.to_thread(source.read, 1 << 20):
+                entry.file_size, entry.external_attr = _size(path, ending), 0o644 << 16
+                with zip_file.open(entry, "w") as target:
+                    async for chunk in _chunks(path, ending):
                         target.write(chunk)
                         yield pipe.drain()
     yield pipe.drain()

@@ -12,9 +12,10 @@ from paperbook.domain.file_names import bundle_stem, member_stem
 from paperbook.domain.steps import Readings
 from paperbook.errors import ConflictError, NotFoundError
 from paperbook.intake import receive
+from paperbook.pdf.title import Handout, of_member
 from paperbook.web import access, events
 from paperbook.web.api import Json
-from paperbook.web.downloads import Archive, Download, archive
+from paperbook.web.downloads import Archive, Download, TitledDownload, archive
 from paperbook.web.events import EventStream
 from paperbook.web.state import ConfigDep, CutterDep, PoolDep, SettlerDep, SnapshotsDep, StoreDep
 
@@ -177,8 +178,9 @@ async def member_file(
     found = snapshot.status.bundle
     if generation not in (None, found.generation):  # After a recut, an ordinal may refer to a different document.
         raise ConflictError(corrections.STALE_MESSAGE)
-    name = member_stem(row_of(found, ordinal), len(found.members))
-    return Download(store.local(snapshot.files[ordinal].key), f"{name}.pdf")
+    row = row_of(found, ordinal)
+    name = member_stem(row, len(found.members))
+    return TitledDownload(store, of_member(row, snapshot.files[ordinal]), f"{name}.pdf")
 
 
 @routes.get("/index", response_class=Download)
@@ -198,6 +200,9 @@ async def all_files(store: StoreDep, snapshots: SnapshotsDep, bundle_id: UUID) -
     found = snapshot.status.bundle
     if not found.members:
         raise ConflictError(f"The bundle is {found.state}, and has no members.")
-    files = {f"{member_stem(row, len(found.members))}.pdf": snapshot.files[row.ordinal] for row in found.members}
-    files |= {"Index.pdf": snapshot.index} if snapshot.index else {}
+    files = {
+        f"{member_stem(row, len(found.members))}.pdf": of_member(row, snapshot.files[row.ordinal])
+        for row in found.members
+    }
+    files |= {"Index.pdf": Handout(snapshot.index)} if snapshot.index else {}
     return await archive(store, files, f"{bundle_stem(found)}.zip")
