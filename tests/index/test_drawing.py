@@ -56,11 +56,6 @@ def test_devanagari_is_shaped():
     assert 0 not in glyphs("₹ “क्षति” தமிழ்")
 
 
-def test_a_script_without_a_font_is_shown_as_missing():
-    (text,) = pdfs.texts(index_of("தமிழ்"))
-    assert "cannot print" in text
-
-
 @pytest.mark.parametrize(("date", "shown"), [("2024-04-03", "3 Apr 2024"), ("2005-05", "May 2005"), ("2005", "2005")])
 def test_a_date_is_as_exact_as_it_is_known(date, shown):
     assert f"Deed {shown} — 1" in pdfs.texts(index_of("Deed", date=date))[0]

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import pypdfium2
 from pypdfium2 import raw
 
-from paperbook.pdf.shaping import Face, Glyph, Run, shape
+from paperbook.pdf.faces import BundledFace, Face
+from paperbook.pdf.shaping import Glyph, Run, shape
 
 WIDTH, HEIGHT = 595.276, 841.89
 """The size of an A4 page, in points."""
@@ -79,8 +80,8 @@ def to_pdf(pages: Sequence[Sequence[Mark]]) -> bytes:
 
 def _embed(document: pypdfium2.PdfDocument, face: Face, codes: dict[tuple[int, str], int]) -> Any:
     """Embed a subset of a font, with a map from character codes to Unicode. Returns PDFium's font handle."""
-    data = face.subset({glyph for glyph, _ in codes})
-    glyph_of_code = b"\0\0" + b"".join(glyph.to_bytes(2) for glyph, _ in codes)
+    data, ids = face.subset({glyph for glyph, _ in codes})
+    glyph_of_code = b"\0\0" + b"".join(ids[glyph].to_bytes(2) for glyph, _ in codes)
     pairs = [f"<{code:04X}> <{text.encode('utf-16-be').hex()}>" for (_, text), code in codes.items()]
     blocks = [pairs[start : start + 100] for start in range(0, len(pairs), 100)]
     to_unicode = "\n".join(
@@ -109,6 +110,7 @@ def _text_objects(
 ) -> Iterator[Any]:
     x = words.x
     for run in shape(words.text, words.bold):
+        span = None
         # An object places its glyphs along one line, so a raised or lowered mark needs another.
         for index, (rise, level) in enumerate(groupby(run.glyphs, lambda glyph: glyph.y)):
             glyphs = list(level)
@@ -117,8 +119,10 @@ def _text_objects(
             raw.FPDFPageObj_Transform(
                 item, 1, 0, 0, 1, x + glyphs[0].x * words.size, HEIGHT - words.y + rise * words.size
             )
-            if run.reordered:
-                _set_actual_text(document, item, run, first=index == 0)
+            if span and not isinstance(run.face, BundledFace):
+                raw.FPDFPageObj_AddExistingMark(item, span)  # Otherwise PDFium copies these glyphs a second time.
+            elif run.reordered:
+                span = _set_actual_text(document, item, run, first=index == 0)
             yield item
         x += run.width * words.size
 
@@ -130,11 +134,12 @@ def _set_glyphs(item: Any, glyphs: list[Glyph], codes: dict[tuple[int, str], int
         raw.FPDFText_SetPositions(item, (ctypes.c_float * len(offsets))(*offsets), len(offsets))
 
 
-def _set_actual_text(document: pypdfium2.PdfDocument, item: Any, run: Run, *, first: bool) -> None:
-    """Set a text object's `ActualText`, so that copying yields the original text. The run's first object has it all."""
-    text = ("\ufeff" + (run.text if first else "")).encode("utf-16-be")
+def _set_actual_text(document: pypdfium2.PdfDocument, item: Any, run: Run, *, first: bool) -> Any:
+    """Add and return an `ActualText` mark, so that copying yields the original text. A run's first object has it."""
+    text = ("\ufeff" + (run.copied if first else "")).encode("utf-16-be")
     span = raw.FPDFPageObj_AddMark(item, b"Span")
     raw.FPDFPageObjMark_SetBlobParam(document, item, span, b"ActualText", _buffer(text), len(text))
+    return span
 
 
 def _rectangle_object(box: Box) -> Any:

@@ -4,12 +4,14 @@ Importing it loads the PDF libraries, so use it only in a child process.
 """
 
 from paperbook.pdf.canvas import HEIGHT, WIDTH, Box, Colour, Mark, Words, to_pdf
+from paperbook.pdf.direction import is_right_to_left
 from paperbook.pdf.files import save, streamed
 from paperbook.pdf.isolate import isolate
 from paperbook.pdf.pictures import locate_spans
 from paperbook.pdf.searchable import add as add_ocr_text
 from paperbook.pdf.searchable import upright
-from paperbook.pdf.shaping import MISSING, drawable, width, wrap
+from paperbook.pdf.shaping import MISSING, drawable, font_advice, width
+from paperbook.pdf.wrapping import wrap
 
 __all__ = [
     "HEIGHT",
@@ -21,6 +23,8 @@ __all__ = [
     "Words",
     "add_ocr_text",
     "drawable",
+    "font_advice",
+    "is_right_to_left",
     "isolate",
     "locate_spans",
     "save",

@@ -1,33 +1,24 @@
-"""Shaping text into positioned glyphs. Without shaping, Devanagari extracts correctly but is drawn wrongly."""
+"""Shaping text into positioned glyphs. Without shaping, Devanagari extracts correctly but is drawn wrongly.
+
+`fallback` is imported only for a text that the bundled fonts cannot draw, since it loads another library.
+"""
 
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 import uharfbuzz as hb
 
+from paperbook.pdf.direction import CONTROLS, has_right_to_left, visual_order
+from paperbook.pdf.faces import BundledFace, Face, bundled_characters, bundled_face
+
 MISSING = "\ufffd"
-"""The character drawn in place of one that the bundled fonts do not have, so that the loss is visible."""
+"""The character drawn in place of one that no font has, so that the loss is visible."""
 
-
-class Face:
-    """One of the bundled fonts, loaded into HarfBuzz."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.face = hb.Face((files(__package__) / "fonts" / f"{name}.ttf").read_bytes())
-        self.font = hb.Font(self.face)
-        self.characters = frozenset(self.face.unicodes)
-
-    def subset(self, glyphs: set[int]) -> bytes:
-        """Return a font file with only these glyphs, which keep their ids."""
-        wanted = hb.SubsetInput()
-        wanted.glyph_set.update(glyphs)
-        wanted.flags = hb.SubsetFlags.RETAIN_GIDS | hb.SubsetFlags.NO_HINTING | hb.SubsetFlags.NO_LAYOUT_CLOSURE
-        return bytes(hb.subset(self.face, wanted).blob.data)
+_MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 
 
 class Glyph(NamedTuple):
@@ -41,85 +32,87 @@ class Glyph(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """A stretch of text shaped in one font. `width` is in ems."""
+    """A stretch of text shaped in one font, with its glyphs from left to right. `width` is in ems."""
 
     text: str
     face: Face
     glyphs: tuple[Glyph, ...]
     width: float
+    right_to_left: bool = False
 
     @property
     def reordered(self) -> bool:
         """Whether reading the glyphs' characters in order might not reproduce the text."""
-        return "Devanagari" in self.face.name or len(self.glyphs) != len(self.text)
+        if isinstance(self.face, BundledFace) and not self.right_to_left:
+            return "Devanagari" in self.face.name or len(self.glyphs) != len(self.text)
+        return "".join(glyph.character for glyph in self.glyphs) != self.copied
 
-
-@cache
-def _faces(bold: bool) -> tuple[Face, Face]:
-    weight = "Bold" if bold else "Regular"
-    return Face(f"NotoSans-{weight}"), Face(f"NotoSansDevanagari-{weight}")
+    @property
+    def copied(self) -> str:
+        """The text as a PDF holds it. Viewers expect it from left to right, and reverse right-to-left text again."""
+        return self.text[::-1].translate(_MIRRORED) if self.right_to_left else self.text
 
 
 def drawable(text: str) -> str:
     """Return the text as it will be drawn: in NFC form, with `MISSING` for each character that no font has."""
-    latin, devanagari = _faces(False)
     composed = unicodedata.normalize("NFC", text)
-    return "".join(c if ord(c) in latin.characters or ord(c) in devanagari.characters else MISSING for c in composed)
+    lacking = _without_font(composed)
+    return "".join(MISSING if character in lacking else character for character in composed) if lacking else composed
+
+
+def font_advice(text: str) -> str:
+    """Return a sentence that says which fonts to install to draw a text, or "" if no more fonts would help."""
+    if not (lacking := _without_font(unicodedata.normalize("NFC", text))):
+        return ""
+    from paperbook.pdf import fallback
+
+    return fallback.advice(lacking)
+
+
+def _without_font(text: str) -> set[str]:
+    if not (foreign := set(text) - bundled_characters()):
+        return foreign
+    from paperbook.pdf import fallback
+
+    return {character for character in foreign if not fallback.can_draw(character)}
 
 
 @lru_cache(maxsize=8192)
 def shape(text: str, bold: bool) -> tuple[Run, ...]:
-    """Split a text into runs by font, Latin or Devanagari, and shape each run."""
-    latin, devanagari = _faces(bold)
-
-    def face_of(character: str) -> Face:
-        indic = "\u0900" <= character <= "\u097f" or character in "\u200c\u200d"
-        return devanagari if indic or ord(character) not in latin.characters else latin
-
-    return tuple(_shape_run("".join(characters), face) for face, characters in groupby(drawable(text), face_of))
+    """Split a line into runs by font and direction, and shape each. They are returned from left to right."""
+    drawn = drawable(text)
+    if bundled_characters().issuperset(drawn) and not has_right_to_left(text):
+        runs = groupby(drawn, lambda character: bundled_face(character, bold))
+        return tuple(_shape_run("".join(characters), face) for face, characters in runs)
+    return tuple(_shape_with_fallback(unicodedata.normalize("NFC", text), drawn, bold))
 
 
-def _shape_run(text: str, face: Face) -> Run:
+def _shape_with_fallback(text: str, drawn: str, bold: bool) -> Iterator[Run]:
+    """Yield the runs of `drawn`, in the order that `text` has, so that `MISSING` stands where its character would."""
+    from paperbook.pdf import fallback
+
+    faces = fallback.faces_for(drawn, bold)
+    order = [(index, backwards) for index, backwards in visual_order(text) if drawn[index] not in CONTROLS]
+    for (face, backwards), places in groupby(order, lambda place: (faces[place[0]], place[1])):
+        characters = "".join(drawn[index] for index, _ in places)
+        yield _shape_run(characters[::-1] if backwards else characters, face, "rtl" if backwards else "ltr")
+
+
+def _shape_run(text: str, face: Face, direction: str | None = None) -> Run:
     buffer = hb.Buffer()
     buffer.add_codepoints([ord(character) for character in text])
     buffer.guess_segment_properties()
+    if direction:
+        buffer.direction = direction
+        buffer.language = "und"  # The default is the process's locale, which would change the glyphs.
     hb.shape(face.font, buffer, {"liga": False})  # "fi" as one glyph would not be found by a search.
     glyphs, pen, em = [], 0, face.face.upem
     for info, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
         glyphs.append(Glyph(info.codepoint, (pen + place.x_offset) / em, place.y_offset / em, text[info.cluster]))
         pen += place.x_advance
-    return Run(text, face, tuple(glyphs), pen / em)
+    return Run(text, face, tuple(glyphs), pen / em, direction == "rtl")
 
 
 def width(text: str, size: float, bold: bool = False) -> float:
     """Return the width of a text in points, when drawn at font size `size`."""
     return size * sum(run.width for run in shape(text, bold))
-
-
-def wrap(text: str, room: float, size: float, bold: bool = False) -> list[str]:
-    """Break a text into lines at most `room` points wide at font size `size`. There is always at least one line."""
-    lines: list[str] = []
-    used, space = room, width(" ", size, bold)
-    for word in text.split():
-        for piece in _split_word(word, room, size, bold):
-            needed = width(piece, size, bold)
-            if used + space + needed <= room:
-                lines[-1] += f" {piece}"
-                used += space + needed
-            else:
-                lines.append(piece)
-                used = needed
-    return lines or [""]
-
-
-def _split_word(word: str, room: float, size: float, bold: bool) -> list[str]:
-    """Split a word that is wider than `room`, but never between a letter and its combining mark."""
-    if width(word, size, bold) <= room:
-        return [word]
-    pieces = [""]
-    for character in word:
-        combining = unicodedata.category(character).startswith("M")
-        if not combining and width(pieces[-1] + character, size, bold) > room:
-            pieces.append("")
-        pieces[-1] += character
-    return pieces

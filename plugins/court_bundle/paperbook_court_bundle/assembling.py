@@ -30,8 +30,7 @@ def assemble(plan: Plan) -> Report:
     warnings += _label_warnings(plan.papers)
     labels = [paper.label for paper in plan.papers if paper.label]
     warnings += (f"More than one paper is labelled {label}." for label in labels if labels.count(label) > 1)
-    if kit.MISSING in kit.drawable(plan.heading + "".join(paper.particulars + paper.remarks for paper in plan.papers)):
-        warnings.append(f"The index prints {kit.MISSING} for characters of a script that it has no font for.")
+    warnings += _font_warnings(plan)
     profile = plan.profile
     return Report(
         profile=profile.name,
@@ -41,6 +40,15 @@ def assemble(plan: Plan) -> Report:
         rules=rules.check_rules(plan, written, assembly.front_pages),
         warnings=list(dict.fromkeys(warnings + assembly.warnings)),
     )
+
+
+def _font_warnings(plan: Plan) -> Iterator[str]:
+    """Yield a warning if the index has characters that no font has, with the fonts to install."""
+    text = "".join([plan.heading, *plan.profile.layout.columns.values()])
+    text += "".join(paper.particulars + paper.remarks for paper in plan.papers)
+    if kit.MISSING in kit.drawable(text):
+        warning = f"The index prints {kit.MISSING} for characters of a script that it has no font for."
+        yield f"{warning} {kit.font_advice(text)}".rstrip()
 
 
 def _label_warnings(papers: Sequence[Paper]) -> Iterator[str]:
@@ -215,7 +223,10 @@ class _Assembly:
             last = first + len(paper.pages) - 1
             numbers = api.page_range(self._first_body_number + first, self._first_body_number + last)
             volume_numbers = [next(n for n, part in enumerate(parts, 1) if page in part) for page in (first, last)]
-            row = {"serial": f"{serial}.", "particulars": paper.particulars, "remarks": paper.remarks, "pages": numbers}
+            particulars = paper.particulars
+            if paper.label and kit.is_right_to_left(paper.title):  # On the label's line, it would take its direction.
+                particulars = f"{paper.label}:{front.NEW_PARAGRAPH}{paper.title}"
+            row = {"serial": f"{serial}.", "particulars": particulars, "remarks": paper.remarks, "pages": numbers}
             rows.append(row | {f"part_{paper.part}": numbers, "volume": api.page_range(*volume_numbers)})
         columns: list[tuple[str, str]] = list(self._plan.profile.layout.columns.items())
         at = [name for name, _ in columns].index("particulars") + 1

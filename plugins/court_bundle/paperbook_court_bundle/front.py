@@ -9,6 +9,8 @@ from paperbook.api import pdf as kit
 INK, GREY = (0, 0, 0), (150, 150, 150)
 LEFT, RIGHT, TOP, BOTTOM = 56.0, kit.WIDTH - 50, 84.0, kit.HEIGHT - 96
 SIZE, LEADING, PADDING = 10.5, 14.5, 6.0
+NEW_PARAGRAPH = "\u2029"
+"""Starts a new line in a cell that wraps. The text after it has its own direction."""
 _WIDTHS = {"serial": 36, "volume": 36, "pages": 84, "part_1": 76, "part_2": 76, "remarks": 72}
 
 
@@ -65,18 +67,22 @@ def _row(
     """Return the marks of one table row, and its height."""
     cells, x = [], LEFT
     for name, width in widths.items():
-        text, text_width = api.shorten(row.get(name, ""), 600 if name == "particulars" else 120), width - 2 * PADDING
+        limit, text_width = 600 if name == "particulars" else 120, width - 2 * PADDING
+        paragraphs = [api.shorten(paragraph, limit) for paragraph in row.get(name, "").split(NEW_PARAGRAPH)]
+        text = " ".join(paragraphs)
         wraps = bold or name in ("particulars", "remarks")
         size = (
             9 if bold or name == "remarks" else SIZE if wraps else min(SIZE, text_width / max(kit.width(text, 1), 0.1))
         )
-        cells.append((x, text_width, size, name, kit.wrap(text, text_width, size, bold) if wraps else [text]))
+        lines = [line for part in paragraphs for line in kit.wrap(part, text_width, size, bold)] if wraps else [text]
+        cells.append((x, text_width, size, name, lines))
         x += width
     height = 2 * PADDING + LEADING * max(len(lines) for *_, lines in cells)
     marks: list[kit.Mark] = [kit.Box(edge, top, 0.4, height, GREY) for edge in (*(cell[0] for cell in cells), RIGHT)]
     for x, text_width, size, name, lines in cells:
         for index, line in enumerate(lines):
-            indent = text_width - kit.width(line, size, bold) if name in ("pages", "part_1", "part_2") else 0
+            flush_right = name in ("pages", "part_1", "part_2") or kit.is_right_to_left(line)
+            indent = text_width - kit.width(line, size, bold) if flush_right else 0
             if line:
                 marks.append(
                     kit.Words(x + PADDING + indent, top + PADDING + SIZE + LEADING * index, line, size, INK, bold)

@@ -87,6 +87,7 @@ def _row(entry: Entry, top: float) -> tuple[list[pdf.Mark], float]:
     y = top + PADDING + SIZE
     label = pdf.wrap(entry.label, LABEL.width, SIZE)
     title = pdf.wrap(entry.title, TITLE.width, SIZE, entry.approved)
+    title_column = TITLE._replace(flush_right=True) if pdf.is_right_to_left(entry.title) else TITLE
     notes = [line for note in entry.notes for line in pdf.wrap(note, RIGHT - TITLE.x, NOTE_SIZE)]
     notes_y = y + LEADING * (len(title) - 1) + NOTE_LEADING + 1
     last_y = max(y + LEADING * (max(len(label), len(title)) - 1), notes_y + NOTE_LEADING * (len(notes) - 1))
@@ -95,7 +96,7 @@ def _row(entry: Entry, top: float) -> tuple[list[pdf.Mark], float]:
     marks: list[pdf.Mark] = [
         _cell(NUMBER, y, str(entry.ordinal), colour=GREY),
         *(_cell(LABEL, y + LEADING * index, line) for index, line in enumerate(label)),
-        *(_cell(TITLE, y + LEADING * index, line, bold=entry.approved) for index, line in enumerate(title)),
+        *(_cell(title_column, y + LEADING * index, line, bold=entry.approved) for index, line in enumerate(title)),
         _cell(DATE, y, entry.date),
         *(
             _cell(c, y, text, min(SIZE, c.width / pdf.width(text, 1)))
@@ -117,6 +118,9 @@ def _foot(sheet: Sheet) -> list[pdf.Mark]:
         "Printed: the numbers that the pages bear ([12] is inferred, ? is not known). PDF: their place in the file."
     )
     lines.append("Dates and unapproved titles were read by machine. Check them against the pages before citing.")
-    if pdf.MISSING in pdf.drawable(sheet.name + "".join(entry.label + entry.title for entry in sheet.entries)):
-        lines.append(f"{pdf.MISSING} stands for a character in a script that this index cannot print.")
+    names = sheet.name + "".join(entry.label + entry.title for entry in sheet.entries)
+    advice = pdf.font_advice("".join([names, *sheet.warnings, *(n for entry in sheet.entries for n in entry.notes)]))
+    if advice or pdf.MISSING in pdf.drawable(names):
+        note = f"{pdf.MISSING} stands for a character in a script that this index cannot print. {advice}"
+        lines += pdf.wrap(note, RIGHT - LEFT, 7.5)
     return [pdf.Words(LEFT, BOTTOM + 20 + 10 * index, line, 7.5, GREY) for index, line in enumerate(lines)]

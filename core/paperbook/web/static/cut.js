@@ -85,7 +85,8 @@ function draw(announcement = "") {
     tile.draggable = start.page > 1;
     const end = (starts[index + 1]?.page ?? last + 1) - 1;
     const entry = Object.assign(element("button", nameOf(start)), { value: start.page });
-    entry.append(element("small", end > start.page ? `${start.page}–${end}` : end), element("span", start.doubt ?? start.title));
+    const title = Object.assign(element("span", start.doubt ?? start.title), { dir: "auto" });
+    entry.append(element("small", end > start.page ? `${start.page}–${end}` : end), title);
     const item = element("li");
     item.append(entry);
     lists[start.doubt ? "doubts" : "others"].push(item);
