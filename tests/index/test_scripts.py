@@ -102,9 +102,9 @@ def test_a_title_is_printed_and_comes_back_as_it_went_in(debian_fonts, title):
     assert kit.MISSING not in text
 
 
-@pytest.mark.parametrize("word", ["درخواست", "کرایہ", "عدالت", "وکالت"])
+@pytest.mark.parametrize("word", ["درخواست", "کرایہ", "عدالت", "وکالت", "اسلام"])
 def test_an_urdu_word_is_found_by_a_search(debian_fonts, word):
-    page = pypdfium2.PdfDocument(index_of("درخواست کرایہ عدالت وکالت"))[0]
+    page = pypdfium2.PdfDocument(index_of("درخواست کرایہ عدالت وکالت اسلام"))[0]
     assert page.get_textpage().search(word).get_next()
 
 
@@ -198,3 +198,8 @@ def test_a_word_with_raised_marks_is_copied_once(debian_fonts):
 
 def test_brackets_in_urdu_are_copied_as_typed(debian_fonts):
     assert "(نقل)" in pdfs.texts(index_of("کرایہ نامہ (نقل) عدالت"))[0]
+
+
+def test_a_font_without_a_bold_serves_for_both_weights(debian_fonts):
+    marks = [kit.Words(50, 50, "房屋", 10, (0, 0, 0), bold=True), kit.Words(50, 90, "合同", 10, (0, 0, 0))]
+    assert pdfs.texts(kit.to_pdf([marks]))[0].split() == ["房屋", "合同"]

@@ -1,5 +1,6 @@
 """Finds the machine's fonts, and ranks them for a script. The folders are read once in a process, when first needed."""
 
+import hashlib
 import os
 import re
 import struct
@@ -26,9 +27,11 @@ scripts, and Nastaliq, which is too tall for a table's lines."""
 class InstalledFace(Face):
     """One of the machine's fonts. A variable font is set as near to `weight` as it goes."""
 
-    def __init__(self, face: hb.Face, weight: int) -> None:
+    def __init__(self, file: Path, face: hb.Face, weight: int) -> None:
         name = re.sub(r"[^\w-]", "", face.get_name(hb.OTNameIdPredefined.POSTSCRIPT_NAME) or "", flags=re.ASCII)
-        super().__init__(name[:63] or "Unnamed", face)
+        super().__init__(name[:56] or "Unnamed", face)
+        digest = hashlib.sha256(os.fsencode(f"{file} {face.index} {weight}")).digest()
+        self._subset_tag = "".join(chr(ord("A") + byte % 26) for byte in digest[:6])
         if face.has_var_data:
             self.font.set_variations({"wght": weight})
 
@@ -42,7 +45,8 @@ class InstalledFace(Face):
     def subset(self, glyphs: Collection[int]) -> Subset:
         """Return a TrueType file with only these glyphs, renumbered."""
         kept = sorted({0, *glyphs})
-        return Subset(copy_glyphs(self.font, self.name, kept), {glyph: index for index, glyph in enumerate(kept)})
+        name = f"{self._subset_tag}+{self.name}"  # PDFium takes two fonts with the same name for one.
+        return Subset(copy_glyphs(self.font, name, kept), {glyph: index for index, glyph in enumerate(kept)})
 
 
 @cache
@@ -68,10 +72,10 @@ def ranked(script: str, bold: bool) -> list[InstalledFace]:
 @cache
 def _installed_faces(bold: bool) -> list[InstalledFace]:
     """Return the usable fonts in the order of their paths, leaving out files that are unreadable or damaged."""
-    faces = []
+    faces, weight = [], _BOLD if bold else _REGULAR
     for file in _font_files():
         with suppress(OSError, ValueError, struct.error, hb.HarfBuzzError):
-            faces += [InstalledFace(face, _BOLD if bold else _REGULAR) for face in _load(file) if _can_embed(face)]
+            faces += [InstalledFace(file, face, weight) for face in _load(file) if _can_embed(face)]
     return faces
 
 
@@ -85,7 +89,7 @@ def _font_files() -> list[Path]:
     paths = {
         Path(parent, name)
         for folder in folders
-        for parent, _, names in os.walk(os.path.expanduser(folder))
+        for parent, _, names in os.walk(os.path.expanduser(folder))  # noqa: PTH111 (Path raises if there is no home)
         for name in names
         if name.lower().endswith(_SUFFIXES)
     }

@@ -45,12 +45,13 @@ class Run:
         """Whether reading the glyphs' characters in order might not reproduce the text."""
         if isinstance(self.face, BundledFace) and not self.right_to_left:
             return "Devanagari" in self.face.name or len(self.glyphs) != len(self.text)
-        return "".join(glyph.character for glyph in self.glyphs) != self.copied
+        raised = any(glyph.y for glyph in self.glyphs)
+        return raised or "".join(glyph.character for glyph in self.glyphs) != self.copied
 
     @property
     def copied(self) -> str:
-        """The text as a PDF holds it. Viewers expect it from left to right, and reverse right-to-left text again."""
-        return self.text[::-1].translate(_MIRRORED) if self.right_to_left else self.text
+        """The text as the PDF holds it for copying."""
+        return _as_seen(self.text) if self.right_to_left else self.text
 
 
 def drawable(text: str) -> str:
@@ -110,7 +111,15 @@ def _shape_run(text: str, face: Face, direction: str | None = None) -> Run:
     for info, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
         glyphs.append(Glyph(info.codepoint, (pen + place.x_offset) / em, place.y_offset / em, text[info.cluster]))
         pen += place.x_advance
+    if direction == "rtl" and len(glyphs) == len(text):
+        # PDFium does not always reverse an `ActualText`, so the glyphs carry the text where they can.
+        glyphs = [glyph._replace(character=seen) for glyph, seen in zip(glyphs, _as_seen(text), strict=True)]
     return Run(text, face, tuple(glyphs), pen / em, direction == "rtl")
+
+
+def _as_seen(text: str) -> str:
+    """Return right-to-left text as it looks from left to right. A viewer reverses it again when it is copied."""
+    return text[::-1].translate(_MIRRORED)
 
 
 def width(text: str, size: float, bold: bool = False) -> float:
