@@ -113,6 +113,7 @@ async def test_rows_are_renamed_approved_and_retried_while_they_change(serve, pa
     await expect(page.locator("a.title.approved")).to_have_count(2)
     styles = await page.locator("a.title").evaluate_all("titles => titles.map(t => getComputedStyle(t).fontStyle)")
     assert styles == ["italic", "normal", "italic", "normal"]
+    assert await page.locator("a.title").first.evaluate("t => (t.firstChild.data = 'نقل FIR', t.matches(':dir(rtl)'))")
     await page.get_by_role("button", name="Retry Annexure P-2").click()
     await expect(page.locator("tr.unread")).to_have_count(0)
 
