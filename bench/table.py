@@ -8,12 +8,13 @@ import sys
 from pathlib import Path
 
 from harness import Bench, open_bench
-from rows import runner, scans, search, waiting
+from rows import extraction, runner, scans, search, waiting
 
 ROWS = {
     "demo": waiting.demo,
     "members": waiting.many_members,
     "command": waiting.whole_command,
+    "extract": extraction.typed_pages,
     "ocr": scans.ocr,
     "drops": runner.throughput,
     "start": runner.latency,

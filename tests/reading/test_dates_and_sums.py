@@ -122,7 +122,8 @@ def test_only_dates_are_taken_for_dates(text, dates):
         (MONTH_FIRST, "12 Mall Road, Amrapur - 110 001", "2022-07-03"),
         (MONTH_FIRST, "London EC4Y 7HL", "2022-07-03"),
         (DAY_FIRST, "Dayton, OH 45402. Shipped on 18/02/2022.", "2022-07-03"),
-        (DAY_FIRST, "Case 1:20-cv-00001 Document 4 Filed 01/25/22 Page 1 of 1", "2022-07-03"),
+        (DAY_FIRST, "Case 1:20-cv-00001 Document 4 Filed 01/25/22 Page 1 of 1", "2022-03-07"),
+        (DAY_FIRST, "Case 1:20-cv-00001 Document 4 Filed 01/25/22 Page 1 of 1\nSent 23/04/2019", "2022-07-03"),
         (MONTH_FIRST, "Nothing shows the order.", "2022-03-07"),
         (DAY_FIRST, "Nothing shows the order.", "2022-07-03"),
     ],
@@ -244,9 +245,3 @@ def test_the_numbers_of_files_and_tables_are_no_dates(text, dates):
 )
 def test_a_loosely_typed_sum_is_whole(text, value):
     assert [found.value for found in money(text)] == [value]
-
-
-def test_an_american_courts_stamp_decides_the_order_when_nothing_else_does():
-    stamp = "Case 1:20-cv-00001 Document 4 Filed 01/02/20 Page 1 of 1\n"
-    assert not DAY_FIRST.for_document([f"{stamp}Dated 03/04/2019"]).day_first
-    assert DAY_FIRST.for_document([f"{stamp}Dated 23/04/2019"]).day_first

@@ -14,8 +14,8 @@ _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,?\s*)?(?:the\s*)?"
 # Lower-case "dated" is excluded: at the start of a line it is wrapped prose about another document.
 _DATE_LINE = re.compile(
     rf"""(?:\d{{1,2}}\ )?
-         (?: (?:(?i:no|ref|place|g\.?o)\b(?!(?i:.*\b(?:your|our|my)\ letter)).{{0,70}})?
-             (?:Dated?|DATED?|Dt|Sent)\b (?i:\ of\ (?:order|judgment|decision|issue|report|pronouncement))?
+         (?: (?:(?:(?i:no|ref|place|g\.?o)\b|क्रमांक|संख्या|पत्रांक)(?!(?i:.*\b(?:your|our|my)\ letter)).{{0,70}})?
+             (?:(?:Dated?|DATED?|Dt|Sent)\b|दिनांक) (?i:\ of\ (?:order|judgment|decision|issue|report|pronouncement))?
              [\s:.,-]* (?:[A-Z]\w+,?\s){{0,2}}
            | Executed\ (?:on|this) [\s:]*
            | (?i:(?:(?:judgment|order)\ )?(?:decided|pronounced|delivered|issued)\ on) [\s:]*
