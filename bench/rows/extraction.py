@@ -35,7 +35,6 @@ async def typed_pages(bench: Bench) -> list[Result]:
     samples = await interleave(
         bench.repeats,
         partial(measure, "paperbook.extract.page_text"),
-        partial(measure, "paperbook.carve.in_child
-paperbook.pdf.extract", PYTHONPATH=str(release)),
+        partial(measure, "paperbook.pdf.extract", PYTHONPATH=str(release)),
     )
     return [Result("Extracting 1,000 typed pages", "The first release", "s", *samples, 1.25)]
