@@ -6,7 +6,7 @@ import subprocess
 import sys
 from functools import partial
 
-from harness import HERE, Bench, Result, interleave
+from harness import HERE, Bench, Result, interleave, run
 from inputs import prose_bundle
 
 PAGES = 1000
@@ -25,8 +25,8 @@ async def typed_pages(bench: Bench) -> list[Result]:
     """Compare the processor time of this checkout's extraction with the release's, taken from git's history."""
     prose_bundle(file := bench.folder / "typed.pdf", 50, PAGES)
     (release := bench.folder / "release").mkdir()
-    archive = subprocess.check_output(["git", "archive", f"{RELEASE}:core"], cwd=HERE.parent)
-    subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+    await run("git", "archive", "-o", archive := bench.folder / "release.tar", f"{RELEASE}:core", cwd=HERE.parent)
+    await run("tar", "-xf", archive, "-C", release)
 
     async def measure(module: str, **environment: str) -> float:
         command = [sys.executable, "-c", _TIMED.format(module=module, pages=PAGES), file]

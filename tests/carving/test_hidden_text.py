@@ -60,6 +60,7 @@ def translucent(_, page):
         (SHOWN + box(*NAME, "1 0 0 rg"), None),
         (SHOWN + box(150, 700.5, 55, 5.5), None),
         (SHOWN + "150 696 55 14 re 300 100 55 14 re f", None),
+        (SHOWN + "q 1.4 w 10 0 0 10 0 0 cm 15 70.3 m 20.5 70.3 l S Q", None),
         (SHOWN + "q 14 w 150 703 m 205 703 l S Q", None),
         (SHOWN + "q 55 0 0 14 150 696 cm /I Do Q", with_black_image),
         (SHOWN + box(*NAME), inside_a_form),
@@ -67,7 +68,7 @@ def translucent(_, page):
         (SHOWN, annotated("/Square", IC=[0, 0, 0], C=[0, 0, 0])),
         (SHOWN, annotated("/Redact")),
     ],
-    ids=str.split("over under white red narrow several pen image form turned annotation marked"),
+    ids=str.split("over under white red narrow several scaled pen image form turned annotation marked"),
 )
 def test_covered_words_are_left_out_and_noticed(tmp_path, content, change):
     page = read(tmp_path, content, change)
@@ -95,6 +96,20 @@ def test_words_typed_on_a_cover_are_read_in_place_of_those_under_it(tmp_path):
 def test_invisible_words_are_left_out_and_noticed(tmp_path, secret):
     page = read(tmp_path, text(SENTENCE) + secret + FILLER, translucent)
     assert (page.text, page.hidden_text) == (read(tmp_path, SHOWN).text, True)
+
+
+@pytest.mark.parametrize("colour", ["0.5 g", "1 0 0 rg"])
+def test_words_on_a_box_of_their_own_colour_are_left_out(tmp_path, colour):
+    page = read(tmp_path, box(*NAME, colour) + text(SENTENCE, style=colour) + FILLER)
+    assert (page.lines[0].text, page.hidden_text) == (REDACTED, True)
+
+
+@pytest.mark.parametrize(
+    ("secret", "colour"), [("12,50,000", "1 g"), ("12.03.2019", "1 g"), ("12", "0 g"), ("met", "0 g")]
+)
+def test_a_short_or_familiar_secret_is_noticed(tmp_path, secret, colour):
+    page = read(tmp_path, text(secret) + box(70, 696, 70, 14, colour) + text("50 12 000 03 2019", y=600) + FILLER)
+    assert (page.lines[0].text, page.hidden_text) == ("50 12 000 03 2019", True)
 
 
 def test_a_line_is_read_as_far_as_the_crop_box(tmp_path):

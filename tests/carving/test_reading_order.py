@@ -50,7 +50,13 @@ def test_line_numbers_that_ocr_read_with_their_lines_are_left_out():
 
 
 @pytest.mark.parametrize(
-    "item", ["Copy of the notice that was sent by the landlord", "a copy of each notice that the landlord has sent;"]
+    "item",
+    [
+        "bags of cement delivered to the Hadapsar site",
+        "March 2019 Paid to the landlord",
+        "Copy of the notice that was sent by the landlord",
+        "a copy of each notice that the landlord has sent;",
+    ],
 )
 def test_serial_numbers_stay(tmp_path, item):
     rows = [f"{number} {item}" for number in range(1, 29)]
@@ -72,7 +78,7 @@ def test_columns_stored_row_by_row_are_read_one_after_another(tmp_path, texts, w
 
 
 def test_a_table_stays_in_rows(tmp_path):
-    rows = [(f"Notice to the tenant of flat {n}", f"sent by post on {n} May 2020") for n in range(1, 12)]
+    rows = [(f"rent for the flat number {n}", f"sent by post on {n} May 2020") for n in range(1, 12)]
     content = "".join(text(a, 40, 740 - 14 * n) + text(b, 320, 740 - 14 * n) for n, (a, b) in enumerate(rows))
     assert read(tmp_path, content).text.split("\n") == [" ".join(row) for row in rows]
 
@@ -97,6 +103,7 @@ def test_a_table_of_paragraphs_is_read_cell_by_cell(tmp_path, by_cell):
         ("paid to Wakan-", "kar", "paid to Wakankar"),
         ("DEED OF INDEM-", "NITY", "DEED OF INDEMNITY"),
         ("the Vice-", "President said", "the Vice-\nPresident said"),
+        ("the pre-", "and post-trial", "the pre-\nand post-trial"),
         ("ANNEXURE-", "III", "ANNEXURE-\nIII"),
         ("for 2019-", "20 only", "for 2019-\n20 only"),
     ],
@@ -123,9 +130,13 @@ def test_a_forms_answers_stand_beside_their_questions(tmp_path):
         ]
         pdf.Root.AcroForm = Dictionary(Fields=page.Annots)
 
-    page = read(tmp_path, lines(["Name: ______", "Date:", "Court:", "Urgent?", "Grounds:", "", "", "Signed"]), fill)
+    page = read(
+        tmp_path,
+        lines(["Name: ______________ (in full)", "Date:", "Court:", "Urgent?", "Grounds:", "", "", "Signed"]),
+        fill,
+    )
     assert page.text.split("\n") == [
-        *("Name: Zoë Zebedee", "Date: 14 March 2025", "Court: York", "Urgent? [X]"),
+        *("Name: Zoë Zebedee (in full)", "Date: 14 March 2025", "Court: York", "Urgent? [X]"),
         *("Grounds:", "The rent was paid.", "Signed"),
     ]
 

@@ -1,5 +1,6 @@
 """What a model says is kept only where the member's own pages bear it out."""
 
+from unittest.mock import ANY
 from uuid import uuid4
 
 import pytest
@@ -85,7 +86,8 @@ async def test_true_facts_are_kept_with_the_pages_own_words_and_number(read):
     )
     assert card["dropped"] == 0
     assert card["title"] == fact("LEASE DEED FOR PLOT 14", value="Lease deed for Plot 14, dated 3 April 2024")
-    assert card["date"] == fact("Dated: 03.04.2024", value="2024-04-03")
+    assert card["date"] == fact("Dated: 03.04.2024", value="2024-04-03", doubt=ANY)
+    assert "4 Mar 2024 or 3 Apr 2024" in card["date"]["doubt"]  # A later page has 10/30/09.
     assert card["amounts"] == [fact("worth Rs. 6.4 crore", page=4, value="Rs. 6.4 crore")]
     assert [event["page"] for event in card["events"]] == [4, 4]
     assert card["parties"][0]["role"] is None  # The deed does not say so. Only the family context could.

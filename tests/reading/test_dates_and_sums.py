@@ -120,6 +120,9 @@ def test_only_dates_are_taken_for_dates(text, dates):
         (DAY_FIRST, "410 Alder Street, Dayton, Ohio 45402", "2022-03-07"),
         (DAY_FIRST, "UNITED STATES DISTRICT COURT", "2022-03-07"),
         (MONTH_FIRST, "12 Mall Road, Amrapur - 110 001", "2022-07-03"),
+        (DAY_FIRST, "SUPERIOR COURT OF THE STATE OF CALIFORNIA", "2022-03-07"),
+        (MONTH_FIRST, "Mumbai 400001", "2022-07-03"),
+        (MONTH_FIRST, "Order - 482913", "2022-03-07"),
         (MONTH_FIRST, "London EC4Y 7HL", "2022-07-03"),
         (DAY_FIRST, "Dayton, OH 45402. Shipped on 18/02/2022.", "2022-07-03"),
         (DAY_FIRST, "Case 1:20-cv-00001 Document 4 Filed 01/25/22 Page 1 of 1", "2022-03-07"),
@@ -203,7 +206,7 @@ def test_a_sum_in_any_form_is_read_back_whole(form):
         ("Rs. 12, 50, 000 was paid", [1_250_000]),
         ("Rs. 5 lakh and one cow", [500_000, 1]),
         ("fifty lakh and two crore", [5_000_000, 20_000_000]),
-        ("Rs. 1,200.50 Cr", [Decimal("1200.50")]),
+        ("Rs. 1,25,000.50 Cr", [Decimal("125000.50")]),
         ("$5m for 5 m of pipe", [5_000_000, 5]),
         ("Rs. 3 lakh crore", [3 * 10**12]),
         ("Rupees Ten and Paise Fifty only", [Decimal("10.50")]),
@@ -232,11 +235,19 @@ def test_a_sentence_does_not_end_at_an_abbreviation_or_an_initial():
         ("0.91 5 Jan-24", []),
         ("No.2260-F-3-24-2009-XIII", []),
         ("letter no. I/31/2006", []),
+        ("Survey No. 12/3/2019", []),
+        ("12.03.1941 (Saka)", []),
+        ("Page 12\nMarch 2019", ["2019-03"]),
+        ("Twenty–first March, Two Thousand and Ninteen", ["2019-03-21"]),
+        ("first day of May two thousand and 19", ["2019-05-01"]),
+        ("21st (twenty-first) day of March, 2019", ["2019-03-21"]),
+        ("Chaitra 1, 1941 (Saka)/22 March 2019", ["2019-03-22"]),
+        ("5 Mar 19, 12–03–2019, 2019.03.13 and Mar-14-2019", ["2019-03-05", "2019-03-12", "2019-03-13", "2019-03-14"]),
         ("Dated-3-4-2009", ["2009-04-03"]),
         ("this 24th day ofDecember, 2025", ["2025-12-24"]),
     ],
 )
-def test_the_numbers_of_files_and_tables_are_no_dates(text, dates):
+def test_a_date_is_told_from_the_numbers_around_it(text, dates):
     assert [found.date for found in DAY_FIRST.find(text)] == dates
 
 
@@ -245,3 +256,31 @@ def test_the_numbers_of_files_and_tables_are_no_dates(text, dates):
 )
 def test_a_loosely_typed_sum_is_whole(text, value):
     assert [found.value for found in money(text)] == [value]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("Rs. 5 lakh\n2. The", "500000"),
+        ("Rs. 500 K. Raman", "500"),
+        ("In 2019 rupees five lakh were paid", "500000"),
+        ("Rs. 1,200 Cr.", "12000000000"),
+        ("Rs. 1 Cr. 25 lakh", "12500000"),
+        ("Rs. 5 lakh 500 towards costs", "500500"),
+        ("Rs. 12,50,\n500", "1250500"),
+        ("Rs. 12 , 50 , 000/-", "1250000"),
+        ("Rs. 12 50 000", "1250000"),
+        ("Rs. 12.50.000/-", "1250000"),
+        ("€1.250.000,50", "1250000.50"),
+        ("1 250 000 €", "1250000"),
+        ("$5-million", "5000000"),
+        ("$5B", "5000000000"),
+        ("Five Thousand and 50/100 Dollars", "5000.50"),
+        ("Rupees Five Hundred and Fifty Paise only", "500.50"),
+        ("Rupees One Lakh Fourty Thousand only", "140000"),
+        *((text, None) for text in ["Rs. 5,OO,OOO/-", "Rs. 5-10 lakh", "Rs. 2½ lakh", "$.50", "Rs. 1, 250 was paid"]),
+        *((text, None) for text in ["Rupees two and a half lakh", "a hundred and fifty dollars"]),
+    ],
+)
+def test_a_sum_is_whole_and_takes_in_nothing_else_or_is_not_given(text, value):
+    assert [found.value for found in money(text)] == ([Decimal(value)] if value else [])

@@ -10,6 +10,7 @@ from paperbook.config import Config
 from paperbook.demo import write_demo
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue
+from paperbook.domain.pages import Line, TextSource
 from paperbook.domain.steps import CLERK_STEPS
 from paperbook.jobs.tasks import cancel_and_wait
 from paperbook.layout.dates import Dates
@@ -162,3 +163,20 @@ async def test_a_long_member_does_not_wait_behind_other_work_in_the_children(typ
             assert await read(pages, children=children) == await read(pages)
     finally:
         await cancel_and_wait(scan)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Navapur, the 8th July, 2021/17 Ashadha, 1943 (Saka)",
+        "Navapur, the 17th Ashadha, 1943 (Saka)/8th July, 2021",
+        "Dated 8 July 2021 (Ashadha 17, 1943)",
+        "Dated: 08.07.21",
+        "दिनांक: ८ जुलाई २०२१",
+        "This deed is made on the eighth day of July, two thousand and twenty-one at Navapur.",
+    ],
+)
+async def test_a_documents_own_date_is_read_in_any_form(line):
+    page = api.Page.of(1, TextSource.OCR, [Line(line, 100, 200, 700, 215, 11)], (595, 842), 0)
+    _, card, _ = await read([page])
+    assert card.date.value == "2021-07-08"

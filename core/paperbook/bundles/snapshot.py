@@ -9,7 +9,7 @@ from pydantic import Field
 from paperbook.db.connection import Pool
 from paperbook.db.tables import calls, derived, drops, members, pages, projection
 from paperbook.db.tables.projection import Status
-from paperbook.domain.bundle import BundleState, MemberState, Row
+from paperbook.domain.bundle import BundleState, Doubt, MemberState, Row
 from paperbook.domain.pages import Printed
 from paperbook.domain.steps import Readings, Record
 from paperbook.jobs import workers
@@ -38,7 +38,7 @@ class MemberJson(Record):
     why: str
     state: MemberState
     date: str | None
-    date_doubt: str | None = Field(description="Why a person should check the date.")
+    doubts: list[Doubt] = Field(description="What a person should check in the reading.")
     needs_review: bool
     review_reason: str | None
     read_by: str | None

@@ -37,6 +37,15 @@ class MemberState(StrEnum):
     UNREAD = "unread"
 
 
+class Doubt(Record):
+    """Something in a row that a person should check, with the reason and the PDF page to look at."""
+
+    about: str
+    """What is in doubt. Only `date` occurs at present."""
+    reason: str
+    page: int
+
+
 @dataclass(frozen=True)
 class Row:
     """One member of a bundle, as the index lists it. Pages are positions in the working PDF, from 1."""
@@ -66,8 +75,8 @@ class Row:
     first_printed: Printed | None = None
     last_printed: Printed | None = None
     unreadable_pages: tuple[int, ...] = ()
-    date_doubt: str | None = None
-    """Why a person should check the date. None if there is no doubt, or a person has set or approved it."""
+    doubts: tuple[Doubt, ...] = ()
+    """What a person should check in the reading. Setting or approving the date clears its doubt."""
 
     @property
     def printed_pages(self) -> str | None:
@@ -86,7 +95,7 @@ class Row:
         notes = {
             "Unread": self.unread_reason,
             "Check the cut": self.review_reason,
-            "Check the date": self.date_doubt,
+            **{f"Check the {doubt.about}": doubt.reason for doubt in self.doubts},
             "No text could be read on": self.unreadable_pages and f"PDF {page_list(self.unreadable_pages)}",
             "Read on partial context": self.context == "partial"
             and self.state is MemberState.READ

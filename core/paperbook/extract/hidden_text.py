@@ -8,9 +8,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, takewhile
+from typing import NamedTuple
 
 import pypdfium2
-from pypdfium2 import raw
 
 from paperbook.domain.pages import COURT_STAMP, Box, Line
 from paperbook.extract.appearance import Appearance
@@ -27,19 +27,32 @@ _MOSTLY, _SOLID = 0.7, 0.97  # fractions of a box that are black
 _SPECKS, _MIN_INK = 0.005, 0.1  # fractions of a box that differ from its background
 _RUN_REACH, _MAX_STAMP_LENGTH = 9, 100  # characters
 _MIN_SIZE = 1.2  # points
-_MAX_SHAPES = 2000  # With more, as in a drawing, every line is checked against the picture.
+_MAX_SHAPES, _MAX_SHAPES_ON_A_LINE = (
+    2000,
+    60,
+)  # With more, whole lines are checked against the picture.
 _LAST = 1 << 60  # Annotations are drawn after everything else.
+_EVERYTHING = Shape((0, 0, 1000, 1000), _LAST)
 _WORD = re.compile(r"\S+")
-_REAL_WORD = re.compile(r"[^\W_]{3,}")
 
 
-def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> str:
-    """Remove a page's hidden characters from its text layer. Returns the words removed, which may be none."""
+class Removed(NamedTuple):
+    """The words that were removed from a page, and those of them that are under black or marked for redaction."""
+
+    words: str
+    blacked_out: str
+
+
+def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> Removed | None:
+    """Remove a page's hidden characters from its text layer. Returns None if it has none."""
     covered, unseen = page.covered(lines), page.outside(lines) | page.invisible(lines)
     if not (hidden := covered | unseen):
-        return ""
+        return None
     text = layer.text
-    removed = "".join(character if at in hidden else " " for at, character in enumerate(text))
+    removed, blacked_out = (
+        " ".join("".join(character if at in chosen else " " for at, character in enumerate(text)).split())
+        for chosen in (hidden, page.under_black(covered, lines))
+    )
     replacements = dict.fromkeys(hidden, " ")
     for line in lines:
         offsets = [at for at in range(*layer.span_of(line)) if not text[at].isspace()]
@@ -47,15 +60,20 @@ def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> 
             runs = zip([None, *offsets], offsets, strict=False)
             replacements |= {at: GAP for before, at in runs if at in covered and before not in covered}
     layer.replace(replacements)
-    return " ".join(removed.split())
+    return Removed(removed, blacked_out)
 
 
-def says_more(removed: str, shown: Iterable[Line]) -> bool:
-    """Return whether hidden text has a word that the page does not show, and is more than a court's stamp."""
-    if COURT_STAMP.match(removed) and len(removed) < _MAX_STAMP_LENGTH:
+def needs_a_warning(removed: Removed, shown: Iterable[Line]) -> bool:
+    """Return whether anything was blacked out, or a hidden word is not shown on the page. A stamp is no secret."""
+    if COURT_STAMP.match(removed.words) and len(removed.words) < _MAX_STAMP_LENGTH:
         return False
-    shown_text = "".join(line.text for line in shown).replace(" ", "").casefold()
-    return any(word not in shown_text for word in _REAL_WORD.findall(removed.casefold()))
+    shown_words = set(_letters_by_word(" ".join(line.text for line in shown)))
+    unseen = (word for word in _letters_by_word(removed.words) if len(word) > 2 and word not in shown_words)
+    return any(len(word) > 1 for word in _letters_by_word(removed.blacked_out)) or any(unseen)
+
+
+def _letters_by_word(text: str) -> list[str]:
+    return re.sub(r"[^\w\s]|_", "", text.casefold()).split()
 
 
 class PageView:
@@ -86,14 +104,12 @@ class PageView:
 
     def covered(self, lines: Sequence[Line]) -> set[int]:
         """Return the characters under a shape, an image or an annotation, or on a box of their own colour."""
-        # A redaction that is marked but not yet applied is drawn by few viewers, but its intent is plain.
-        marks = [mark.box for mark in self._annotations if mark.kind == raw.FPDF_ANNOT_REDACT]
-        found = {at for box in marks for line in lines if _overlap(box, line) for at in self._inside(box, line)}
+        found = self._marked_for_redaction(lines)
         # A scan's own images lie over the words that they picture.
         shapes = [shape for shape in self._drawn.shapes if not (shape.is_image and self._is_scan)]
         shapes += (Shape(mark.box, _LAST) for mark in self._annotations)
         if len(shapes) > _MAX_SHAPES:
-            shapes = [Shape((0, 0, 1000, 1000), _LAST)]
+            shapes = [_EVERYTHING]
         scan_order = max((shape.order for shape in self._drawn.shapes if shape.is_image and self._is_scan), default=0)
         suspects: dict[int, int] = {}
         for line in lines if shapes or scan_order else ():
@@ -105,9 +121,13 @@ class PageView:
             if order < scan_order or first in self._drawn.unpainted:
                 found.update(self._blacked_out(line))
                 continue
-            for shape in over:
-                if shape.dark or (shape.order > order and self._lies_over(shape, line)):
-                    inside = [at for at in self._inside(shape.box, line) if shape.dark or self._order(at) < shape.order]
+            for shape in over if len(over) <= _MAX_SHAPES_ON_A_LINE else [_EVERYTHING]:
+                if shape.hides_text_on_it or (shape.order > order and self._lies_over(shape, line)):
+                    inside = [
+                        at
+                        for at in self._inside(shape.box, line)
+                        if shape.hides_text_on_it or self._order(at) < shape.order
+                    ]
                     suspects |= {at: self._object(at) for at in inside}
         # Light text is tried apart, since "REDACTED" in white may lie over the words that it hides.
         apart = self._drawn.light | self._drawn.unpainted
@@ -135,6 +155,17 @@ class PageView:
             ):
                 found.update(range(*word.span()))
         return found
+
+    def under_black(self, covered: set[int], lines: Sequence[Line]) -> set[int]:
+        """Return those of the covered characters that somebody has plainly meant to redact."""
+        runs = self._runs(covered, lines)
+        black = (run for run in runs if self._looks.blackness(_middle(self._box(run[0], run[-1]))) > _MOSTLY)
+        return self._marked_for_redaction(lines).union(*black)
+
+    def _marked_for_redaction(self, lines: Sequence[Line]) -> set[int]:
+        """A redaction that is marked but not yet applied is drawn by few viewers, but its intent is plain."""
+        marks = [mark.box for mark in self._annotations if mark.is_redaction]
+        return {at for box in marks for line in lines if _overlap(box, line) for at in self._inside(box, line)}
 
     def _blacked_out(self, line: Line) -> Iterator[int]:
         """Yield the characters of a scan's OCR layer that lie where the picture has a solid black box."""
@@ -207,8 +238,10 @@ class PageView:
     def _inside(self, box: Box, line: Line) -> Iterator[int]:
         """Yield the characters of a line whose centres are between a box's sides."""
         for at in self._offsets(line):
-            left, _, right, _ = self._box(at, at)
-            if box[0] <= (left + right) / 2 <= box[2]:
+            left, top, right, bottom = self._box(at, at)
+            if box[0] <= (left + right) / 2 <= box[2] and (
+                not _is_vertical(line) or box[1] <= (top + bottom) / 2 <= box[3]
+            ):
                 yield at
 
     def _object(self, at: int) -> int:
@@ -227,7 +260,13 @@ class PageView:
 
 def _overlap(box: Box, line: Line) -> bool:
     """Return whether a box covers the middle of some of a line's height."""
+    if _is_vertical(line):
+        return box[0] <= (line.left + line.right) / 2 <= box[2] and box[1] < line.bottom and line.top < box[3]
     return box[1] <= (line.top + line.bottom) / 2 <= box[3] and box[0] < line.right and line.left < box[2]
+
+
+def _is_vertical(line: Line) -> bool:
+    return len(line.text) > 4 and line.bottom - line.top > 2 * (line.right - line.left)
 
 
 def _middle(box: Box) -> Box:

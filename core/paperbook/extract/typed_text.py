@@ -6,7 +6,7 @@ from functools import partial
 import pypdfium2
 
 from paperbook.domain.pages import COURT_STAMP, Box, Line
-from paperbook.extract.hidden_text import PageView, remove_hidden, says_more
+from paperbook.extract.hidden_text import PageView, needs_a_warning, remove_hidden
 from paperbook.extract.legibility import gibberish_ratio, is_broken_hindi, is_garbled_line
 from paperbook.layout import columns, margins
 from paperbook.layout.form_answers import with_answers
@@ -45,7 +45,10 @@ def read_typed_text(page: pypdfium2.PdfPage) -> TypedText:
     lines = layer.lines(frame, split_if=margins.RUNNING_LINE.fully_contain)
     if removed := remove_hidden(layer, PageView(page, layer, frame, objects, marks), lines):
         lines = layer.lines(frame, split_if=margins.RUNNING_LINE.fully_contain)
-    hidden_text = bool(removed) and says_more(removed, lines)
+    redactions = [mark for mark in marks if mark.is_redaction]
+    redacted = [mark for mark in marks if mark.text and any(redaction.covers(mark) for redaction in redactions)]
+    marks = [mark for mark in marks if mark not in redacted]
+    hidden_text = bool(redacted or (removed and needs_a_warning(removed, lines)))
     patches = [line[1:5] for line in lines if margins.ADDED_LINE.contain(line) and is_garbled_line(line.text)]
     patches += (mark.box for mark in marks if mark.needs_ocr)
     # Text in the margins is not counted: a court's stamp, however long, does not make a scan a typed page.

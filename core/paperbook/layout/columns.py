@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from statistics import median, median_high
 
 from paperbook.domain.pages import Line
+from paperbook.layout.wording import breaks_off
 
 Row = list[Line]
 """The pieces of one stored line, from left to right."""
@@ -81,6 +82,10 @@ def _is_prose(column: Sequence[Row]) -> bool:
     lines = [_joined(row) for row in column]
     width = _width(column)
     wraps = sum(_continues(line) and above.right - above.left > 0.8 * width for above, line in pairwise(lines))
+    if all(line.text.isascii() for line in lines) and not any(
+        breaks_off(line.text) or ", " in line.text for line in lines
+    ):
+        return False
     return median(len(line.text.split()) for line in lines) >= _MIN_WORDS and wraps >= 0.4 * len(lines)
 
 

@@ -36,7 +36,7 @@ _DAY = rf"(?P<day>[0-9]{_DIGIT}?|{_DIGIT}[0-9]|(?-i:[Il])(?=st)|{ORDINAL_DAY}){_
 _YEAR_IN_FIGURES = rf"(?:(?-i:[1Il])[89]|2(?-i:[0Oo])){_DIGIT}{{2}}(?-i:(?<![OoIl]{{2}}))"
 _YEAR_IN_WORDS = rf"""
     (?: (?P<this_century>two\s+thousand) | (?:one\s+thousand,?\s+nine|nineteen)\s+hundred )
-    (?: ,?(?:\s+(?:and|&))?\s+(?P<after_and>{ONE_TO_99}) | \b )
+    (?: ,?(?:\s+(?:and|&))?\s+(?P<after_and>{ONE_TO_99}|[0-9]{{1,2}}\b) | \b(?!,?\s+(?:and|&)\s) )
   | (?:(?P<twenty>twenty)|nineteen) [\s-]+ (?P<after_century>{TEN_TO_99})"""
 YEAR_IN_WORDS = re.compile(_YEAR_IN_WORDS, re.IGNORECASE | re.VERBOSE)
 _YEAR = rf"(?:{_YEAR_IN_FIGURES}(?![0-9]|(?<=[OoIl])[a-z])|{_YEAR_IN_WORDS})"
@@ -49,14 +49,17 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 # After a slash, a day must be the other half of a gazette's pair of Saka and Gregorian dates, or of a range.
 DAY_BEFORE_MONTH = _compile(
-    rf"""(?<!\w) (?: (?<!/)(?<![0-9][.-]) | (?<=[0-9]{{4}}[/-]) )
-         {_DAY} (?:\s*day)? (?:\s+of)? (?:\s+the\s+month\s+of)? [\s.,/|-]* $"""
+    rf"""(?<!\w) (?: (?<!/)(?<![0-9][.-]) | (?<=[0-9]{{4}}[/-]) | (?<=\)/) )
+         {_DAY} (?:\s*\({ORDINAL_DAY}\))? (?:\s*day)? (?:\s+of)? (?:\s+the\s+month\s+of)? [\s.,/|-]* $"""
 )
 YEAR_AFTER_DAY_AND_MONTH = _compile(
-    rf"""(?: [\s.,/|-]* {_IN_THE_YEAR} (?={_YEAR_IN_FIGURES}|[a-z]) | (?:[/-]|\.?,?\s*['’‘])(?=[0-9]{{2}}(?![0-9])) )
+    rf"""(?: [\s.,/|-]* {_IN_THE_YEAR} (?={_YEAR_IN_FIGURES}|[a-z]) | (?:[/-]|\.?,?\s*['’‘])(?=[0-9]{{2}}(?![0-9]))
+           | ,?\ (?=[0-9]{{2}}(?:[.,;)]|\n|$)) )
          (?P<year> {_YEAR} | [0-9]{{2}}(?![0-9]|[.,:][0-9]) )"""
 )
-DAY_AND_YEAR_AFTER_MONTH = _compile(rf"\.?\s+ (?:the\s+)? {_DAY} (?:\s*[,.]\s*|\s+) {_IN_THE_YEAR} (?P<year>{_YEAR})")
+DAY_AND_YEAR_AFTER_MONTH = _compile(
+    rf"(?:\.?\s+|-) (?:the\s+)? {_DAY} (?:\s*[,.]\s*|\s+|-) {_IN_THE_YEAR} (?P<year>{_YEAR})"
+)
 YEAR_AFTER_MONTH = _compile(rf"\.?,?\s* (?:of\s+)? (?P<year>{_YEAR}) (?!/\w|-[0-9])")
 IN_A_CODE = re.compile(r"(?<![A-Za-z]{2})[A-Z0-9]-$")
 """What stands before figures that are part of a file number, such as F-3-24-2009."""
@@ -76,27 +79,30 @@ IN_FIGURES = _compile(
 )
 YEAR_FIRST = re.compile(
     r"(?P<year>(?:18|19|20)[0-9]{2})(?<![\w/][0-9]{4})(?<![0-9][.-][0-9]{4})"
-    r"[/-](?P<month>[0-9]{2})[/-](?P<day>[0-9]{2})(?![0-9]|/\w|-[0-9])"
+    r"(?P<mark>[./-])(?P<month>[0-9]{2})(?P=mark)(?P<day>[0-9]{2})(?![0-9]|/\w|[.-][0-9])"
 )
 
 DATE_CUE = _compile(r"(?:\b(?:dated?|dtd?|on|from|to|till|until|by|since|w\.?e\.?f)|दिनांक)[\s.:-]*$")
 NUMBER_CUE = _compile(
-    r"(?:\b(?:clause|para(?:graph)?|section|rule|regulation|article|item|version|v|vol|nos?|ph|tel|code)s?|[§#])[\s.:]*$"
+    r"(?:\b(?:clause|para(?:graph)?|section|rule|regulation|article|item|version|v|vol|page|annexure|exhibit|nos?|ph|tel|code)s?|[§#])[\s.:]*$"
 )
 
 MAY_HOLD_A_YEAR = re.compile(r"\d|[Tt](?:housand|HOUSAND|wenty|WENTY)|ineteen|INETEEN")
 MAY_HOLD_FIGURES = re.compile(r"[./|,-]\s{0,2}[0-9OoIl]{1,2}\s{0,2}[./|,-]")
 """These two are quick tests that spare most text the full patterns."""
 
+SAKA = _compile(r",?\s*\(?saka\b")
 TYPED_PARTIAL = re.compile(
-    r"(?P<year>(?:18|19|20)\d\d)(?:[-/](?P<month>\d\d?))?|(?P<earlier_month>\d\d?)[./-](?P<later_year>(?:18|19|20)\d\d)"
+    r"(?P<year>(?:18|19|20)\d\d)(?:[-/](?P<month>\d\d?)(?:[-/](?P<day>\d\d?))?)?"
+    r"|(?P<earlier_month>\d\d?)[./-](?P<later_year>(?:18|19|20)\d\d)"
 )
-TYPED_LEAD = _compile(r"(?:[a-z]+day,?\s*)?(?:the\s+)?")
+TYPED_LEAD = _compile(r"(?:(?:[a-z]+day|mon|tue|wed|thu|fri|sat|sun),?\s*)?(?:the\s+)?")
 
 PAGES_WITH_PLACES = 3
 """A document's court and its writer's address are on its first pages."""
 _STATE_CODES = r"""AL AK AZ AR CA CO CT DE DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY
-    NC ND OH OK OR PA RI SC SD TN TX UT VT VA WA WV WI WY D\.C\."""
+    NC ND OH OK OR PA RI SC SD TN TX UT VT VA WA WV WI WY
+    D\.C\. N\.Y\. N\.J\."""
 _STATES = """Alabama Alaska Arizona Arkansas California Colorado Connecticut Delaware Florida Georgia Hawaii Idaho
     Illinois Indiana Iowa Kansas Kentucky Louisiana Maine Maryland Massachusetts Michigan Minnesota Mississippi Missouri
     Montana Nebraska Nevada Hampshire Jersey Mexico York Carolina Dakota Ohio Oklahoma Oregon Pennsylvania Island
@@ -104,10 +110,12 @@ _STATES = """Alabama Alaska Arizona Arkansas California Colorado Connecticut Del
 MONTH_FIRST_PLACE = re.compile(
     rf"(?:, (?:{'|'.join(_STATE_CODES.split())})|\b(?:{'|'.join(_STATES.split())})),? +\d{{5}}(?!\d)"
     r"|(?i:united states (?:district|bankruptcy|tax) court|united states court of|supreme court of the united states)"
+    rf"|(?i:court of the state of (?:new |north |south |west |rhode )?(?:{'|'.join(_STATES.split())})\b)"
 )
 """An American court, or a state with a ZIP code."""
 DAY_FIRST_PLACE = re.compile(
     r"(?i:\bhigh court\b|supreme court of india|government of india)"
-    r"|[A-Za-z]{4} ?[-–] ?[1-8]\d\d ?\d{3}(?![\d,])|\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b"
+    r"|(?:, [A-Z][A-Za-z]{3,} ?[-–]? ?|\b(?:Delhi|Mumbai|Kolkata|Chennai|Bengaluru|Hyderabad|Pune) ?[-–]? ?)"
+    r"[1-8]\d\d ?\d{3}(?![\d,])|\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b"
 )
 """A Commonwealth court, a town with an Indian PIN code, or a British postcode."""

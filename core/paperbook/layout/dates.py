@@ -37,18 +37,25 @@ class Dates:
         and addresses; or else month first, if it has an American court's filing stamp; or else this finder's.
         """
         by_dates, by_places = {True: 0, False: 0}, {True: 0, False: 0}
-        filed_in_america = False
+        filed_in_america, dotted_month_first, ambiguous_marks = False, False, set()
         for page, text in enumerate(texts):
             for match in _in_figures(with_ascii_digits(text)):
                 line = text[text.rfind("\n", 0, match.start()) + 1 : match.end()]
                 # A filing stamp is the court's, and says nothing of how an exhibit's writer wrote dates.
-                if len(readings := _readings(match)) == 1 and not COURT_STAMP.match(line):
+                if COURT_STAMP.match(line):
+                    continue
+                if len(readings := _readings(match)) == 1:
                     by_dates[next(iter(readings))] += 1
+                    dotted_month_first |= match["mark"] == "." and False in readings
+                elif len(set(readings.values())) == 2:
+                    ambiguous_marks.add(match["mark"])
             if page < patterns.PAGES_WITH_PLACES:
                 by_places[True] += len(patterns.DAY_FIRST_PLACE.findall(text))
                 by_places[False] += len(patterns.MONTH_FIRST_PLACE.findall(text))
                 filed_in_america |= any(map(COURT_STAMP.match, text.split("\n")))
-        votes = next((votes for votes in (by_dates, by_places) if votes[True] != votes[False]), None)
+        # Americans rarely write dates with dots, so a stamp such as "Received 10/30/09" does not decide 03.04.2024.
+        deciding = by_dates | {False: 0} if ambiguous_marks == {"."} and not dotted_month_first else by_dates
+        votes = next((votes for votes in (deciding, by_places) if votes[True] != votes[False]), None)
         day_first = votes[True] > votes[False] if votes else self.day_first and not filed_in_america
         # A letter from one country may be addressed to another. That matters only if none of its dates settles it.
         only_other_places = by_places[not day_first] and not (by_places[day_first] and by_dates[day_first])
@@ -82,7 +89,8 @@ class Dates:
         typed = with_ascii_digits(typed).strip(" .")
         if partial := patterns.TYPED_PARTIAL.fullmatch(typed):
             year, month = partial["year"] or partial["later_year"], partial["month"] or partial["earlier_month"]
-            return year if month is None else (date := _iso(int(year), int(month), 1)) and date[:7]
+            date = _iso(int(year), int(month or 1), int(partial["day"] or 1))
+            return date and date[: 10 if partial["day"] else 7 if month else 4]
         found = next(self.find_loosely(typed), None)
         whole = found and found.end == len(typed) and patterns.TYPED_LEAD.fullmatch(typed, 0, found.start)
         return found.date if found and whole else None
@@ -90,14 +98,14 @@ class Dates:
     def _find(self, text: str, *, need_cue: bool) -> Iterator[Found]:
         if not patterns.MAY_HOLD_A_YEAR.search(text):
             return
-        text = with_ascii_digits(text)
+        text = with_ascii_digits(text).replace("–", "-")
         found = [*_with_named_month(text), *_year_first(text)]
         for match in _in_figures(text, need_cue=need_cue):
             if readings := _readings(match):
                 found.append(Found(readings.get(self.day_first) or readings[not self.day_first], *match.span()))
         end = 0
         for date in sorted(found, key=lambda date: date.start):
-            if date.start >= end:
+            if date.start >= end and not patterns.SAKA.match(text, date.end):
                 end = date.end
                 yield date
 
@@ -137,6 +145,8 @@ def _in_figures(text: str, *, need_cue: bool = True) -> Iterator[re.Match[str]]:
         misread = sum(not character.isdigit() for character in match["a"] + match["b"] + match["year"])
         if misread > (0 if patterns.NUMBER_CUE.search(before) else patterns.MAX_MISREAD_DIGITS):
             continue
+        if need_cue and patterns.NUMBER_CUE.search(before) and len(match["a"] + match["b"]) < 4:
+            continue  # As in "Survey No. 12/3/2019".
         if match["mark"] == "-" and patterns.IN_A_CODE.search(before):
             continue
         if len(match["year"]) == 2:
@@ -159,10 +169,14 @@ def _number(written: str) -> int:
     return add_up(written) if len(written) > 4 else int(written.translate(patterns.MISREAD_DIGITS))
 
 
+def _rest_of_year(written: str) -> int:
+    return int(written) if written.isdigit() else add_up(written)
+
+
 def _year(written: str) -> int:
     if words := patterns.YEAR_IN_WORDS.fullmatch(written):
         century = 2000 if words["this_century"] or words["twenty"] else 1900
-        return century + add_up(words["after_and"] or words["after_century"] or "")
+        return century + _rest_of_year(words["after_and"] or words["after_century"] or "")
     year = _number(written)
     if year >= 100:
         return year

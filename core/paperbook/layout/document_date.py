@@ -34,6 +34,14 @@ _MADE_ON = re.compile(
 )
 # An order's caption may split its date over two lines, with the judge's name between them.
 _SPLIT_DATE = re.compile(r"(?i)day,? the (\d{1,2})\S{0,2}(?:\s.{0,60}?)?\sday of ([a-z]+,? \d{4})")
+# A gazette gives the same day in the Saka calendar too, after a slash or in brackets.
+_SAKA_MONTH = (
+    r"(?:chaitra|vaish?akha?|jy[aie]+sh?th?a|ash?adha?|sh?ravana?|bhadra(?:pada?)?|ash?[vw]ina?|kartika?|agrahayana?"
+    r"|paush?a?|magha?|phalguna?)"
+)
+_SAKA_DATE = re.compile(
+    rf"(?i)[/(]?\s*(?:\d\d?\w{{0,2}} )?{_SAKA_MONTH}(?: \d\d?)?,? (?:18|19)\d\d(?:,? \(?saka\)?)?\)?"
+)
 _FILED = re.compile(r"(?i)filed:?\s*(\S+)")
 _LAST_PAGES = 3
 
@@ -87,7 +95,10 @@ def _date_lines(page: Page, dates: Dates, *, alone: bool) -> Iterator[DateFact]:
             if len(other.text) > 3
         )
         may_be_heading = (line.top < 600 or len(page.lines) < 25) and not has_caption
-        before, after = text[: found.start], text[found.end :].strip(" .,|")
+        before, after = (
+            _SAKA_DATE.sub(" ", text[: found.start]).replace(" /", " "),
+            _SAKA_DATE.sub("", text[found.end :]).strip(" .,|/"),
+        )
         above = page.lines[index - 1].text if index else ""
         continues_sentence = is_prose(above) or re.search(
             r"(?i)(?::|\b(?:on|to|from|at|of|dated|end(?:ed|ing)))$", above

@@ -35,6 +35,8 @@ def _whole_word(above: Line, line: Line) -> str | None:
     head, tail = _HEAD.search(above.text), _TAIL.match(line.text)
     if not head or not tail or (tail[1][0].isupper() and not (head[0] + tail[1]).isupper()):
         return None
+    if tail[1] in ("and", "or"):  # As in "pre- and post-trial".
+        return None
     words = _english()
     if head[0] + tail[1] in words or not (head[0] in words and tail[1] in words):
         # In capitals, a hyphen before an unknown word is more often a dash, as in "ANNEXURE-" above "III".

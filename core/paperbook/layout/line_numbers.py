@@ -6,6 +6,8 @@ from itertools import pairwise
 from statistics import median
 
 from paperbook.domain.pages import Line
+from paperbook.layout.date_patterns import MONTH
+from paperbook.layout.wording import breaks_off
 
 _NUMBER = re.compile(r"\d{1,3}(?= |$)")
 _MISREAD = re.compile(r"[\dIlO]{1,2}")
@@ -25,7 +27,7 @@ def without_line_numbers(lines: list[Line], rest_of: Callable[[Line], list[Line]
     series = _series(column, step=1)
     if len(series) < _MIN_NUMBERS:
         series = _series([line for line in column if _value(line) % 5 == 0], step=5)
-        if len(series) < _MIN_FIFTH_NUMBERS:
+        if len(series) < _MIN_FIFTH_NUMBERS or len(lines) < 4 * len(series):
             return lines
     if not _numbers_lines(series, lines):
         return lines
@@ -58,13 +60,16 @@ def _numbers_lines(series: Sequence[Line], lines: Sequence[Line]) -> bool:
     """
     rows = [_beside(number, lines) for number in series]
     if sum(row[:1].islower() and len(above) > _LONG_LINE for above, row in pairwise(rows)) >= len(rows) / 4:
-        # In a list, each item ends its last line with a stop. Wrapped lines mostly do not.
-        return sum(row.endswith((";", ".", "; and", "; or")) for row in rows) < 0.7 * len(rows)
+        ends_an_item = sum(row.endswith((";", ".", "; and", "; or")) for row in rows)
+        if ends_an_item < 0.7 * len(rows) and any(map(breaks_off, rows)):
+            return True
+    if sum(bool(MONTH.match(row)) for row in rows) > len(rows) / 2:
+        return False  # They are the days of a month.
     pitches = [(b.top - a.top) / (_value(b) - _value(a)) for a, b in pairwise(series)]
     usual = median(pitches)
     evenly_spaced = sum(abs(pitch - usual) <= 3 for pitch in pitches) >= 0.85 * len(pitches)
     ruled = evenly_spaced and _value(series[0]) <= 3 and _value(series[-1]) >= _MIN_RULED_NUMBERS
-    return ruled and (rows.count("") >= 2 or sum(bool(re.match(r"[QA][.: ]", row)) for row in rows) >= 4)
+    return ruled and (rows.count("") >= 2 or sum(bool(re.match(r"Q[.: ]", row)) for row in rows) >= 2)
 
 
 def _beside(number: Line, lines: Sequence[Line]) -> str:

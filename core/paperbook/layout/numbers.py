@@ -13,16 +13,22 @@ NUMBER_WORDS = {word: value for value, word in enumerate(_UP_TO_TWENTY.split())}
 }
 """The value of each English number word up to twenty, and of the tens up to ninety."""
 _VALUES = NUMBER_WORDS | {word: value for value, word in enumerate(_ORDINALS.split(), 1)} | {"thirtieth": 30}
+_MISSPELT = {"fourty": 40, "ninty": 90, "ninteen": 19}
+_VALUES |= _MISSPELT
 
 
 def _words(low: int, high: int, *, ordinal: bool = False) -> str:
-    chosen = (word for word, value in _VALUES.items() if low <= value <= high and (word in NUMBER_WORDS) != ordinal)
+    chosen = (
+        word
+        for word, value in _VALUES.items()
+        if low <= value <= high and (word in NUMBER_WORDS or word in _MISSPELT) != ordinal
+    )
     return f"(?:{'|'.join(sorted(chosen, key=len, reverse=True))})"
 
 
-TEN_TO_99 = rf"(?:{_words(20, 90)}(?:[\s-]+{_words(1, 9)})?|{_words(10, 19)})\b"
+TEN_TO_99 = rf"(?:{_words(20, 90)}(?:[\s–-]+{_words(1, 9)})?|{_words(10, 19)})\b"
 ONE_TO_99 = rf"(?:{TEN_TO_99}|{_words(1, 9)}\b)"
-ORDINAL_DAY = rf"(?:{_words(20, 30)}[\s-]+{_words(1, 9, ordinal=True)}|{_words(1, 30, ordinal=True)})\b"
+ORDINAL_DAY = rf"(?:{_words(20, 30)}[\s–-]+{_words(1, 9, ordinal=True)}|{_words(1, 30, ordinal=True)})\b"
 """These three are regular expressions for numbers in words, to be matched without regard to case."""
 
 _DEVANAGARI_DIGITS = str.maketrans("०१२३४५६७८९", "0123456789")

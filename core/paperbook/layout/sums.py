@@ -21,32 +21,45 @@ _MAY_HOLD_MONEY = re.compile(r"[₹$£€]|/-|R[sS]|rs\.|INR|USD|CAD|GBP|EUR|र
 _POWERS = {
     "hundred|सौ": 2,
     "thousands?|हज़?ार|हज़ार|k": 3,
-    "lakhs?|lacs?|लाख": 5,
+    "lakhs?|lac?ks?|lacs?|लाख": 5,
     "millions?|mn|m": 6,
     "crores?|करोड़?|करोड़|crs?": 7,
-    "billions?|bn": 9,
+    "billions?|bn|b": 9,
+    "trillions?": 12,
 }
 _SCALE = rf"(?:{'|'.join(_POWERS)})(?!\w)"
 
 # Typists put spaces after the commas. That is told from a list of numbers by the zeros or the "/-" that end it.
-_FIGURE = r"""(?: \d{1,3} (?:,\s?\d{2,3})* ,\s (?:0\d\d|\d{3}(?=(?:\.\d\d)?\s?/-)) (?:,\s?\d{3})* (?!\d)
-                | \d{1,3} (?:,\s\d{2,3})+ ,\s\d{3} (?!\d)
+_FIGURE = r"""(?: \d{1,3} (?:\ ?,\s?\d{2,3}){0,5} \ ?,\s (?:0\d\d|\d{3}(?=(?:\.\d\d)?\s?/-)) (?:,\s?\d{3}){0,4} (?!\d)
+                | \d{1,2} (?: (?:,\s?\d\d){1,4} | (?:,\s\d{3}){1,3} ) ,\s\d{3} (?!\d)
+                | \d{1,3} (?:\ \d{2,3}){0,3} \ 000 (?![\d,])
+                | (?P<dotted> \d{1,3} (?:\.\d{2,3}){1,4} \.\d{3} (?:,\d\d)? ) (?![\d.]\d)
                 | \d+ (?:,\d{2,3}(?!\d) | \ ,\d{3}(?!\d))* ) (?:\.\d+)?"""
 _TERM = re.compile(rf"(?P<figure>{_FIGURE})|(?P<scale>{_SCALE})|\b(?P<words>{ONE_TO_99})", re.IGNORECASE | re.VERBOSE)
 _START = re.compile(
-    rf"""(?P<currency>(?<![A-Za-z])(?:{_CURRENCY})[\s.:]*)? (?: (?<!\d)(?<!\d[,.])(?=\d) | \b(?={ONE_TO_99}) )""",
+    rf"""(?P<currency>(?<![A-Za-z])(?:{_CURRENCY})(?!(?<=[$£€])\.\d)[\s.:]*)? (?: (?<!\d)(?<!\d[,.])(?=\d) | \b(?={ONE_TO_99}) )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_GAP = re.compile(r"\s*(?:,\s+)?(?:(?:and|&)\s+)?", re.IGNORECASE)
+_GAP = re.compile(r"(?P<stop>(?<=cr)\.)?\s*(?:,\s+)?(?:(?:and|&)\s+)?", re.IGNORECASE)
 _CURRENCY_AFTER = re.compile(
-    rf"\s?(?P<dash>/-)|\s*(?P<currency>{'|'.join(_NAMES.values())}|(?:INR|USD|CAD|GBP|EUR|[₹€])(?!\s?\d))(?!\w)",
+    rf"\s?(?P<dash>/-)|\s*(?P<currency>{'|'.join(_NAMES.values())}|INR|USD|CAD|GBP|EUR|[₹€])(?!\w| ?\d| {ONE_TO_99})",
     re.IGNORECASE,
 )
 _SUBUNITS = re.compile(
     rf",?\s+and\s+(?:pais[ae]\s+(?P<after>{ONE_TO_99})|(?P<before>{ONE_TO_99}|\d\d?)\s+(?:pais[ae]|cents|pence)\b)",
     re.IGNORECASE,
 )
-_ENDS_A_SUM = re.compile(r"\s*(?:/-|only\b|rupees\b|[.;)](?!\d)|$)", re.IGNORECASE)
+_CENTS_AS_A_FRACTION = re.compile(r"\s+and\s+(?:(?P<cents>\d\d)|no|xx)/100", re.IGNORECASE)
+_ENDS_A_SUM = re.compile(r"\s*(?:/-|(?:only|rupees|towards|for|as|was|were|is|to|from)\b|[.;)](?!\d)|$)", re.IGNORECASE)
+_PAISE = re.compile(r"\s+(?:pais[ae]|cents|pence)\b", re.IGNORECASE)
+_GOES_ON = re.compile(
+    rf"[.,]?[O\d]|\s?[½¼¾]|\s+and\s+a\s+(?:half|quarter)|\s?(?:[-–]|to)\s?[\d.]+\s*{_SCALE}"
+    r"|(?<!\d{3}),\s\d{3}(?!\d|,)|\ \d{2,3}\ \d{3}(?![\d,])",
+    re.IGNORECASE,
+)
+_BEGAN_EARLIER = re.compile(r"\ba\s+(?:hundred|thousand)\s+(?:and\s+)?$", re.IGNORECASE)
+"""These two show that what was read is only a part of a sum."""
+_MIN_CREDIT = 100_000
 
 
 class Sum(NamedTuple):
@@ -70,6 +83,8 @@ def sums(text: str) -> Iterator[Sum]:
     while start := _START.search(text, end):
         value, scaled, end = _number(text, start.end())
         currency = start["currency"]
+        if fraction := _CENTS_AS_A_FRACTION.match(text, end):
+            value, end = value + Decimal(fraction["cents"] or 0) / 100, fraction.end()
         if after := _CURRENCY_AFTER.match(text, end):
             currency, end = currency or after["currency"] or "Rs.", after.end()
         if currency and (subunits := _SUBUNITS.match(text, end)):
@@ -80,9 +95,12 @@ def sums(text: str) -> Iterator[Sum]:
 
 
 def money(text: str) -> Iterator[Sum]:
-    """Yield the sums in a text that have a currency."""
-    if _MAY_HOLD_MONEY.search(text):
-        yield from (found for found in sums(text) if found.currency)
+    """Yield the sums in a text that have a currency. One that cannot be read whole, such as a range, is left out."""
+    for found in sums(text) if _MAY_HOLD_MONEY.search(text) else ():
+        goes_on = text[found.end - 1].isalnum() and _GOES_ON.match(text, found.end)
+        began_earlier = _BEGAN_EARLIER.search(text, max(0, found.start - 15), found.start)
+        if found.currency and not goes_on and not began_earlier:
+            yield found
 
 
 def _number(text: str, at: int) -> tuple[Decimal, bool, int]:
@@ -94,12 +112,18 @@ def _number(text: str, at: int) -> tuple[Decimal, bool, int]:
     parts: list[tuple[Decimal, int]] = []  # Each part's value, with the power of its scale.
     end, all_in_words = at, True
     while (term := _TERM.match(text, at)) and not term["scale"]:
-        value = Decimal(re.sub(r"[,\s]", "", term["figure"]) if term["figure"] else add_up(term["words"]))
+        value = _value(term)
+        if parts and _PAISE.match(text, term.end()):
+            break
         if parts and value >= 10 ** parts[-1][1]:
             break
         all_in_words = all_in_words and bool(term["words"])
         taken, stop = _with_scales(text, term, [*parts, (value, 0)])
-        if parts and not _continues(text, stop, parts, taken, all_in_words=all_in_words):
+        # A paragraph's number may follow a sum, on the next line or after the stop of "Cr."
+        set_apart = parts and term["figure"] and stop == term.end() and re.search(r"[.\n]", text[end:at])
+        if (set_apart and text[stop : stop + 1] in (".", ")")) or (
+            parts and not _continues(text, stop, parts, taken, all_in_words=all_in_words)
+        ):
             break
         parts, end = taken, stop
         if not parts[-1][1] or not (gap := _GAP.match(text, end)):
@@ -108,18 +132,24 @@ def _number(text: str, at: int) -> tuple[Decimal, bool, int]:
     return sum((value for value, _ in parts), Decimal()), any(power > 2 for _, power in parts), end
 
 
+def _value(term: re.Match[str]) -> Decimal:
+    if term["dotted"]:  # As in much of Europe, or where OCR took commas for stops.
+        return Decimal(term["dotted"].replace(".", "").replace(",", "."))
+    return Decimal(re.sub(r"[,\s]", "", term["figure"]) if term["figure"] else add_up(term["words"]))
+
+
 def _with_scales(
     text: str, term: re.Match[str], parts: list[tuple[Decimal, int]]
 ) -> tuple[list[tuple[Decimal, int]], int]:
     """Apply the scales after a term. Each multiplies the parts of smaller scale, as in "two hundred five lakh"."""
     end = term.end()
-    while (scale := _TERM.match(text, end + len(text[end : end + 3]) - len(text[end : end + 3].lstrip()))) and (
+    while (scale := _TERM.match(text, end + len(text[end : end + 3]) - len(text[end : end + 3].lstrip(" \n-")))) and (
         word := scale["scale"]
     ):
-        # After a figure with commas, "Cr" is a bank's mark for a credit. "5 m" is a length.
-        if (word.lower() == "cr" and "," in term[0]) or (
-            len(word) == 1 and (term["words"] or (word == "m" and scale.start() > end))
-        ):
+        # After a large figure, "Cr" is a bank's mark for a credit. A letter apart may be a unit or an initial.
+        is_credit = word.lower() == "cr" and parts[-1][0] >= _MIN_CREDIT
+        stray = scale.start() > end and (word in "mbB" or text.startswith(".", scale.end()))
+        if is_credit or (len(word) == 1 and (stray or term["words"])):
             break
         power = next(power for names, power in _POWERS.items() if re.fullmatch(names, word, re.IGNORECASE))
         smaller = [value for value, own in parts if own < power]

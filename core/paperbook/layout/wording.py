@@ -57,3 +57,12 @@ def title_case(heading: str, nearby: str = "") -> str:
         return word if acronym or fixed else word.capitalize()
 
     return _WORD.sub(recase, heading)
+
+
+_JOINING_WORDS = "a an and any as at be by for from had has in is not of on or shall that the to was were which with"
+_CANNOT_END = frozenset(_JOINING_WORDS.split())
+
+
+def breaks_off(text: str) -> bool:
+    """Return whether a line ends in a word such as "the", as wrapped prose often does and a table's cell does not."""
+    return text.rpartition(" ")[2].lower() in _CANNOT_END

@@ -32,6 +32,15 @@ class Annotation(NamedTuple):
         return self.kind in (raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_FREETEXT) and not self.text
 
     @property
+    def is_redaction(self) -> bool:
+        return bool(self.kind == raw.FPDF_ANNOT_REDACT)
+
+    def covers(self, other: "Annotation") -> bool:
+        """Return whether it lies over the centre of another annotation."""
+        x, y = (other.box[0] + other.box[2]) / 2, (other.box[1] + other.box[3]) / 2
+        return self.box[0] <= x <= self.box[2] and self.box[1] <= y <= self.box[3]
+
+    @property
     def is_answer(self) -> bool:
         return bool(self.kind == raw.FPDF_ANNOT_WIDGET)
 

@@ -1,6 +1,7 @@
 """What a page draws, in order: its text objects, and the images and filled shapes that can hide them."""
 
 import ctypes
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -56,7 +57,8 @@ class Shape(NamedTuple):
     box: Box
     order: int
     is_image: bool = False
-    dark: bool = False
+    hides_text_on_it: bool = False
+    """Whether it is dark, or has the colour of some of the page's text."""
 
 
 @dataclass
@@ -83,6 +85,8 @@ def drawn(page: pypdfium2.PdfPage, frame: Frame) -> Drawn:
     """Return what a page draws."""
     walk = _Walk(frame)
     walk.visit(partial(_page_object, _address(page.raw)), raw.FPDFPage_CountObjects(page), [])
+    hiding = {order for order, colour in walk.fills.items() if max(colour) < _DARK or colour in walk.text_colours}
+    walk.found.shapes = [shape._replace(hides_text_on_it=shape.order in hiding) for shape in walk.found.shapes]
     return walk.found
 
 
@@ -91,6 +95,9 @@ class _Walk:
 
     def __init__(self, frame: Frame) -> None:
         self.found, self._frame, self._order = Drawn(), frame, 0
+        self.text_colours: set[tuple[int, ...]] = set()
+        self.fills: dict[int, tuple[int, ...]] = {}
+        """The colour of each shape, by its order."""
         self._integers, self._floats = (ctypes.c_uint * 4)(), (ctypes.c_float * 6)()
         self._to_integers, self._to_floats = (
             [ctypes.addressof(array) + 4 * index for index in range(4)] for array in (self._integers, self._floats)
@@ -105,10 +112,11 @@ class _Walk:
                 found.texts[item] = self._order
                 if _render_mode(item) in _UNPAINTED:
                     found.unpainted.add(item)
-                elif _fill_colour(item, *self._to_integers) and (
-                    (colour[0] >= _LIGHT and colour[1] >= _LIGHT and colour[2] >= _LIGHT) or colour[3] < _FAINT
-                ):
-                    found.light.add(item)
+                elif _fill_colour(item, *self._to_integers):
+                    if min(rgb := colour[:3]) >= _LIGHT or colour[3] < _FAINT:
+                        found.light.add(item)
+                    elif max(rgb) >= _DARK:
+                        self.text_colours.add(tuple(rgb))
             elif kind != raw.FPDF_PAGEOBJ_FORM:
                 found.paths += kind == raw.FPDF_PAGEOBJ_PATH
                 self._add_shape(item, kind, matrices)
@@ -119,7 +127,7 @@ class _Walk:
     def _add_shape(self, item: int, kind: int, matrices: list[pypdfium2.PdfMatrix]) -> None:
         outline = kind == raw.FPDF_PAGEOBJ_PATH and _draw_mode(item, *self._to_integers[:2]) and not self._integers[0]
         # An outline covers nothing, unless it is drawn as thickly as with a marker pen.
-        if outline and not (_stroke_width(item, self._to_floats[0]) and self._floats[0] > 2 * _MIN_COVER):
+        if outline and self._pen_width(item, matrices) <= 2 * _MIN_COVER:
             return
         if not _bounds(item, *self._to_floats):
             return
@@ -127,11 +135,18 @@ class _Walk:
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
             self.found.shapes.append(Shape(box, self._order, is_image=True))
         elif _is_thick(box):
-            dark = bool(_fill_colour(item, *self._to_integers)) and max(self._integers[:3]) < _DARK
+            colour = tuple(self._integers[:3]) if _fill_colour(item, *self._to_integers) else (255, 255, 255)
+            self.fills[self._order] = colour
             # One path may hold all the rules of a table, or all the boxes of a redaction.
             several = not outline and box[2] - box[0] > _LETTER and _RECTANGLE < _segment_count(item) < _MAX_SEGMENTS
             parts = filter(_is_thick, self._subpaths(item, matrices)) if several else [box]
-            self.found.shapes += [Shape(part, self._order, dark=dark) for part in parts]
+            self.found.shapes += [Shape(part, self._order) for part in parts]
+
+    def _pen_width(self, path: int, matrices: list[pypdfium2.PdfMatrix]) -> float:
+        _matrix(path, self._to_floats[0])
+        scales = (abs(m.a * m.d - m.b * m.c) for m in (pypdfium2.PdfMatrix(*self._floats), *matrices))
+        scale = math.sqrt(math.prod(scales))
+        return float(self._floats[0] * scale) if _stroke_width(path, self._to_floats[0]) else 0
 
     def _subpaths(self, path: int, matrices: list[pypdfium2.PdfMatrix]) -> Iterator[Box]:
         _matrix(path, self._to_floats[0])

@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 
 from paperbook.db.tables.drops import Verdict, WaitingDrop
+from paperbook.domain.bundle import Doubt
 from paperbook.domain.drops import Drop, DropKey, Outcome
 from paperbook.domain.steps import CLERK_STEPS, RESULT_TYPES, Card, Carve, Section, Step
 from paperbook.domain.text import one_line, page_range
@@ -62,6 +63,7 @@ def _check(waiting: WaitingDrop, verdict: Verdict) -> Verdict:
             raise _RefusedError(f"the drop cites page {page_range(cited.page, last)}, but the member is {member_pages}")
     if isinstance(result, Card) and verdict.outcome is Outcome.APPLIED:
         title, date = (fact.value if fact else None for fact in (result.title, result.date))
-        doubt = result.date.doubt if result.date else None
-        return verdict._replace(title=title, date=date, read_by=drop.read_by, date_doubt=doubt)
+        read = result.date
+        doubts = [Doubt(about="date", reason=read.doubt, page=read.page).model_dump()] if read and read.doubt else None
+        return verdict._replace(title=title, date=date, read_by=drop.read_by, doubts=doubts)
     return verdict

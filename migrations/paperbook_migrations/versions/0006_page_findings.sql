@@ -15,4 +15,4 @@ CREATE TABLE running_lines (
     FOREIGN KEY (bundle_id, firm_id) REFERENCES bundles (id, firm_id) ON DELETE CASCADE
 );
 
-ALTER TABLE drops ADD date_doubt text;
+ALTER TABLE drops ADD doubts jsonb;  -- of an applied card, as its row shows them

@@ -110,7 +110,7 @@ def _doubts(view: api.BundleView, readings: Mapping[int, api.Readings]) -> Itera
     for row in view.bundle.members:
         card = readings[row.ordinal].card or api.Card()
         doubtful = {event.date for event in card.events if event.doubt}
-        if row.date and row.date_doubt:
+        if row.date and any(doubt.about == "date" for doubt in row.doubts):
             doubtful.add(row.date)
         if doubtful:
             listed = ", ".join(map(api.date_in_words, sorted(doubtful)))

@@ -42,7 +42,7 @@ class Verdict(NamedTuple):
     title: str | None = None
     date: str | None = None
     read_by: str | None = None
-    date_doubt: str | None = None
+    doubts: list[dict[str, Any]] | None = None
 
 
 async def insert(conn: Connection, drop: Drop) -> None:
@@ -101,10 +101,10 @@ async def record(conn: Connection, verdicts: Sequence[Verdict]) -> None:
     await conn.execute(
         """UPDATE drops d
            SET outcome = v.outcome, reason = v.reason, title = v.title, date = v.date, read_by = v.read_by,
-               date_doubt = v.date_doubt
+               doubts = v.doubts
            FROM jsonb_to_recordset(%s)
                AS v(run_id uuid, step text, outcome text, reason text, title text, date text, read_by text,
-                    date_doubt text)
+                    doubts jsonb)
            WHERE d.run_id = v.run_id AND d.step = v.step AND NOT d.settled""",
         [Jsonb([verdict._asdict() | {"run_id": str(verdict.run_id)} for verdict in verdicts])],
     )

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from paperbook.db.connection import Connection, fetch_all
-from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, MemberState, Row
+from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, Doubt, MemberState, Row
 from paperbook.domain.drops import Outcome
 from paperbook.domain.pages import Printed, hidden_text_warnings
 from paperbook.errors import NotFoundError
@@ -28,7 +28,7 @@ SELECT b.name, b.pages, b.state, b.generation, b.sha256, b.failure,
        m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
        m.approved_date, m.why, m.unreadable_pages, p1.text AS first_printed, p1.inferred AS first_inferred,
        p2.text AS last_printed, p2.inferred AS last_inferred,
-       r.context, card.outcome, card.reason, card.title, card.date, card.date_doubt, card.read_by,
+       r.context, card.outcome, card.reason, card.title, card.date, card.doubts, card.read_by,
        segment.settled AS done
 FROM bundles b
 LEFT JOIN members m ON m.bundle_id = b.id AND m.generation = b.generation
@@ -112,5 +112,5 @@ def _row(row: Any) -> Row:
         first_printed=Printed(row.first_printed, row.first_inferred) if row.first_printed else None,
         last_printed=Printed(row.last_printed, row.last_inferred) if row.last_printed else None,
         unreadable_pages=tuple(row.unreadable_pages),
-        date_doubt=row.date_doubt if row.approved_date is None else None,
+        doubts=tuple(Doubt(**doubt) for doubt in row.doubts or () if row.approved_date is None),
     )
