@@ -90,7 +90,7 @@ class PageView:
     def outside(self, lines: Iterable[Line]) -> set[int]:
         """Return the characters that are outside the crop box, or too small to be seen."""
         left, bottom, right, top = self._frame.bounds
-        found = set()
+        found: set[int] = set()
         for line in lines:
             if line.left == 0 or line.top == 0 or line.right == 1000 or line.bottom == 1000:
                 # A word that runs over the edge is kept whole, since a part of a figure would mislead.

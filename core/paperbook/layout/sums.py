@@ -42,7 +42,8 @@ _START = re.compile(
 )
 _GAP = re.compile(r"(?P<stop>(?<=cr)\.)?\s*(?:,\s+)?(?:(?:and|&)\s+)?", re.IGNORECASE)
 _CURRENCY_AFTER = re.compile(
-    rf"\s?(?P<dash>/-)|\s*(?P<currency>{'|'.join(_NAMES.values())}|INR|USD|CAD|GBP|EUR|[₹€])(?!\w| ?\d| {ONE_TO_99})",
+    rf"\s?(?P<dash>/-)|\s*(?P<currency>{'|'.join(_NAMES.values())}|INR|USD|CAD|GBP|EUR|[₹€])"
+    rf"(?!\w| ?\d| {ONE_TO_99})",
     re.IGNORECASE,
 )
 _SUBUNITS = re.compile(
