@@ -55,7 +55,8 @@ def read_typed_text(page: pypdfium2.PdfPage) -> TypedText:
     body_length = sum(len(line.text) for line in lines if margins.FILING_STAMP.surround(line) and line.right > 80)
 
     lines = without_line_numbers(lines, partial(layer.without_first_word, frame=frame))
-    lines = columns.in_reading_order(lines, partial(layer.split_at_gaps, frame=frame, ems=columns.GUTTER_EMS))
+    split = partial(layer.split_at_gaps, frame=frame, ems=columns.GUTTER_EMS)
+    lines = columns.in_reading_order(lines, split, layer.pieces_of)
     lines = with_whole_words(lines)
     lines = with_answers(lines, (Line(mark.text, *mark.box, size=12) for mark in marks if mark.text and mark.is_answer))
     lines += (Line(mark.text, *mark.box, size=12) for mark in marks if mark.text and not mark.is_answer)

@@ -16,14 +16,18 @@ GUTTER_EMS = 1.4
 _FIRST_GUTTER, _LAST_GUTTER = 250, 750  # thousandths of the page, as is the next
 _ALIGNED = 6
 _MIN_ROWS, _MIN_WORDS = 4, 3
-_SAMPLE_EVERY = 4
+_SAMPLE_EVERY, _MAX_PIECES = 4, 4
 
 
-def in_reading_order(lines: list[Line], split: Callable[[Line], Row]) -> list[Line]:
-    """Return a page's lines with each column by itself. `split` cuts a line at gaps of `GUTTER_EMS`."""
+def in_reading_order(lines: list[Line], split: Callable[[Line], Row], pieces: Callable[[Line], int]) -> list[Line]:
+    """Return a page's lines with each column by itself.
+
+    `split` cuts a line at gaps of `GUTTER_EMS`. `pieces` says, more cheaply, in how many pieces a line is drawn.
+    """
     # Measuring every word of every page would double the time of extraction, so a sample is measured first.
     wide = [line for line in lines if line.left < 400 and line.right > 600 and line.text.count(" ") >= 2 * _MIN_WORDS]
-    sample = [piece for line in wide[1::_SAMPLE_EVERY] for piece in split(line)[1:]]
+    likely = [line for line in wide[1::_SAMPLE_EVERY] if 1 < pieces(line) <= _MAX_PIECES]
+    sample = [piece for line in likely or wide[len(wide) // 3 :: len(wide) // 3 + 1] for piece in split(line)[1:]]
     sample += (line for line in lines if line.left > 350)
     if not any(_continues(piece) and piece.text.count(" ") >= _MIN_WORDS - 1 for piece in sample):
         return lines

@@ -37,7 +37,8 @@ _FIGURE = r"""(?: \d{1,3} (?:\ ?,\s?\d{2,3}){0,5} \ ?,\s (?:0\d\d|\d{3}(?=(?:\.\
                 | \d+ (?:,\d{2,3}(?!\d) | \ ,\d{3}(?!\d))* ) (?:\.\d+)?"""
 _TERM = re.compile(rf"(?P<figure>{_FIGURE})|(?P<scale>{_SCALE})|\b(?P<words>{ONE_TO_99})", re.IGNORECASE | re.VERBOSE)
 _START = re.compile(
-    rf"""(?P<currency>(?<![A-Za-z])(?:{_CURRENCY})(?!(?<=[$£€])\.\d)[\s.:]*)? (?: (?<!\d)(?<!\d[,.])(?=\d) | \b(?={ONE_TO_99}) )""",
+    rf"""(?P<currency>(?<![A-Za-z])(?:{_CURRENCY})(?!(?<=[$£€])\.\d)[\s.:]*)?
+         (?: (?<!\d)(?<!\d[,.])(?=\d) | \b(?={ONE_TO_99}) )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _GAP = re.compile(r"(?P<stop>(?<=cr)\.)?\s*(?:,\s+)?(?:(?:and|&)\s+)?", re.IGNORECASE)

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+import struct
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -22,6 +23,7 @@ _HYPHENS = re.compile("[\x02\ufffe\xad]")
 _BOLD = re.compile(rb"bold|black|heavy", re.IGNORECASE)
 # The fonts of invisible text that OCR left, ours and Tesseract's, with the confidence to give it.
 _OCR_FONTS = {b"PaperbookOCR": 80, b"PaperbookOCRUnsure": 30, b"GlyphLessFont": 80}
+_RECT = struct.Struct("4f")
 _SUBSET_PREFIX = re.compile(r"^[A-Z]{6}\+")
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
 _COLUMN_GAP, _MIN_CHARACTER_WIDTH = 3, 0.3  # ems
@@ -89,6 +91,7 @@ class TextLayer:
             int, tuple[Line, Span]
         ] = {}  # By identity, since lines that are off the page may be equal.
         self._rect, self._matrix, self._font = raw.FS_RECTF(), raw.FS_MATRIX(), ctypes.create_string_buffer(128)
+        self._to_rect = ctypes.byref(self._rect)
 
     def _find_spans(self) -> None:
         self._spans = [(match.start(), match.start() + len(match[0].rstrip())) for match in _LINE.finditer(self.text)]
@@ -149,6 +152,11 @@ class TextLayer:
         second = next(islice(_WORD.finditer(self.text, start, end), 1, None), None)
         return self._between(second.start(), end, frame) if second else []
 
+    def pieces_of(self, line: Line) -> int:
+        """Return how many text objects draw one of this layer's lines."""
+        start, end = self.span_of(line)
+        return int(raw.FPDFText_CountRects(self.handle, start, end - start))
+
     def split_at_gaps(self, line: Line, frame: Frame, ems: float) -> list[Line]:
         """Split one of this layer's lines wherever two words are more than `ems` apart."""
         parts = self._split(*self.span_of(line), ems * max(line.size, 4))
@@ -170,9 +178,9 @@ class TextLayer:
 
     def char_box(self, offset: int) -> tuple[float, float, float, float]:
         """Return a character's left, bottom, right and top in PDF coordinates, at the full height of its font."""
-        rect = self._rect
-        raw.FPDFText_GetLooseCharBox(self.handle, offset, rect)
-        return rect.left, rect.bottom, rect.right, rect.top
+        raw.FPDFText_GetLooseCharBox(self.handle, offset, self._to_rect)
+        left, top, right, bottom = _RECT.unpack(self._rect)  # This is faster than reading four fields.
+        return left, bottom, right, top
 
     def ink_box(self, offset: int) -> tuple[float, float, float, float]:
         """Like `char_box`, but only as large as the character's own shape."""
