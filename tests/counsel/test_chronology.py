@@ -57,3 +57,11 @@ def test_no_cell_can_run_as_a_formula(tmp_path, cell):
     api.Table("", [], {cell: 1}, [[cell]]).write(tmp_path / "a.csv")
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as stream:
         assert all(part.strip()[:1] in ("", "'") for (row,) in csv.reader(stream) for part in row.split(";"))
+
+
+async def test_a_doubtful_date_is_named_in_a_note(web):
+    await web.world.finish(
+        "# NOTICE\n\nThe goods left on 03/07/2022, arrived on 07/25/2022 and came back on 27/07/2022."
+    )
+    notes = (await (await web.person()).get(f"{web.api}/chronology")).json()["notes"]
+    assert notes[0] == "Main document points to both orders of day and month. Check these dates: 3 Jul 2022."
