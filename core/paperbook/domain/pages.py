@@ -96,7 +96,7 @@ class Page:
     ) -> Self:
         """Build a page from its lines. `size` is its width and height in points, and `others` are its later fields."""
         lines = list(lines)
-        layout = json.dumps([line[1:] for line in lines], separators=(",", ":"))
+        layout = json.dumps([line[1:] for line in lines], separators=(",", ":"), check_circular=False)
         text = "\n".join(line.text for line in lines)
         page = cls(number, source, text, layout, round(size[0]), round(size[1]), turns, **others)
         vars(page)["all_lines"] = lines

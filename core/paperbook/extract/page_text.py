@@ -61,7 +61,8 @@ def recognise(file: Path, number: int) -> Page:
 def _typed_text(page: pypdfium2.PdfPage) -> TypedText:
     """Read a page's text layer. Text in a legacy Hindi font is gibberish, even if it has the shape of words."""
     typed = read_typed_text(page)
-    legacy = sum(len(line.text) for line in typed.lines if is_legacy_font(line.font))
+    fonts = set(filter(is_legacy_font, {line.font for line in typed.lines}))
+    legacy = sum(len(line.text) for line in typed.lines if line.font in fonts) if fonts else 0
     if legacy and legacy > _MAX_LEGACY_TEXT * sum(len(line.text) for line in typed.lines):
         return replace(typed, needs_ocr=True, garbled=True)
     return typed

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import filterfalse
 
 import pypdfium2
 
@@ -61,7 +62,7 @@ def read_typed_text(page: pypdfium2.PdfPage) -> TypedText:
     lines = with_answers(lines, (Line(mark.text, *mark.box, size=12) for mark in marks if mark.text and mark.is_answer))
     lines += (Line(mark.text, *mark.box, size=12) for mark in marks if mark.text and not mark.is_answer)
 
-    body = "\n".join(line.text for line in lines if not COURT_STAMP.match(line.text))
+    body = "\n".join(filterfalse(COURT_STAMP.match, [line.text for line in lines]))
     covered = objects.image_cover
     hindi = not body.isascii() and is_broken_hindi(body)
     garbled = hindi or gibberish_ratio(body) > (_MAX_SCAN_GIBBERISH if covered > 0.5 else _MAX_GIBBERISH)

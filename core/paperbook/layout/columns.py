@@ -27,7 +27,7 @@ def in_reading_order(lines: list[Line], split: Callable[[Line], Row], pieces: Ca
     # Measuring every word of every page would double the time of extraction, so a sample is measured first.
     wide = [line for line in lines if line.left < 400 and line.right > 600 and line.text.count(" ") >= 2 * _MIN_WORDS]
     likely = [line for line in wide[1::_SAMPLE_EVERY] if 1 < pieces(line) <= _MAX_PIECES]
-    sample = [piece for line in likely or wide[len(wide) // 3 :: len(wide) // 3 + 1] for piece in split(line)[1:]]
+    sample = [piece for line in likely or wide[len(wide) // 2 :][:1] for piece in split(line)[1:]]
     sample += (line for line in lines if line.left > 350)
     if not any(_continues(piece) and piece.text.count(" ") >= _MIN_WORDS - 1 for piece in sample):
         return lines

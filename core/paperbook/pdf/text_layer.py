@@ -91,10 +91,11 @@ class TextLayer:
             int, tuple[Line, Span]
         ] = {}  # By identity, since lines that are off the page may be equal.
         self._rect, self._matrix, self._font = raw.FS_RECTF(), raw.FS_MATRIX(), ctypes.create_string_buffer(128)
-        self._to_rect = ctypes.byref(self._rect)
+        self._to_rect, self._to_matrix = ctypes.byref(self._rect), ctypes.byref(self._matrix)
 
     def _find_spans(self) -> None:
         self._spans = [(match.start(), match.start() + len(match[0].rstrip())) for match in _LINE.finditer(self.text)]
+        self._with_hyphens = _HYPHENS.sub("-", self.text)
 
     def replace(self, characters: Mapping[int, str]) -> None:
         """Replace the characters at these offsets, one for one, in all that is read from now on."""
@@ -188,13 +189,13 @@ class TextLayer:
         return left, bottom, right, top
 
     def _line(self, start: int, end: int, frame: Frame) -> Line | None:
-        if not (words := one_line(_HYPHENS.sub("-", self.text[start:end]))):
+        if not (words := one_line(self._with_hyphens[start:end])):
             return None
         # The box comes from the first and last characters. Using every character would triple the extraction time.
         a, b = self.char_box(start), self.char_box(end - 1)
         self._font[0] = b"\0"
         raw.FPDFText_GetFontInfo(self.handle, end - 1, self._font, len(self._font), None)
-        raw.FPDFText_GetMatrix(self.handle, start, self._matrix)
+        raw.FPDFText_GetMatrix(self.handle, start, self._to_matrix)
         size = raw.FPDFText_GetFontSize(self.handle, start) * math.hypot(self._matrix.c, self._matrix.d)
         box = frame.box(min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3]))
         return Line(words, *box, round(size, 1) if 0 < size < 1000 else 0, *_font_traits(self._font.value))
