@@ -14,8 +14,8 @@ _WEEKDAY = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day,?\s*)?(?:the\s*)?"
 # Lower-case "dated" is excluded: at the start of a line it is wrapped prose about another document.
 _DATE_LINE = re.compile(
     rf"""(?:\d{{1,2}}\ )?
-         (?: (?:(?i:no|ref|place|g\.?o)\b(?!(?i:.*\b(?:your|our|my)\ letter)).{{0,70}})?
-             (?:Dated?|DATED?|Dt|Sent)\b (?i:\ of\ (?:order|judgment|decision|issue|report|pronouncement))?
+         (?: (?:(?:(?i:no|ref|place|g\.?o)\b|क्रमांक|संख्या|पत्रांक)(?!(?i:.*\b(?:your|our|my)\ letter)).{{0,70}})?
+             (?:(?:Dated?|DATED?|Dt|Sent)\b|दिनांक) (?i:\ of\ (?:order|judgment|decision|issue|report|pronouncement))?
              [\s:.,-]* (?:[A-Z]\w+,?\s){{0,2}}
            | Executed\ (?:on|this) [\s:]*
            | (?i:(?:(?:judgment|order)\ )?(?:decided|pronounced|delivered|issued)\ on) [\s:]*
@@ -34,6 +34,14 @@ _MADE_ON = re.compile(
 )
 # An order's caption may split its date over two lines, with the judge's name between them.
 _SPLIT_DATE = re.compile(r"(?i)day,? the (\d{1,2})\S{0,2}(?:\s.{0,60}?)?\sday of ([a-z]+,? \d{4})")
+# A gazette gives the same day in the Saka calendar too, after a slash or in brackets.
+_SAKA_MONTH = (
+    r"(?:chaitra|vaish?akha?|jy[aie]+sh?th?a|ash?adha?|sh?ravana?|bhadra(?:pada?)?|ash?[vw]ina?|kartika?|agrahayana?"
+    r"|paush?a?|magha?|phalguna?)"
+)
+_SAKA_DATE = re.compile(
+    rf"(?i)[/(]?\s*(?:\d\d?\w{{0,2}} )?{_SAKA_MONTH}(?: \d\d?)?,? (?:18|19)\d\d(?:,? \(?saka\)?)?\)?"
+)
 _FILED = re.compile(r"(?i)filed:?\s*(\S+)")
 _LAST_PAGES = 3
 
@@ -87,7 +95,10 @@ def _date_lines(page: Page, dates: Dates, *, alone: bool) -> Iterator[DateFact]:
             if len(other.text) > 3
         )
         may_be_heading = (line.top < 600 or len(page.lines) < 25) and not has_caption
-        before, after = text[: found.start], text[found.end :].strip(" .,|")
+        before, after = (
+            _SAKA_DATE.sub(" ", text[: found.start]).replace(" /", " "),
+            _SAKA_DATE.sub("", text[found.end :]).strip(" .,|/"),
+        )
         above = page.lines[index - 1].text if index else ""
         continues_sentence = is_prose(above) or re.search(
             r"(?i)(?::|\b(?:on|to|from|at|of|dated|end(?:ed|ing)))$", above

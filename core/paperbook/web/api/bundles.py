@@ -12,11 +12,12 @@ from paperbook.domain.file_names import bundle_stem, member_stem
 from paperbook.domain.steps import Readings
 from paperbook.errors import ConflictError, NotFoundError
 from paperbook.intake import receive
+from paperbook.pdf.title import Handout, of_member
 from paperbook.web import access, events
 from paperbook.web.api import Json
-from paperbook.web.downloads import Archive, Download, archive
+from paperbook.web.downloads import Archive, Download, TitledDownload, archive
 from paperbook.web.events import EventStream
-from paperbook.web.state import CutterDep, PoolDep, SettlerDep, SnapshotsDep, StoreDep
+from paperbook.web.state import ConfigDep, CutterDep, PoolDep, SettlerDep, SnapshotsDep, StoreDep
 
 routes = access.router("/api/v1/bundles/{bundle_id}", tags=["bundles"])
 
@@ -41,7 +42,7 @@ class Rename(Correction):
     """A member's new title, its new date or both."""
 
     title: str | None = None
-    date: str | None = Field(default=None, description="YYYY-MM-DD, YYYY-MM, YYYY or `none`.")
+    date: str | None = Field(default=None, description="Such as `2025-03-31`, `31 March 2025` or `2025`; or `none`.")
     saw: corrections.Saw | None = Field(default=None, description="If a colleague has changed it since: 409.")
 
 
@@ -105,10 +106,19 @@ async def member(snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int) -> Memb
 
 @routes.patch("/members/{ordinal}")
 async def rename(
-    settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int, asked: Rename
+    config: ConfigDep, settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, ordinal: int, asked: Rename
 ) -> BundleJson:
     """Set a member's title, its date or both. Later readings do not overwrite them."""
-    await corrections.rename(settler, bundle_id, ordinal, asked.title, asked.date, seen=asked.generation, saw=asked.saw)
+    await corrections.rename(
+        settler,
+        bundle_id,
+        ordinal,
+        asked.title,
+        asked.date,
+        dates=config.reading.dates,
+        seen=asked.generation,
+        saw=asked.saw,
+    )
     return await bundle(snapshots, bundle_id)
 
 
@@ -168,8 +178,9 @@ async def member_file(
     found = snapshot.status.bundle
     if generation not in (None, found.generation):  # After a recut, an ordinal may refer to a different document.
         raise ConflictError(corrections.STALE_MESSAGE)
-    name = member_stem(row_of(found, ordinal), len(found.members))
-    return Download(store.local(snapshot.files[ordinal].key), f"{name}.pdf")
+    row = row_of(found, ordinal)
+    name = member_stem(row, len(found.members))
+    return TitledDownload(store, of_member(row, snapshot.files[ordinal]), f"{name}.pdf")
 
 
 @routes.get("/index", response_class=Download)
@@ -189,6 +200,9 @@ async def all_files(store: StoreDep, snapshots: SnapshotsDep, bundle_id: UUID) -
     found = snapshot.status.bundle
     if not found.members:
         raise ConflictError(f"The bundle is {found.state}, and has no members.")
-    files = {f"{member_stem(row, len(found.members))}.pdf": snapshot.files[row.ordinal] for row in found.members}
-    files |= {"Index.pdf": snapshot.index} if snapshot.index else {}
+    files = {
+        f"{member_stem(row, len(found.members))}.pdf": of_member(row, snapshot.files[row.ordinal])
+        for row in found.members
+    }
+    files |= {"Index.pdf": Handout(snapshot.index)} if snapshot.index else {}
     return await archive(store, files, f"{bundle_stem(found)}.zip")
