@@ -63,7 +63,8 @@ def test_every_command_and_flag_is_documented():
 def test_every_plugins_command_and_flag_is_documented():
     commands = app.set_up(None).plugins.commands()
     flags = [param.opts[0] for command in commands.values() for param in command.params if param.opts[0][0] == "-"]
-    assert missing([*(f"paperbook {name}" for name in commands), *flags], "before-the-hearing.md") == []
+    names = [*(f"paperbook {name}" for name in commands), *flags]
+    assert missing(missing(missing(names, "before-the-hearing.md"), "versions.md"), "filing.md") == []
 
 
 EXAMPLES = [

@@ -16,6 +16,7 @@ from paperbook.domain.reader import PromptBlock, Question, Reader, ReaderError, 
 from paperbook.domain.scripts import missing_ocr_data
 from paperbook.domain.steps import Card, Classification, Readings, Segments, Step
 from paperbook.domain.text import occurrences, one_line, page_list, page_range, plural, shorten
+from paperbook.domain.versions import PageMatch
 from paperbook.errors import ChildError, ConfigError, InputError, LockedError, NotFoundError, StoreError, TooLargeError
 from paperbook.layout.contents import index_of
 from paperbook.layout.dates import Dates
@@ -98,6 +99,7 @@ __all__ = [
     "OcrPage",
     "OcrWord",
     "Page",
+    "PageMatch",
     "Panel",
     "Part",
     "Place",

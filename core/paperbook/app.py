@@ -11,6 +11,7 @@ from uuid import UUID
 from paperbook import config as configuration
 from paperbook.bundles.snapshot import Snapshots
 from paperbook.carve.ask_model import ModelCarver
+from paperbook.carve.carry_over import CarryOver
 from paperbook.carve.cutting import Cutter
 from paperbook.carve.job import CarveJob
 from paperbook.chain import questions
@@ -99,7 +100,7 @@ class Services:
     @cached_property
     def intake(self) -> Intake:
         formats = Formats(self.plugins.converters(), self.config.reading.dates.day_first)
-        return Intake(self.pool, self.store, self.children, self.tracing, formats)
+        return Intake(self.pool, self.store, self.children, self.tracing, formats, self.plugins.can_match_pages)
 
     @cached_property
     def ocr(self) -> OcrEngine:
@@ -118,6 +119,7 @@ class Services:
             Extractor(self.pool, self.store, self.children, self.ocr),
             ModelCarver(by_model, self.pool, self.plugins, self._backend_for, self.config.reading.dates),
             self.cutter,
+            CarryOver(self.pool, self.plugins, self.desks, self.config.reading.dates),
             self.delivery,
             self.tracing,
             self.metrics,
@@ -160,6 +162,8 @@ class Services:
             partial(read_loose_pdf, self.store, self.children, formats, permitted(self.ocr, local_only=True)),
             self.config.citations.writer,
             self.conninfo,
+            self.plugins,
+            self.config.worker.stalled_after,
             self.intake.submit,
             partial(questions.ask, self.chain, self.config.models, self.limiter, self.metrics),
         )
@@ -270,7 +274,7 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
             store=store,
             plugins=setup.plugins,
             metrics=Metrics(
-                {"leg": [link.leg.alias for link in setup.chain], "plugin": setup.plugins.settle_hooks()},
+                {"leg": [link.leg.alias for link in setup.chain], "plugin": setup.plugins.settle_hooks(replacing=True)},
                 setup.plugins.counters(),
             ),
             tracing=stack.enter_context(closing(Tracing(setup.config.monitoring.traces_url))),

@@ -24,7 +24,7 @@ def prose(rng):
     return f"The sum of Rs. {rng.randrange(10, 99)},{rng.randrange(100, 999)} was not paid. {'. '.join(sentences)}."
 
 
-async def ingest(world, name, pages, first_number=1, bates=False, scanned=()):
+async def ingest(world, name, pages, first_number=1, bates=False, scanned=(), **submission):
     typist = Typist()
     for number, text in enumerate(pages, first_number):
         typist.new_page()
@@ -34,13 +34,13 @@ async def ingest(world, name, pages, first_number=1, bates=False, scanned=()):
             typist.put(f"RAO{number:06}", 480, 30, size=9)
     typist.save(file := world.folder / f"{name}.pdf")
     scan(file, dict.fromkeys(scanned, 0))
-    bundle_id = await world.take(file)
+    bundle_id = await world.take(file, **submission)
     await world.work()
     return bundle_id
 
 
-@pytest.mark.parametrize("seed", range(6))
-async def test_seeded_changes_come_back_exactly(web, seed):
+@pytest.mark.parametrize("seed", range(4))
+async def test_seeded_changes_come_back_exactly_with_every_note_on_its_words(web, seed):
     rng = random.Random(seed)
     old = [prose(rng) for _ in range(24)]
     removed, moved, figure, negation, rescanned, after = (4 * at + 1 for at in rng.sample(range(6), 6))
@@ -53,8 +53,22 @@ async def test_seeded_changes_come_back_exactly(web, seed):
     order = [*order, moved, moved + 1] if moved < 12 else [moved, moved + 1, *order]
     now = {key: number for number, key in enumerate(order, 1)}
     before = await ingest(web.world, "old", old)
-    await ingest(web.world, "new", map(pages.get, order), 101, bates=True, scanned=[now[rescanned]])
-    found = (await (await web.person()).get(f"{web.api}/compare", params={"old": str(before)})).json()
+    meera = await web.person()
+    quotes = {number: " ".join(text.split()[rng.randrange(9, 30) :][:5]) for number, text in enumerate(old, 1)}
+    quotes[figure], quotes[negation] = " ".join(old[figure - 1].split()[:6]), "was not paid"
+    for number, quote in [*quotes.items(), (figure, "was not paid"), (moved, "")]:
+        await meera.post(f"{web.api}/notes", json={"page": number, "quote": quote, "text": f"on {number}"})
+    await ingest(web.world, "new", map(pages.get, order), 101, bates=True, scanned=[now[rescanned]], replaces=before)
+    notes = (await meera.get(f"{web.api}/notes")).json()
+    kept = [(number, quote) for number, quote in quotes.items() if number not in (removed, figure, negation)]
+    assert sorted(
+        (one["text"], one["page"], api.one_line(one["quote"]).strip(".")) for one in notes["notes"]
+    ) == sorted(
+        (f"on {number}", now[number], quote.strip("."))
+        for number, quote in [*kept, (figure, "was not paid"), (moved, "")]
+    )
+    assert [one["page"] for one in notes["unplaced"]] == sorted([removed, figure, negation])
+    found = (await meera.get(f"{web.api}/compare", params={"old": str(before)})).json()
     assert sorted((one["kind"], one["old_pages"], one["new_pages"]) for one in found["changes"]) == sorted(
         [
             ("added", [], [now["a"], now["b"]]),

@@ -24,7 +24,7 @@ async def test_a_note_is_private_until_it_is_shared_and_only_its_author_changes_
     tarun, outsider = await web.person("tarun", admin=True), await web.person("other", inside=False)
     note = (await meera.post(f"{web.api}/notes", json=NOTE)).json()
     matter, own = f"/api/v1/matters/{await web.matter()}", f"{web.api}/notes?id={note['id']}"
-    assert (await tarun.get(f"{matter}/notes")).json() == {"notes": [], "issues": []}
+    assert (await tarun.get(f"{matter}/notes")).json() == {"notes": [], "issues": [], "unplaced": []}
     word = docx.Document(io.BytesIO((await tarun.get(f"{matter}/notes.docx")).content))
     assert "Ask who" not in word.element.xml
     await meera.patch(own, json={"shared": True})

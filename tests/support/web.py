@@ -79,3 +79,21 @@ async def events(client, path):
     async with client.stream("GET", path) as response:
         assert response.status_code == 200
         yield bundles(response)
+
+
+def query_for(path):
+    """The query that a route needs, with places for ids."""
+    needed = {"/go$": "?page=pdf+1", "/search$": "?q=notice", "/compare": "?old={bundle_id}"}
+    needed |= {"/filing/file$": "?id={filing_id}&file={file_id}", "/filing(/|$)": "?id={filing_id}"}
+    return next((query for pattern, query in needed.items() if re.search(pattern, path)), "")
+
+
+async def built_paper_book(web, client):
+    """Build a paper book of the world's main document, and return its id and a file's."""
+    url = f"/api/v1/matters/{await web.matter()}/filing"
+    which = {"id": (await client.post(f"{url}s", json={})).json()["id"]}
+    await client.post(f"{url}/documents", params=which, json={"documents": [{"bundle": str(web.world.id), "page": 1}]})
+    await client.post(f"{url}/build", params=which, json={"despite_warnings": True})
+    await web.world.work("court_bundle.build")
+    files = (await client.get(f"{url}/build", params=which)).json()["files"]
+    return {"filing_id": which["id"], "file_id": files["Paper book.pdf"]}

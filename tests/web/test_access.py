@@ -9,6 +9,7 @@ from fastapi.routing import iter_route_contexts
 
 from paperbook.web import access
 from support.plugins import CountingBundles, EveryScope
+from support.web import built_paper_book, query_for
 
 # Kept apart from the product's own list, so that opening a route takes two changes.
 OPEN = {"/healthz", "/metrics", "/static/{asset}", "/sign-in", "/welcome/{secret}", "/api/v1/clerks/drops/{rest:path}"}
@@ -36,12 +37,12 @@ async def web(serve):
         "ordinal": 1,
         "number": 3,
         "plugin": "panelled",
-    }
+    } | await built_paper_book(web, web.insider)
     return web
 
 
 async def call(client, method, path, ids):
-    path += {"go": "?page=pdf+1", "search": "?q=notice", "compare": "?old={bundle_id}"}.get(path.rpartition("/")[2], "")
+    path += query_for(path)
     async with client.stream(method, path.format(**ids), json=None if method == "GET" else {}) as response:
         if response.headers.get("content-type", "").startswith("text/event-stream"):
             return response.status_code, await anext(response.aiter_text())

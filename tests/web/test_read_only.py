@@ -9,6 +9,7 @@ from playwright.async_api import expect
 from paperbook.web import access
 from support.browser import return_to, sign_in, visit
 from support.plugins import EveryScope
+from support.web import built_paper_book, query_for
 
 
 async def add(web, by, client, **terms):
@@ -24,14 +25,13 @@ async def test_every_route_lets_them_read_and_none_lets_them_change_the_matter(s
     await add(web, counsel, client)
     await counsel.patch(web.api, json={"note": "Our weak point"})
     ids = {"bundle_id": web.world.id, "matter_id": await web.matter(), "person_id": counsel.person.id}
-    ids |= {"ordinal": 1, "number": 3, "plugin": "panelled"}
+    ids |= {"ordinal": 1, "number": 3, "plugin": "panelled"} | await built_paper_book(web, counsel)
     before, answers = await web.world.value("SELECT max(id) FROM audit_log"), {}
     for route in iter_route_contexts(web.app.routes):
         for method in (
             route.methods if re.search("bundle_id|matter_id", route.path) and route.path not in access.OPEN else ()
         ):
-            url = route.path.format(**ids) + "?page=pdf+1" * route.path.endswith("/go")
-            url += f"?old={web.world.id}" * url.endswith("/compare")
+            url = (route.path + query_for(route.path)).format(**ids)
             body = {"ask": {"question": "notice"}, "find": {"words": "a"}}.get(url.rpartition("/")[2], {"quotes": []})
             async with client.stream(method, url, json=None if method == "GET" else body) as response:
                 answers[method, route.path] = response.status_code

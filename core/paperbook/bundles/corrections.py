@@ -11,7 +11,7 @@ from uuid import UUID
 from paperbook.bundles import new_starts
 from paperbook.carve.cutting import Cutter
 from paperbook.db.connection import Connection
-from paperbook.db.tables import audit, bundles, derived, drops, members, pages, projection, runs
+from paperbook.db.tables import audit, bundles, derived, drops, members, pages, projection, replacements, runs
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.bundle import UNTITLED, MemberState, Row
 from paperbook.domain.drops import Drop
@@ -21,6 +21,7 @@ from paperbook.domain.text import one_line, page_list, plural
 from paperbook.errors import ConflictError, InputError, NotFoundError, PaperbookError, UnconfirmedError
 from paperbook.layout.dates import Dates
 from paperbook.settle.bundle import Settler
+from paperbook.settle.deliver import wake
 
 STALE_MESSAGE = "The split was changed or undone meanwhile. Look at it again first."
 """The error message for a request that refers to a generation that is no longer live."""
@@ -126,6 +127,8 @@ async def revert(settler: Settler, bundle_id: UUID, *, seen: int | None = None) 
         await bundles.revert(conn, bundle_id)
         await audit.record(conn, "revert", bundle_id=bundle_id)
         await derived.retire_all(conn, bundle_id)
+        if current_again := await replacements.set_in_force(conn, bundle_id, False):
+            await wake(conn, current_again)
 
 
 async def describe(settler: Settler, bundle_id: UUID, name: str | None, note: str | None) -> None:
@@ -137,6 +140,8 @@ async def describe(settler: Settler, bundle_id: UUID, name: str | None, note: st
     async with settler.settling(bundle_id) as conn:
         if name is not None and await bundles.set_name(conn, bundle_id, name):
             await audit.record(conn, "rename bundle", bundle_id=bundle_id)
+            if old_id := (await bundles.require(conn, bundle_id)).replaces:
+                await wake(conn, old_id)  # Its index names this bundle.
         if note is not None and await bundles.set_note(conn, bundle_id, note):
             await audit.record(conn, "set note", bundle_id=bundle_id)
 

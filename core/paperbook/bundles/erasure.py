@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from paperbook.db.connection import Connection, Pool, fetch_all, fetch_one
-from paperbook.db.tables import audit, bundles, files, matters, plugin_rows
+from paperbook.db.tables import audit, bundles, files, kept_files, matters, plugin_rows, replacements
 from paperbook.errors import ConflictError, StoreError
 from paperbook.jobs.sql import DELETE_JOBS_OF_BUNDLE
+from paperbook.settle.deliver import wake
 from paperbook.storage.store import Store
 
 _JOB_STOP_SECONDS = 4.0
 """Seconds to wait for workers to learn, at their next heartbeat, that their jobs were deleted."""
+_CLOCK_SKEW = 900
 _POSTPONE = "UPDATE erasures SET due_at = now() + least(now() - deleted_at, interval '1 hour') WHERE bundle_id = %s"
 
 
@@ -35,8 +37,13 @@ async def delete_bundle(pool: Pool, store: Store, bundle_id: UUID) -> None:
     """Delete a bundle's rows, then its files. Raises `ConflictError` under a legal hold or during a backup."""
     async with pool.connection() as conn, conn.transaction():
         await bundles.require(conn, bundle_id)
+        made_from_it = await kept_files.delete_made_from(conn, bundle_id)
+        if earlier := await replacements.pass_over(conn, bundle_id):
+            await wake(conn, earlier)
         jobs_running = await _delete_rows(conn, [bundle_id])
     await _erase(pool, store, [bundle_id], jobs_running)
+    for key in made_from_it:  # It may be stored under another bundle. If this fails, the sweeper collects it.
+        await store.discard(key, older_than=-_CLOCK_SKEW)
 
 
 async def delete_matter(pool: Pool, store: Store, matter_id: UUID) -> int:

@@ -70,6 +70,9 @@ class BundleJson(Record):
     model_calls: list[calls.Total]
     warnings: list[str]
     originals: list[str] = Field(description="The name of the uploaded file, or of each volume.")
+    replaces: UUID | None = Field(description="The earlier version that it has replaced.")
+    replaced_by: UUID | None
+    not_carried_over: list[str] = Field(description="The earlier version's approvals and boundaries that it lacks.")
     index: str | None
     members: list[MemberJson]
 
@@ -104,6 +107,9 @@ class Snapshot:
             model_calls=self.model_calls,
             warnings=list(bundle.warnings),
             originals=status.originals,
+            replaces=bundle.replaces.id if bundle.replaces else None,
+            replaced_by=bundle.replaced_by.id if bundle.replaced_by else None,
+            not_carried_over=status.not_carried_over,
             index=index,
             members=[_member(row, files.get(row.ordinal)) for row in bundle.members],
         )

@@ -31,7 +31,7 @@ def starts_by_file(evidence: Evidence, model: fitted.CutModel) -> list[Start]:
         if first < last and not origin.title:
             found = choose_starts(own_pages := evidence.of_file(first, last, set(borne)), model)
             found = _in_the_series(own_pages, found, label) if label else found
-        own, *others = (_moved(start, first - 1) for start in found)
+        own, *others = (moved(start, first - 1) for start in found)
         if label and not others and names_several(origin.name):
             label_doubt = label_doubt or "the file's name says that it holds several"
         starts += [own.model_copy(update={"label": label and str(label), "label_doubt": label_doubt}), *others]
@@ -101,8 +101,8 @@ def _in_the_series(file: Evidence, found: Sequence[Start], label: Label) -> list
     return starts
 
 
-def _moved(start: Start, pages: int) -> Start:
-    """Renumber a start that was found in one file, which has this many pages before it."""
+def moved(start: Start, pages: int) -> Start:
+    """Renumber a start that has this many more pages before it than where it was found."""
     possible = [one.model_copy(update={"page": one.page + pages}) for one in start.possible_starts]
     doubt = start.doubt and start.doubt.replace(may_start_on(start.possible_starts) or "", may_start_on(possible) or "")
     return start.model_copy(

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from uuid import UUID
 
-from paperbook.carve.ask_model import ModelCarver
+from paperbook.carve.ask_model import RULES, CarveDecision, ModelCarver
 from paperbook.carve.by_file import starts_by_file
+from paperbook.carve.carry_over import CarryOver, Earlier
 from paperbook.carve.cutting import CutFiles, Cutter
 from paperbook.carve.evidence import Evidence, features_of
 from paperbook.db.connection import Connection, Pool
@@ -19,7 +20,7 @@ from paperbook.domain.drops import Drop
 from paperbook.domain.limits import MAX_MEMBERS
 from paperbook.domain.pages import TextSource
 from paperbook.domain.scripts import missing_ocr_data
-from paperbook.domain.steps import Carve, Step
+from paperbook.domain.steps import CARVED_BY_PERSON, Carve, Start, Step
 from paperbook.errors import ChildError, InputError, PaperbookError
 from paperbook.extract.bundle_text import Extractor
 from paperbook.jobs.kinds import Ids
@@ -40,6 +41,7 @@ class CarveJob:
     extractor: Extractor
     model: ModelCarver
     cutter: Cutter
+    carry_over: CarryOver
     delivery: Delivery
     tracing: Tracing
     metrics: Metrics
@@ -89,10 +91,15 @@ class CarveJob:
                 await pages.set_printed(conn, bundle.firm_id, bundle.id, evidence.printed)
                 await pages.set_running(conn, bundle.firm_id, bundle.id, evidence.running)
 
-        early = asyncio.create_task(cut_early())
+        early, earlier = asyncio.create_task(cut_early()), None
         try:
-            deciding = self.model.decide(bundle, run_id, evidence, by_rules)
-            (starts, carved_by, warning), _ = await gather_pair(deciding, store_margins())
+            if bundle.replaces:
+                await store_margins()  # Pages are matched without their running headers.
+                earlier = await self.carry_over.earlier(bundle)
+                starts, carved_by, warning = await self._decide_again(bundle, run_id, evidence, by_rules, earlier)
+            else:
+                deciding = self.model.decide(bundle, run_id, evidence, by_rules)
+                (starts, carved_by, warning), _ = await gather_pair(deciding, store_margins())
             if len(starts) > MAX_MEMBERS:
                 raise InputError(f"it has {len(starts):,} documents, and the limit is {MAX_MEMBERS:,}")
             if [start.first_page for start in starts] == [start.first_page for start in by_rules]:
@@ -101,7 +108,28 @@ class CarveJob:
             await cancel_and_wait(early)
         if scripts := {page.script for page in evidence.pages if page.source is TextSource.NO_LANGUAGE}:
             warning = f"{warning or ''} Some pages are in {missing_ocr_data(scripts)}".lstrip()
-        return await self.cutter.cut(bundle, starts, carved_by, warning, files)
+        carve = await self.cutter.cut(bundle, starts, carved_by, warning, files)
+        return (
+            carve.model_copy(update={"carried": await self.carry_over.plan(bundle, earlier, starts)})
+            if earlier
+            else carve
+        )
+
+    async def _decide_again(
+        self, bundle: BundleRow, run_id: UUID, evidence: Evidence, by_rules: list[Start], earlier: Earlier | None
+    ) -> CarveDecision:
+        """Carve a new version of a bundle. No model is asked unless the earlier split leaves some page undecided."""
+        own, worked_on = await self.carry_over.own_starts(bundle)
+        if own:
+            fresh = CarveDecision(own, bundle.carved_by or RULES)
+        elif earlier and len(earlier.split.row_on) == bundle.pages:
+            fresh = CarveDecision(by_rules, RULES)
+        else:
+            fresh = await self.model.decide(bundle, run_id, evidence, by_rules)
+        if worked_on or not (earlier and earlier.split.rows):
+            return fresh
+        starts = await asyncio.to_thread(earlier.split.applied_to, fresh.starts, bundle.pages)
+        return fresh._replace(starts=starts, carved_by=CARVED_BY_PERSON if earlier.split.by_person else fresh.carved_by)
 
 
 async def on_failure(conn: Connection, ids: Ids, reason: str) -> None:

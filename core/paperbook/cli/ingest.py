@@ -12,7 +12,7 @@ from paperbook.cli import report, session
 from paperbook.cli.follow import follow
 from paperbook.cli.session import say
 from paperbook.db.connection import Pool
-from paperbook.db.tables import matters, runs
+from paperbook.db.tables import bundles, matters, runs
 from paperbook.errors import Exit, LockedError, PaperbookError
 from paperbook.jobs import workers
 
@@ -53,9 +53,14 @@ async def _ingest(
     bundle_ids: dict[UUID, None] = {}
     async with services.pool.connection() as conn:
         await matters.find(conn, submission.get("matter"))
+        typed = submission.get("replaces")
+        on_its_own = typed is not None and typed.lower() == "none"
+        submission["replaces"] = None if typed is None or on_its_own else await bundles.find(conn, typed)
     for files in uploads:
         try:
-            bundle_ids[await services.intake.submit(files[0], files[1:], **submission)] = None
+            bundle_ids[bundle_id := await services.intake.submit(files[0], files[1:], **submission)] = None
+            if on_its_own:
+                await services.intake.set_replaces(bundle_id, None)
         except PaperbookError as error:
             hint = " with --password" if isinstance(error, LockedError) else ""
             say(f"{files[0]}: {error}{hint}.")

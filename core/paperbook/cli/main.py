@@ -45,10 +45,13 @@ def demo(out: Path | None, as_json: bool) -> Exit:
 @click.option("--urgent", is_flag=True, help="Put these before other work.")
 @click.option("--matter", metavar="NAME", help="The matter that the bundles belong to. Default: the first.")
 @click.option("--note", metavar="TEXT", help="Counsel's note, for a language model to bear in mind.")
+@click.option("--replaces", metavar="ID", help="It is a new version of this bundle. `none` undoes that.")
 def ingest(
     files: tuple[Path, ...], out: Path | None, as_json: bool, no_wait: bool, volumes: bool, **submission: Any
 ) -> Exit:
     """Cut, read and index each file or folder as a bundle."""
+    if submission["replaces"] is not None and len(files) > 1 and not volumes:
+        raise click.UsageError("--replaces takes one file, or several with --volumes.")
     _start_children(1 if no_wait else 2)
     from paperbook.cli.ingest import ingest
 

@@ -70,6 +70,8 @@ async def report(
 
     for warning in bundle.warnings:
         say(f"{bundle.name}: {warning}")
+    for left in status.not_carried_over:
+        say(f"{bundle.name}: not carried over: {left}")
     if stuck:
         say(f"{bundle.name} is waiting: {stuck}. The work stays queued.")
     if status.failure:

@@ -9,6 +9,7 @@ from uuid import UUID
 from paperbook.domain.pages import Printed, cite
 from paperbook.domain.steps import Record, Step
 from paperbook.domain.text import page_list, plural, without_suffix
+from paperbook.domain.versions import Version
 
 UNTITLED = "Untitled document"
 """The title shown for a member when no person, reader or carve has given it one."""
@@ -202,6 +203,9 @@ class Bundle:
     """The live generation's number. None while the bundle has no members."""
     members: tuple[Row, ...]
     warnings: tuple[str, ...] = ()
+    replaces: Version | None = None
+    """The earlier version that it has replaced."""
+    replaced_by: Version | None = None
 
     @property
     def stem(self) -> str:

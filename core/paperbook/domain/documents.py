@@ -16,6 +16,8 @@ class Document:
     row: Row
     kind: str | None
     parties: tuple[str, ...]
+    replaced: bool = False
+    """Whether a new version has replaced its bundle."""
 
     def is_of(self, kind: str | None, party: str | None, since: str | None, until: str | None) -> bool:
         """Return whether it is of a kind, has a party with some words in its name, and is dated within a period.

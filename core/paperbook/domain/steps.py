@@ -228,12 +228,26 @@ class CutMember(Start):
     sha256: str
 
 
+class Carried(Record):
+    """What a member takes over from a member of the bundle that its own replaces."""
+
+    ordinal: int
+    old_generation: int
+    old_ordinal: int
+    unchanged: bool
+    """Whether its words are the same. It then takes every approval and, if the main document's are, the reading."""
+    name: str | None
+    date: str | None
+    """The approved title and date that still hold although its words have changed."""
+
+
 class Carve(Record):
     """The result of `carve`: the bundle's members in order, which cover each page once."""
 
     members: list[CutMember] = Field(min_length=1)
     carved_by: Text
     warning: Text | None = None
+    carried: list[Carried] = Field(default=[], exclude_if=lambda carried: not carried)
 
     @model_validator(mode="after")
     def _check_covers_pages_once(self) -> Self:

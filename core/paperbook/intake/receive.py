@@ -10,7 +10,7 @@ from typing import NamedTuple
 from uuid import UUID, uuid5
 
 from paperbook.db.connection import Connection, Pool
-from paperbook.db.tables import audit, bundles, derived, matters, pages, runs
+from paperbook.db.tables import audit, bundles, derived, matters, pages, replacements, runs
 from paperbook.db.tables.bundles import BundleRow, Upload
 from paperbook.domain.limits import MAX_BYTES, MAX_NOTE_LENGTH
 from paperbook.domain.steps import CARVED_BY_PERSON
@@ -24,6 +24,7 @@ from paperbook.intake.working_pdf import WorkingPdf, check_converted, derive
 from paperbook.jobs.kinds import CARVE
 from paperbook.jobs.queue import enqueue, priority, raise_priority
 from paperbook.pdf.children import Children
+from paperbook.plugins.manager import CANNOT_REPLACE
 from paperbook.settle.deliver import wake
 from paperbook.storage.store import Area, Store, key_for, sha256_of
 from paperbook.telemetry.metrics import INTAKE_SPAN
@@ -59,6 +60,7 @@ class Intake:
     children: Children
     tracing: Tracing
     formats: Formats
+    can_replace: bool
 
     async def submit(
         self,
@@ -69,20 +71,25 @@ class Intake:
         matter: str | None = None,
         note: str | None = None,
         urgent: bool = False,
+        replaces: UUID | None = None,
     ) -> UUID:
         """Store a file or a folder, with any further volumes, queue its carve, and return the bundle's id.
 
-        Within a matter, submitting the same bytes again returns the same bundle.
+        Within a matter, submitting the same bytes again returns the same bundle. If it `replaces` an earlier version,
+        that one's matter is the default.
         """
         async with self.pool.connection() as conn:
-            matter_id = await matters.find(conn, matter)
+            own = replaces and not matter and await bundles.matter_of(conn, replaces)
+            matter_id = own or await matters.find(conn, matter)
         with self.store.scratch() as folder:
             # Work only on our own copy, so that the digest stays correct even if the source file changes.
             received = []
             for number, source in enumerate([file, *volumes]):
                 with _naming_the_volume(source.name if volumes else None):
                     received.append(await self._copy(source, folder / str(number)))
-            taken = await self.take(matter_id, received, password=password, note=note, urgent=urgent, replace_note=True)
+            taken = await self.take(
+                matter_id, received, password=password, note=note, urgent=urgent, replaces=replaces, replace_note=True
+            )
         return taken.bundle_id
 
     async def _copy(self, source: Path, copy: Path) -> ReceivedFile:
@@ -105,6 +112,7 @@ class Intake:
         password: str | None = None,
         note: str | None = None,
         urgent: bool = False,
+        replaces: UUID | None = None,
         replace_note: bool = False,
     ) -> Taken:
         """Do as `submit` does, for files that are already in the store's scratch folder.
@@ -121,9 +129,30 @@ class Intake:
         with self.tracing.span(INTAKE_SPAN, bundle_id):
             async with self.pool.connection() as conn:
                 existing = await bundles.get(conn, bundle_id)
+                if replaces:
+                    self._check_can_replace()
+                    await replacements.check(conn, matter_id, bundle_id, replaces)
+                    note = note if note is not None or existing else (await bundles.require(conn, replaces)).note
             note = None if existing and existing.note and not replace_note else note
-            await self._register(matter_id, bundle_id, existing, sha256, volumes, password, note, urgent)
+            await self._register(matter_id, bundle_id, existing, sha256, volumes, password, note, urgent, replaces)
         return Taken(bundle_id, existing is not None)
+
+    async def set_replaces(self, bundle_id: UUID, old_id: UUID | None) -> None:
+        """Mark a bundle that is already here as the new version of another or, with None, as a bundle of its own."""
+        async with self.pool.connection() as conn, conn.transaction():
+            await bundles.lock(conn, bundle_id)
+            await bundles.require(conn, bundle_id)
+            if old_id:
+                self._check_can_replace()
+                await _replace(conn, await bundles.matter_of(conn, bundle_id), bundle_id, old_id)
+            elif old_id := await replacements.remove(conn, bundle_id):
+                await audit.record(conn, "undo replace", bundle_id=bundle_id)
+                await wake(conn, old_id)
+            await wake(conn, bundle_id)
+
+    def _check_can_replace(self) -> None:
+        if not self.can_replace:
+            raise InputError(CANNOT_REPLACE)
 
     async def _register(
         self,
@@ -135,6 +164,7 @@ class Intake:
         password: str | None,
         note: str | None,
         urgent: bool,
+        replaces: UUID | None,
     ) -> None:
         """Store the files unless they are stored already, then queue a carve or a settle pass as needed."""
         async with self.pool.connection() as conn:
@@ -163,6 +193,8 @@ class Intake:
             if urgent:
                 await bundles.make_urgent(conn, bundle_id)
                 await raise_priority(conn, bundle_id)
+            if replaces:
+                await _replace(conn, matter_id, bundle_id, replaces)
             bundle = await bundles.require(conn, bundle_id)
             # Carve if the bundle is new, failed or reverted, or if OCR data that its pages needed is now installed.
             if bundle.carve_run_id is None and (bundle.generation is None or await _can_read_more(conn, bundle)):
@@ -215,6 +247,13 @@ async def restart(pool: Pool, bundle_id: UUID) -> None:
         await queue_carve(conn, bundle)
         await wake(conn, bundle_id)
         await bundles.announce(conn, bundle_id)
+
+
+async def _replace(conn: Connection, matter_id: UUID, bundle_id: UUID, old_id: UUID) -> None:
+    """Record that a bundle replaces another, and queue the carve that carries the work over, unless it does already."""
+    if await replacements.add(conn, matter_id, bundle_id, old_id):
+        await audit.record(conn, "replace", bundle_id=bundle_id)
+        await queue_carve(conn, await bundles.require(conn, bundle_id))
 
 
 async def queue_carve(conn: Connection, bundle: BundleRow) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:  # `--help` loads this module, and must load no database library.
     from paperbook.db.connection import Connection
@@ -18,6 +18,13 @@ class JobKind:
     name: str
     queue: str
     attempts: int = 3
+
+
+class JobState(NamedTuple):
+    """How a job that has not succeeded stands. `reason` says why it failed, or what it waits for."""
+
+    state: Literal["waiting", "running", "failed"]
+    reason: str | None
 
 
 CARVE = JobKind("carve", queue="pdf")

@@ -9,7 +9,7 @@ from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.jobs import attempts, sql
-from paperbook.jobs.kinds import CLERK, Handler
+from paperbook.jobs.kinds import CLERK, Handler, Ids, JobKind, JobState
 
 log = logging.getLogger(__name__)
 
@@ -109,6 +109,19 @@ async def is_working_on(conn: Connection, bundle_id: UUID) -> bool:
     """Return whether any worker is running one of a bundle's jobs."""
     query = f"SELECT FROM {sql.RUNNING_JOBS} WHERE bundle_id = %s LIMIT 1"
     return (await conn.execute(query, [str(bundle_id)])).rowcount > 0
+
+
+async def job_state(conn: Connection, kind: JobKind, ids: Ids, stalled_after: float) -> JobState | None:
+    """Return the state of the latest job of a kind that has these ids, or None if it has succeeded or is gone."""
+    query = f"""SELECT state, reason FROM {sql.ALL_JOBS} LEFT JOIN job_notes ON job_id = jobs.id
+                WHERE kind = %s AND args @> %s ORDER BY jobs.id DESC LIMIT 1"""
+    if (job := await fetch_one(conn, query, [kind.name, Jsonb(ids)])) is None:
+        return None
+    if job.state not in ("waiting", "running"):
+        return JobState("failed", job.reason)
+    if kind.queue not in await served_queues(conn, stalled_after):
+        return JobState("waiting", NO_WORKER)
+    return JobState(job.state, job.reason if job.state == "waiting" else None)
 
 
 async def missing_process(

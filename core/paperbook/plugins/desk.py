@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,26 +13,31 @@ from psycopg import sql
 
 from paperbook.db.connection import Connection, Pool
 from paperbook.db.locks import try_lock
-from paperbook.db.tables import audit, bundles, documents, matters, pages, projection
+from paperbook.db.tables import audit, bundles, documents, kept_files, matters, pages, projection, replacements
 from paperbook.domain.citing import Citations
 from paperbook.domain.documents import Document
 from paperbook.domain.reader import Question
 from paperbook.domain.text import one_line, shorten
 from paperbook.errors import InputError, NotFoundError
+from paperbook.jobs import workers
+from paperbook.jobs.kinds import JobState
 from paperbook.layout.dates import Dates
 from paperbook.pdf.children import Children
 from paperbook.plugins.interfaces import Answered, BundleView, Caller, File, MatterView, Model, Source
+from paperbook.plugins.manager import Plugins
+from paperbook.plugins.specs import Job
 from paperbook.plugins.views import OpenBundle, OpenMatter
 from paperbook.storage.scratch import copy_atomically
-from paperbook.storage.store import Store
+from paperbook.storage.store import Area, Store, key_for, sha256_of
 from paperbook.telemetry.metrics import Counter, Metrics
 
 T = TypeVar("T")
 
-_VISIBLE = """visible AS NOT MATERIALIZED (
+_VISIBLE = f"""visible AS NOT MATERIALIZED (
     SELECT id, firm_id, pages, finished,
-           CASE WHEN carve_run_id IS NULL AND state <> 'failed' THEN last_generation END AS edition
-    FROM bundles WHERE {})"""
+           CASE WHEN carve_run_id IS NULL AND state <> 'failed' THEN last_generation END AS edition,
+           {replacements.IS_REPLACED.format("bundles.id")} AS replaced
+    FROM bundles WHERE {{}})"""
 _LEADING_WITH = re.compile(r"\s*WITH(\s+RECURSIVE)?\s", re.IGNORECASE)
 
 
@@ -49,6 +54,8 @@ class Desks:
     """Reads a PDF that is not stored. Its arguments are a scratch folder, the file and its password."""
     citations: Citations
     conninfo: str
+    plugins: Plugins
+    stalled_after: float
     ingest: Callable[..., Awaitable[UUID]] | None
     """`Intake.submit`, or None where nothing may be ingested."""
     ask: Callable[..., Awaitable[Answered[Any]]] | None
@@ -71,6 +78,7 @@ class PluginDesk:
     ) -> None:
         self.caller = caller
         self.dates, self.citations = desks.dates, desks.citations
+        self.plugins = desks.plugins
         self._desks = desks
         self._matter_ids = matter_ids
         self._stack = stack
@@ -183,6 +191,26 @@ class PluginDesk:
 
     def scratch(self) -> Path:
         return self._stack.enter_context(self._desks.store.scratch())
+
+    async def job_state(self, job: Job, **ids: str) -> JobState | None:
+        async with self.connection() as conn:
+            return await workers.job_state(conn, self.plugins.kind_of(job), ids, self._desks.stalled_after)
+
+    async def keep(self, file: Path, made_from: Sequence[BundleView]) -> UUID:
+        sources = [view.bundle.id for view in made_from]
+        stored = key_for(Area.DERIVED, sources[0], await asyncio.to_thread(sha256_of, file))
+        await self._desks.store.put(stored.key, file)
+        async with self.connection() as conn:
+            return await kept_files.insert(conn, sources, stored.key)
+
+    async def kept(self, file_id: UUID) -> Path | None:
+        async with self.connection() as conn:
+            key = await kept_files.key_of(conn, file_id, self._matter_ids)
+        return await self.local_file(key) if key else None
+
+    async def discard(self, *file_ids: UUID) -> None:
+        async with self.connection() as conn:
+            await kept_files.delete(conn, file_ids)
 
     async def local_file(self, key: str) -> Path:
         """Return the path of a stored file, which stays valid until this desk is closed."""

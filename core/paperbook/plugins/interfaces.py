@@ -1,9 +1,9 @@
 """The interfaces that plugin code is given: `Desk`, its settle-time form `Settle`, and the views that it opens."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -13,9 +13,14 @@ from paperbook.domain.citing import Citations
 from paperbook.domain.documents import Document
 from paperbook.domain.pages import Page, Printed
 from paperbook.domain.steps import Readings
+from paperbook.domain.versions import Followed
+from paperbook.jobs.kinds import JobState
 from paperbook.layout.dates import Dates
 from paperbook.storage.store import Stored
 from paperbook.telemetry.metrics import Counter
+
+if TYPE_CHECKING:
+    from paperbook.plugins.specs import Job
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
@@ -113,9 +118,9 @@ class Desk(Protocol):
     ) -> list[Any]:
         """Run one statement on the plugin's own tables, and return its rows as named tuples.
 
-        The statement can read `visible (id, firm_id, pages, finished, edition)`, which lists the caller's bundles.
-        `within` narrows that list to one matter (by id or name) or one bundle (by `UUID`). `edition` changes whenever a
-        bundle's text may have changed, and is null while a carve is in progress or the bundle has failed.
+        The statement can read `visible (id, firm_id, pages, finished, edition, replaced)`, which lists the caller's
+        bundles. `within` narrows that list to one matter (by id or name) or one bundle (by `UUID`). `edition` changes
+        whenever a bundle's text may have changed, and is null while a carve is in progress or the bundle has failed.
         """
 
     async def read_pdf(self, file: Path, password: str | None = None) -> Source:
@@ -135,6 +140,18 @@ class Desk(Protocol):
 
     async def save(self, file: File, to: Path) -> None:
         """Copy a file to the path `to` atomically, for a command. Raises `InputError` if it cannot be written."""
+
+    async def keep(self, file: Path, made_from: Sequence["BundleView"]) -> UUID:
+        """Move a scratch file into the store, and return its id. It is backed up, and erased with any of these."""
+
+    async def kept(self, file_id: UUID) -> Path | None:
+        """Return the path of a kept file, or None if it has been erased or the caller may not see its bundles."""
+
+    async def discard(self, *file_ids: UUID) -> None:
+        """Give up kept files. Those that were made from a bundle under a legal hold stay."""
+
+    async def job_state(self, job: "Job", **ids: str) -> JobState | None:
+        """Return how the job with these ids stands, or None if it has succeeded or has been removed."""
 
 
 class Settle(Desk, Protocol):
@@ -202,6 +219,18 @@ class BundleView(Protocol):
     async def source(self) -> Source:
         """Return the bundle's working PDF as a local file, with the text of its pages."""
 
+    async def follow(self, page: int, quote: str = "", start: int = 0) -> Followed | None:
+        """Find a page of the version that this bundle replaces, or some words of it, in this one.
+
+        `start` is roughly the words' offset in the old page's text. Returns None if they are gone or have changed.
+        """
+
+    async def queue(self, job: "Job", **ids: str) -> None:
+        """Queue one of this plugin's jobs. Pass ids, never a document's text. `bundle_id` is added to them."""
+
+    async def get(self, route: str, **query: object) -> Any:
+        """Call any plugin's GET route for this bundle, and return its JSON or `File`. None if no plugin has it."""
+
 
 class MemberView(BundleView, Protocol):
     """A bundle, opened at one of its members."""
@@ -227,4 +256,7 @@ class MatterView(Protocol):
         """The matter's name."""
 
     async def bundles(self) -> list[BundleView]:
-        """Open each of the matter's bundles, oldest first."""
+        """Open each of the matter's bundles, oldest first, those that have been replaced too."""
+
+    async def get(self, route: str, **query: object) -> Any:
+        """Call any plugin's GET route for this matter, and return its JSON or `File`. None if no plugin has it."""

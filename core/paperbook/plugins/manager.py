@@ -12,15 +12,17 @@ from paperbook.domain.envelope import Family
 from paperbook.domain.ocr import OcrEngine
 from paperbook.domain.reader import PromptBlock
 from paperbook.domain.steps import Step
-from paperbook.errors import ConfigError, suggest
+from paperbook.domain.versions import PageMatch
+from paperbook.errors import ConfigError, InputError, suggest
 from paperbook.jobs.kinds import JobKind
 from paperbook.plugins.converting import Converter
-from paperbook.plugins.interfaces import Settle
+from paperbook.plugins.interfaces import BundleView, Settle
 from paperbook.plugins.signing_in import SignInMethod
 from paperbook.plugins.specs import Chore, Hooks, Job, Panel, ReaderFactory, Route, Scope
 from paperbook.telemetry.metrics import Counter
 
 HOOKS = [name for name in vars(Hooks) if not name.startswith("_")]
+CANNOT_REPLACE = "to replace a bundle, enable the `versions` plugin"
 _BUILT_IN = "(core)"  # It sorts before any entry point's name.
 
 
@@ -65,9 +67,24 @@ class Plugins:
         blocks = [hook(step=step) for hook in self._implementations("prompt_block").values()]
         return [block for block in blocks if block and block.text.strip()]
 
-    def settle_hooks(self) -> dict[str, Callable[[Settle], Awaitable[None]]]:
-        """Return each `on_settle` hook by plugin name, wrapped so that a synchronous one can be awaited too."""
-        return {name: partial(_call_and_await, hook) for name, hook in self._implementations("on_settle").items()}
+    def settle_hooks(self, *, replacing: bool = False) -> dict[str, Callable[[Settle], Awaitable[None]]]:
+        """Return each plugin's part in a pass: `on_settle` and, for a bundle `replacing` another, `on_replace`."""
+        found = [self._implementations(hook) for hook in (("on_replace", "on_settle") if replacing else ("on_settle",))]
+        return {
+            name: partial(_call_and_await, [hooks[name] for hooks in found if name in hooks])
+            for name in sorted({name for hooks in found for name in hooks})
+        }
+
+    @property
+    def can_match_pages(self) -> bool:
+        """Whether a plugin can compare two versions of a bundle."""
+        return bool(self._implementations("match_pages"))
+
+    async def match_pages(self, old: BundleView, new: BundleView) -> list[PageMatch]:
+        """Return the pages that two versions have in common. Raises `InputError` if no plugin can tell."""
+        for hook in self._implementations("match_pages").values():
+            return sorted(await hook(old=old, new=new))
+        raise InputError(CANNOT_REPLACE)
 
     def panels(self, scope: Scope) -> dict[str, Panel]:
         """Return the panels of a scope, by plugin name. A plugin's second is named `<plugin>-2`, and so on."""
@@ -92,6 +109,12 @@ class Plugins:
     def tables(self) -> dict[str, Sequence[str]]:
         """Return the SQL steps that create each plugin's tables, by plugin name."""
         return {name: hook() for name, hook in self._implementations("tables").items()}
+
+    def kind_of(self, job: Job) -> JobKind:
+        """Return the kind of a job that a `jobs` hook returned. Raises `LookupError` if none did."""
+        for kind in (kind for kind, own in self.jobs.items() if own == job):
+            return kind
+        raise LookupError(f"no `jobs` hook has the job {job.name!r}")
 
     def job_kind(self, plugin: str, job: str) -> JobKind:
         """Return the kind of a plugin's job. Raises `LookupError` if the plugin declares no such job."""
@@ -148,6 +171,7 @@ def _call(impl: pluggy.HookImpl, **arguments: Any) -> Any:
     return impl.function(*(arguments[name] for name in impl.argnames))
 
 
-async def _call_and_await(hook: Callable[..., Any], settle: Settle) -> None:
-    if inspect.isawaitable(result := hook(settle=settle)):
-        await result
+async def _call_and_await(hooks: Sequence[Callable[..., Any]], settle: Settle) -> None:
+    for hook in hooks:
+        if inspect.isawaitable(result := hook(settle=settle)):
+            await result

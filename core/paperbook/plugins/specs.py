@@ -14,8 +14,9 @@ from paperbook.domain.envelope import Family
 from paperbook.domain.ocr import OcrEngine
 from paperbook.domain.reader import PromptBlock, Reader
 from paperbook.domain.steps import Step
+from paperbook.domain.versions import PageMatch
 from paperbook.plugins.converting import Converter
-from paperbook.plugins.interfaces import Desk, Settle
+from paperbook.plugins.interfaces import BundleView, Desk, Settle
 from paperbook.plugins.signing_in import SignInMethod
 from paperbook.telemetry.metrics import Counter
 
@@ -47,7 +48,7 @@ class Job:
 
     name: str
     work: Callable[[Desk, dict[str, str]], Awaitable[None]]
-    """Called with a desk and the ids that were passed to `Settle.queue`."""
+    """Called with a desk and the ids that were passed to `Settle.queue` or `BundleView.queue`."""
     attempts: int = 5
 
 
@@ -108,6 +109,8 @@ class Panel:
     scope: Scope = Scope.BUNDLE
     own_tab: bool = False
     """For a matter's panel: true to give it a tab of the matter's page, so that it is filled only when opened."""
+    script: str | None = None
+    """The source of a JavaScript module, whose default export is called once with the panel's element."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scope", Scope.MEMBER if self.of_member else Scope(self.scope))
@@ -138,6 +141,20 @@ class Hooks(Protocol):
 
         Plugins run in the order of their names, each under its own savepoint and for at most 20 seconds. If one raises,
         only its own work is rolled back, and it is called again in a few seconds. It must not block the event loop.
+        """
+
+    @hookspec
+    async def on_replace(self, settle: Settle) -> None:
+        """Carry this plugin's data over from the earlier version that a bundle replaces, with `BundleView.follow`.
+
+        Runs as `on_settle` does, but only for such a bundle: first in the pass that marks the earlier one as replaced.
+        """
+
+    @hookspec
+    async def match_pages(self, old: BundleView, new: BundleView) -> Sequence[PageMatch]:
+        """Return the pages that two versions of a bundle have in common, each at most once.
+
+        Runs in the carve of `new`, whose text has been extracted, with no transaction open. The first plugin's is used.
         """
 
     @hookspec

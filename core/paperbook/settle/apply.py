@@ -7,7 +7,7 @@ from paperbook.db.connection import Connection, catch_in_savepoint
 from paperbook.db.tables import bundles, drops, members
 from paperbook.db.tables.drops import Verdict, WaitingDrop
 from paperbook.domain.drops import SETTLED, Outcome
-from paperbook.domain.steps import CARVED_BY_PERSON, Carve, Step
+from paperbook.domain.steps import Carve, Step
 from paperbook.errors import for_log, for_status
 from paperbook.settle.inherit import inherit
 from paperbook.settle.judge import judge, refused
@@ -75,7 +75,7 @@ async def _apply_carve(conn: Connection, bundle_id: UUID, waiting: WaitingDrop) 
             carve = Carve.model_validate(waiting.body["result"])
             generation = await bundles.next_generation(conn, bundle_id, carve)
             await members.insert(conn, bundle.firm_id, bundle_id, generation, carve)
-            await inherit(conn, bundle, generation, readings=carve.carved_by == CARVED_BY_PERSON)
+            await inherit(conn, bundle, generation, carve)
         if savepoint.error:
             verdict = _refuse_after_error(verdict, savepoint.error)
     if verdict.reason and waiting.current and waiting.ordinal is None:

@@ -57,7 +57,7 @@ async def run_settle_hooks(
         key for key, (call, at) in overdue.items() if not call.running and time.monotonic() > at + SUSPENSION_SECONDS
     ]:
         del overdue[key]
-    for plugin, hook in plugins.settle_hooks().items():
+    for plugin, hook in plugins.settle_hooks(replacing=bundle.replaces is not None).items():
         too_slow = f"plugin {plugin} did not finish within {HOOK_DEADLINE:g} s, and is left out for now"
         blocked = sum(name == plugin and call.running for (name, _), (call, _) in overdue.items())
         if (plugin, bundle.id) in overdue or blocked >= MAX_BLOCKED:

@@ -19,7 +19,7 @@ from paperbook.domain.pages import cite
 from paperbook.errors import ConfigError
 from paperbook.layout import dates
 from paperbook.plugins.manager import Plugins
-from paperbook.plugins.specs import Scope
+from paperbook.plugins.specs import Panel, Scope
 
 STATIC = Path(__file__).with_name("static")
 
@@ -30,6 +30,10 @@ def page_url(bundle_id: UUID, page: int, *quotes: str) -> str:
     The quotes go in the fragment, which a browser never sends, so they reach no server's or proxy's log.
     """
     return f"/bundles/{bundle_id}/pages/{page}#" + urlencode({"page": page, "quote": quotes}, True, quote_via=quote)
+
+
+def _script_name(panel: Panel) -> str:
+    return f"panel-{hashlib.sha256((panel.script or '').encode()).hexdigest()[:12]}.js"
 
 
 class Renderer:
@@ -43,6 +47,7 @@ class Renderer:
         panels = {f"{name} {scope} panel": panel for scope in Scope for name, panel in self.panels[scope].items()}
         self.sign_in_methods = plugins.sign_in_methods()
         self.assets = {file.name: file.read_bytes() for file in sorted(STATIC.iterdir()) if file.is_file()}
+        self.assets |= {_script_name(panel): panel.script.encode() for panel in panels.values() if panel.script}
         self.pdfjs = {file.name: file for file in (STATIC / "pdfjs").iterdir()}
         self.pdfjs_version = hashlib.sha256(self.pdfjs["pdf.min.mjs"].read_bytes()).hexdigest()[:12]
         self.version = hashlib.sha256(b"".join(self.assets.values())).hexdigest()[:12]
@@ -61,7 +66,12 @@ class Renderer:
             auto_reload=False,
         )
         self._jinja.globals |= {"cite": cite, "page_url": page_url, "page_range": text.page_range}
-        self._jinja.globals |= {"counts": counts, "UNTITLED": UNTITLED, "version": self.version}
+        self._jinja.globals |= {
+            "counts": counts,
+            "UNTITLED": UNTITLED,
+            "version": self.version,
+            "script_of": self._script_of,
+        }
         self._jinja.globals |= {"passwords": passwords, "sign_in_methods": self.sign_in_methods}
         self._jinja.filters |= {"in_words": dates.in_words, "plural": text.plural, "sentence": text.sentence}
         self._jinja.filters |= {"dump": BaseModel.model_dump}
@@ -70,6 +80,10 @@ class Renderer:
                 self._jinja.get_template(name)
             except jinja2.TemplateSyntaxError as error:
                 raise ConfigError(f"Line {error.lineno} of the {name}: {error.message}") from error
+
+    def _script_of(self, panel: Panel) -> dict[str, str | None]:
+        """Return the attribute that has a panel's script loaded, for Jinja's `xmlattr`."""
+        return {"data-script": panel.script and f"/static/{_script_name(panel)}"}
 
     def text(self, template: str, values: Mapping[str, Any]) -> str:
         """Render a template, given by its full name, to a string."""

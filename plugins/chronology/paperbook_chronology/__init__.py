@@ -34,6 +34,10 @@ class Chronology(api.Plugin):
         return edits.TABLES
 
     @api.hookimpl
+    async def on_replace(self, settle: api.Settle) -> None:
+        await edits.carry_over(await settle.open(settle.bundle.id))
+
+    @api.hookimpl
     def panels(self) -> list[api.Panel]:
         bundle, member, matter = (
             (files(__name__) / f"{name}.html").read_text("utf-8") for name in ("panel", "member", "matter")

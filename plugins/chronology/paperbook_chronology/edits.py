@@ -26,7 +26,12 @@ TABLES = [
            hidden boolean NOT NULL DEFAULT false,
            UNIQUE (id, bundle_id, page)
        );
-       CREATE INDEX chronology_edits_of_matter ON chronology_edits (matter_id)"""
+       CREATE INDEX chronology_edits_of_matter ON chronology_edits (matter_id)""",
+    """ALTER TABLE chronology_edits
+           ADD followed_to uuid REFERENCES bundles (id) ON DELETE SET NULL,  -- the new version of its bundle
+           ADD placed boolean NOT NULL DEFAULT false;  -- its words were found there
+       CREATE INDEX chronology_edits_of_bundle ON chronology_edits (bundle_id);
+       CREATE INDEX chronology_edits_followed ON chronology_edits (followed_to) WHERE followed_to IS NOT NULL""",
 ]
 
 
@@ -53,13 +58,30 @@ class Edit(NamedTuple):
 
 
 async def of_matter(matter: api.MatterView) -> list[Edit]:
-    """Return the matter's edits."""
+    """Return the matter's edits, without the anchors that have been carried over to a new version."""
     edits: dict[UUID, Edit] = {}
-    query = "SELECT * FROM chronology_edits WHERE matter_id = %(id)s ORDER BY id, bundle_id, page"
-    for row in await matter.desk.sql(query, {"id": matter.id}):
+    query = """SELECT e.* FROM chronology_edits e LEFT JOIN visible v ON v.id = e.bundle_id
+               WHERE matter_id = %(id)s AND (v.replaced AND e.placed) IS NOT TRUE ORDER BY e.id, bundle_id, page"""
+    for row in await matter.desk.sql(query, {"id": matter.id}, within=matter.id):
         edit = edits.setdefault(row.id, Edit(row.id, [], row.added, row.date, row.what, row.starred, row.hidden))
         edit.anchors.append(Anchor(row.bundle_id, row.page, row.found_date, row.found_what, row.quote))
     return list(edits.values())
+
+
+async def carry_over(view: api.BundleView) -> None:
+    """Give each edit that is anchored to the version that a bundle replaces an anchor where its words now are."""
+    ids = {"new": view.bundle.id, "old": view.bundle.replaces and view.bundle.replaces.id}
+    waiting = "bundle_id = %(old)s AND followed_to IS DISTINCT FROM %(new)s"
+    for old in await view.desk.sql(f"SELECT id, page, quote FROM chronology_edits WHERE {waiting}", ids):
+        page, quote, _ = await view.follow(old.page, old.quote or "") or (None, None, None)
+        await view.desk.sql(
+            f"""WITH old AS (UPDATE chronology_edits SET followed_to = %(new)s, placed = %(page)s::int IS NOT NULL
+                             WHERE id = %(id)s AND page = %(old_page)s AND {waiting} RETURNING *)
+                INSERT INTO chronology_edits
+                SELECT id, matter_id, firm_id, %(new)s, %(page)s, found_date, found_what, %(quote)s, added, date, what,
+                       starred, hidden FROM old WHERE placed ON CONFLICT DO NOTHING""",
+            ids | {"id": old.id, "old_page": old.page, "page": page, "quote": quote or None},
+        )
 
 
 async def begin(

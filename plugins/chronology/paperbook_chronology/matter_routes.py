@@ -22,6 +22,7 @@ class Chosen(BaseModel, extra="forbid"):
 
     starred: bool = Field(default=False, description="Only the starred ones.")
     hidden: bool = Field(default=False, description="The hidden ones too.")
+    replaced: bool = Field(default=False, description="Those of bundles that new versions have replaced too.")
 
 
 class Which(BaseModel, extra="forbid"):
@@ -51,15 +52,22 @@ class NewEntry(BaseModel, extra="forbid"):
 
 async def listed(matter: api.MatterView, chosen: Chosen) -> MatterDates:
     """Return one list of dates for all of a matter's bundles. One event that several pages tell is one entry."""
-    views = await matter.bundles()
+    every = await matter.bundles()
+    views = [view for view in every if chosen.replaced or not view.bundle.replaced_by]
     lists = [(view, await of_bundle(view)) for view in views if view.bundle.members]
-    entries = await asyncio.to_thread(merged, matter.id, lists, await papers_of(lists), await edits.of_matter(matter))
+    split = {view.bundle.id: view for view in every if view.bundle.members}
+    entries = await asyncio.to_thread(
+        merged, matter.id, split, lists, await papers_of(lists), await edits.of_matter(matter)
+    )
     notes = [f"{view.bundle.name}: {note}" for view, dates in lists for note in dates.notes if note != BY_MACHINE]
     notes += (
         f"{view.bundle.name} has {view.bundle.tally}, so its dates are missing."
         for view in views
         if not view.bundle.members
     )
+    if not chosen.replaced and (unplaced := [one for one in entries if any(told.replaced for told in one.sources)]):
+        dates = "; ".join(api.date_in_words(entry.date) for entry in unplaced)
+        notes.append(f"These entries cite a replaced version, since the new one lacks their words: {dates}.")
     kept = [entry for entry in entries if (chosen.hidden or not entry.hidden) and (entry.starred or not chosen.starred)]
     return MatterDates(matter=matter.id, entries=kept, notes=[*notes, BY_MACHINE])
 

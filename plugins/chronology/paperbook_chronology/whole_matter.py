@@ -25,6 +25,7 @@ class Told(Source):
     bundle_name: str
     basis: Basis | None = Field(description="Null for a page that counsel gave, or that a later reading passed over.")
     what: str
+    replaced: bool = Field(default=False, description="Whether a new version has replaced its bundle.")
 
 
 class MatterEntry(BaseModel):
@@ -102,10 +103,13 @@ async def papers_of(lists: Sequence[tuple[api.BundleView, Dates]]) -> Papers:
 
 
 def merged(
-    matter_id: UUID, lists: Sequence[tuple[api.BundleView, Dates]], papers: Papers, edits: Sequence[Edit]
+    matter_id: UUID,
+    views: Mapping[UUID, api.BundleView],
+    lists: Sequence[tuple[api.BundleView, Dates]],
+    papers: Papers,
+    edits: Sequence[Edit],
 ) -> list[MatterEntry]:
-    """Merge the bundles' lists into one, in order of date."""
-    views = {view.bundle.id: view for view, _ in lists}
+    """Merge the bundles' lists into one, in order of date. `views` also has the bundles that only an edit cites."""
     by_page: dict[tuple[UUID | None, int | None], list[_Found]] = {}
     for view, dates in lists:
         for found in _tellings(view, dates):
@@ -133,13 +137,15 @@ def anchors_of(entry: MatterEntry) -> list[Anchor]:
     return [Anchor(source.bundle, source.page, entry.date, source.what, source.quote) for source in entry.sources]
 
 
+def _of_bundle(view: api.BundleView) -> dict[str, Any]:
+    return {"bundle": view.bundle.id, "bundle_name": view.bundle.name, "replaced": view.bundle.replaced_by is not None}
+
+
 def _tellings(view: api.BundleView, dates: Dates) -> Iterator[_Found]:
     for entry in dates.entries:
         telling = Telling(entry.what.removesuffix(OWN_DATE), entry.what.endswith(OWN_DATE))
         for source in entry.sources:
-            told = Told(
-                **dict(source), bundle=view.bundle.id, bundle_name=view.bundle.name, basis=entry.basis, what=entry.what
-            )
+            told = Told(**dict(source), **_of_bundle(view), basis=entry.basis, what=entry.what)
             yield _Found(entry.date, told, telling, entry.doubtful)
 
 
@@ -171,15 +177,8 @@ def _edited_events(
         outdated = anchor.found_what.endswith(OWN_DATE) and event.found
         if view and anchor.page and not outdated and not (event.edit and event.edit.hidden and not event.edit.added):
             place = dict(view.bundle.place(anchor.page, view.printed))
-            told = Told(
-                **place,
-                quote=anchor.quote,
-                bundle=view.bundle.id,
-                bundle_name=view.bundle.name,
-                basis=None,
-                what=anchor.found_what,
-            )
-            lost = not (event.edit and event.edit.added)
+            told = Told(**place, **_of_bundle(view), quote=anchor.quote, basis=None, what=anchor.found_what)
+            lost = told.replaced or not (event.edit and event.edit.added)
             event.found.append(_Found(anchor.found_date, told, Telling(anchor.found_what), doubtful=lost))
     return events
 
@@ -228,7 +227,9 @@ def _entry(matter_id: UUID, event: _Event) -> MatterEntry:
         what=what,
         basis=best.told.basis if best and not (edit and edit.what) else None,
         sources=[one.told for one in event.found],
-        doubtful=bool(event.found) and all(one.doubtful for one in event.found) and not (edit and edit.date),
+        doubtful=bool(event.found)
+        and all(one.doubtful for one in event.found)
+        and (not (edit and edit.date) or all(one.told.replaced for one in event.found)),
         added=bool(edit and edit.added),
         edited=bool(edit and (edit.what or edit.date)),
         starred=bool(edit and edit.starred),
@@ -242,7 +243,8 @@ def for_the_court(name: str, entries: Sequence[MatterEntry], citations: api.Cita
     rows = []
     for entry in entries:
         cited = (
-            f"{one.bundle_name.removesuffix('.pdf')}: {one.citation}" if several else one.citation
+            (f"{one.bundle_name.removesuffix('.pdf')}: {one.citation}" if several else one.citation)
+            + (" [a replaced version]" if one.replaced else "")
             for one in entry.sources
         )
         references = "; ".join(dict.fromkeys(cited))

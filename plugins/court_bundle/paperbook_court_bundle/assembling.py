@@ -11,10 +11,11 @@ from pikepdf import Array, Dictionary, Name
 
 from paperbook import api
 from paperbook.api import pdf as kit
-from paperbook_court_bundle import earlier_filing, front, numbering, rules, safe_copy, volumes
-from paperbook_court_bundle.navigation import add_link, destination, first_pages, mention_links, sections_of
-from paperbook_court_bundle.papers import Bookmark, Paper, main_at
-from paperbook_court_bundle.plan import Plan, Report, Volume
+from paperbook_court_bundle import earlier_filing, indexing, numbering, rules, safe_copy, volumes
+from paperbook_court_bundle.label_checks import label_warnings
+from paperbook_court_bundle.navigation import add_link, destination, mention_links, sections_of
+from paperbook_court_bundle.papers import Bookmark, Paper, first_pages
+from paperbook_court_bundle.plan import Numbers, Plan, Report, Volume
 from paperbook_court_bundle.stamping import Stamp, Stamps, strike_through
 
 _MAX_SPLIT_ATTEMPTS = 12
@@ -24,13 +25,13 @@ _INDEX_PAGE_BYTES = 12_000  # An estimate, which includes the page's share of th
 def assemble(plan: Plan) -> Report:
     """Write the plan's volumes, and return the report on them. Runs in a child process."""
     plan, removed = safe_copy.make_safe(plan)
-    assembly = _Assembly(plan)
+    assembly = _Assembly(plan, plan.numbers or indexing.fresh_numbers(plan))
     assembly.stamp(body := plan.out.with_name(".body"))
+    plan.report_progress("Writing the file", 75)
     written = assembly.bind(body)
+    plan.report_progress("Checking the court’s rules", 90)
     warnings = [warning for paper in plan.papers for warning in paper.warnings]
-    warnings += _label_warnings(plan.papers)
-    labels = [paper.label for paper in plan.papers if paper.label]
-    warnings += (f"More than one paper is labelled {label}." for label in labels if labels.count(label) > 1)
+    warnings += label_warnings(plan.papers)
     warnings += _font_warnings(plan)
     if plan.strike_old_numbers and any(any(earlier_filing.old_numbers(paper)) for paper in plan.papers):
         warnings.append("Old page numbers are struck through, but not in a court's header or in the documents' text.")
@@ -40,7 +41,7 @@ def assemble(plan: Plan) -> Report:
         source=profile.source,
         date=profile.date,
         volumes=written,
-        rules=rules.check_rules(plan, written, assembly.index_pages),
+        rules=rules.check_rules(plan, written, assembly.index_pages, assembly.numbers),
         warnings=list(dict.fromkeys(warnings)),
         removed=removed,
     )
@@ -55,19 +56,6 @@ def _font_warnings(plan: Plan) -> Iterator[str]:
         yield f"{warning} {kit.font_advice(text)}".rstrip()
 
 
-def _label_warnings(papers: Sequence[Paper]) -> Iterator[str]:
-    """Yield warnings about relabelled papers, and about annexures that are said to be attached but are absent."""
-    labelled = [(paper, found[0]) for paper in papers if (found := api.Label.parse(paper.label))]
-    for paper, label in labelled:
-        if paper.known_as and paper.known_as.key != label.key:
-            yield f"{label} was {paper.known_as}. Its pages and the main document may still say so; neither is linked."
-    cited = {
-        mention.label.key: mention.label for mention in api.mentions(papers[main_at(papers)].pages) if mention.attached
-    }
-    if absent := [str(label) for key, label in cited.items() if key not in {label.key for _, label in labelled}]:
-        yield f"The main document says that these are annexed, and no paper has their label: {', '.join(absent)}."
-
-
 class _Assembly:
     """One assembly in progress: call `stamp`, and then `bind`.
 
@@ -75,18 +63,14 @@ class _Assembly:
     positions in one volume.
     """
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, numbers: Numbers) -> None:
         self._plan = plan
         self._first_pages = first_pages(plan.papers)
         self._page_count = sum(len(paper.pages) for paper in plan.papers)
-        self._index_is_numbered = plan.profile.layout.number_the_index
         self.index_pages: list[int] = []
         """How many pages of index each volume has, once they are written."""
-        self.numbers = [""] * self._page_count  # For the trial layout that counts the index's pages.
-        self._front_pages = len(self._lay_out_index([range(self._page_count)], 0)[0])
-        first = plan.start + (self._front_pages if self._index_is_numbered else 0)
-        lettered = numbering.lettered_pages(plan.papers, plan.profile.layout)
-        self.numbers = numbering.page_numbers(self._page_count, lettered, first)
+        self._numbers = numbers
+        self.numbers = numbers.body
 
     def stamp(self, body: Path) -> None:
         """Join the papers into the file `body`, upright, with page numbers, labels, links and OCR text added."""
@@ -107,6 +91,7 @@ class _Assembly:
                 with pypdfium2.PdfDocument(paper.file) as original:
                     old_numbers = earlier_filing.old_numbers(paper)
                     for index, extracted in enumerate(paper.pages, first):
+                        self._plan.report_progress("Numbering the pages", 40 + 35 * index / self._page_count)
                         pages[index].rotate(90 * extracted.turns, relative=True)
                         if self._plan.strike_old_numbers and (old := old_numbers[index - first]):
                             strike_through(pages[index], [number.edges for number in old])
@@ -131,7 +116,9 @@ class _Assembly:
             sizes = [volumes.object_sizes(page) for page in pdf.pages]
         budget = 0.98 * max_bytes
         for _ in range(_MAX_SPLIT_ATTEMPTS):  # The weights are estimates. Only the size of the saved file counts.
-            parts = list(volumes.split(sizes, set(self._first_pages), budget, _INDEX_PAGE_BYTES * self._front_pages))
+            parts = list(
+                volumes.split(sizes, set(self._first_pages), budget, _INDEX_PAGE_BYTES * len(self._numbers.front))
+            )
             written = self._write_volumes(body, parts)
             oversized = [
                 (part, volume) for part, volume in zip(parts, written, strict=True) if volume.bytes > max_bytes
@@ -151,7 +138,7 @@ class _Assembly:
         names = (
             [f"{out.stem} Volume {n}{out.suffix}" for n in range(1, len(parts) + 1)] if len(parts) > 1 else [out.name]
         )
-        self.index_pages = [len(self._lay_out_index(parts, at)[0]) for at in range(len(parts))]
+        self.index_pages = [len(indexing.lay_out(self._plan, self._numbers, parts, at)[0]) for at in range(len(parts))]
         return [self._write_volume(body, dict(zip(names, parts, strict=True)), name) for name in names]
 
     def _write_volume(self, body: Path, parts: dict[str, range], name: str) -> Volume:
@@ -160,10 +147,13 @@ class _Assembly:
         fronts = dict(zip(parts, self.index_pages, strict=True))
         index_pages = fronts[name]
         with kit.streamed(body) as source, pikepdf.new() as pdf, ExitStack() as stack:
-            marks, placed = self._lay_out_index(list(parts.values()), list(parts).index(name))
-            labels = [
-                str(self._plan.start + at) if self._index_is_numbered else _roman(at + 1) for at in range(index_pages)
-            ]
+            marks, placed = indexing.lay_out(self._plan, self._numbers, list(parts.values()), list(parts).index(name))
+            labels = indexing.index_numbers(self._plan, index_pages)
+            if part.start == 0:  # A redaction may have made the index longer or shorter than was foreseen.
+                labels = self._numbers.front[:index_pages]
+                while len(labels) < index_pages:
+                    fresh = indexing.index_numbers(self._plan, index_pages)[len(labels)]
+                    labels.append(numbering.inserted_after(labels[-1]) if fresh.isdecimal() else fresh)
             if index_pages:
                 pdf.add_pages_from(stack.enter_context(pikepdf.open(io.BytesIO(kit.to_pdf(marks)))))
                 stamps = Stamps([Stamp(label, False) for label in labels])
@@ -219,46 +209,24 @@ class _Assembly:
                         parents[-1][1].children.append(child := bookmark(own.title, first + own.page))
                         parents.append((own.level, child))
                     item.is_closed = True
-        index = Dictionary(S=Name.D, St=self._plan.start) if self._index_is_numbered else Dictionary(S=Name.r)
-        label_ranges: list[object] = [0, index] if labels else []
-        for at, number in enumerate(self.numbers[part.start : part.stop], len(labels)):
-            if not number.isdecimal():
-                label_ranges += [at, Dictionary(P=number)]
-            else:
-                label_ranges += [at, Dictionary(S=Name.D, St=int(number))]
-                break
-        pdf.Root.PageLabels = Dictionary(Nums=label_ranges)
+        pdf.Root.PageLabels = Dictionary(
+            Nums=_page_labels([*labels, *self.numbers[part.start : part.stop]], len(labels))
+        )
         pdf.Root.PageMode = Name.UseOutlines
         pdf.Root.OpenAction = Array([pages[0].obj, Name.XYZ, None, None, 1])
 
-    def _lay_out_index(
-        self, parts: Sequence[range], volume: int
-    ) -> tuple[list[list[kit.Mark]], list[tuple[int, front.RowPosition]]]:
-        """Lay out a volume's index: the first lists every paper, and another, if it has one, its own.
 
-        Returns each page's marks, and each row's place after the position in the body that it leads to.
-        """
-        listed = parts[volume] if volume else range(self._page_count)
-        rows, firsts = [], []
-        for serial, (paper, first) in enumerate(zip(self._plan.papers, self._first_pages, strict=True), 1):
-            first, last = max(first, listed.start), min(first + len(paper.pages), listed.stop) - 1
-            if first > last or (volume and not self._plan.profile.layout.index_each_volume):
-                continue
-            firsts.append(first)
-            numbers = "–".join(dict.fromkeys((self.numbers[first], self.numbers[last])))
-            volume_numbers = [next(n for n, part in enumerate(parts, 1) if page in part) for page in (first, last)]
-            particulars = paper.particulars
-            if paper.label and kit.is_right_to_left(paper.title):  # On the label's line, it would take its direction.
-                particulars = f"{paper.label}:{front.NEW_PARAGRAPH}{paper.title}"
-            row = {"serial": f"{serial}.", "particulars": particulars, "remarks": paper.remarks, "pages": numbers}
-            rows.append(row | {f"part_{paper.part}": numbers, "volume": api.page_range(*volume_numbers)})
-        columns: list[tuple[str, str]] = list(self._plan.profile.layout.columns.items())
-        at = [name for name, _ in columns].index("particulars") + 1
-        if self._plan.max_bytes:
-            columns.insert(at, ("volume", "Vol."))
-        title = f"INDEX TO VOLUME {volume + 1}" if volume else "INDEX"
-        marks, placed = front.lay_out(self._plan.heading, title, dict(columns), rows)
-        return marks, list(zip(firsts, placed, strict=True))
+def _page_labels(numbers: Sequence[str], index_pages: int) -> list[object]:
+    """Return the PDF's ranges of page labels, which make a viewer show the numbers that are printed."""
+    ranges: list[object] = []
+    for at, number in enumerate(numbers):
+        if number.islower():
+            ranges += [] if at else [0, Dictionary(S=Name.r)]
+        elif not number.isdecimal():
+            ranges += [at, Dictionary(P=number)]
+        elif at in (0, index_pages) or numbers[at - 1] != str(int(number) - 1):
+            ranges += [at, Dictionary(S=Name.D, St=int(number))]
+    return ranges
 
 
 def _bookmarks_of(paper: Paper) -> list[Bookmark]:
@@ -271,10 +239,3 @@ def _shows_its_label(paper: Paper) -> bool:
     """Return whether the paper's label is already at the top of its first page, and so needs no stamp."""
     headings = (line.text.rpartition(": ")[2] for line in paper.pages[0].lines[:3] if line.sure)
     return any(heading.casefold() == (paper.label or "").casefold() for heading in headings)
-
-
-def _roman(number: int) -> str:
-    tens, ones = divmod(number, 10)
-    return ("x" * tens).replace("xxxxx", "l").replace("xxxx", "xl") + {4: "iv", 9: "ix"}.get(
-        ones, "v" * (ones // 5) + "i" * (ones % 5)
-    )

@@ -6,8 +6,8 @@ from pathlib import Path
 import pikepdf
 
 from paperbook.api import pdf as kit
-from paperbook_court_bundle.navigation import add_link, destination, first_pages, mention_links, sections_of
-from paperbook_court_bundle.papers import Paper
+from paperbook_court_bundle.navigation import add_link, destination, mention_links, sections_of
+from paperbook_court_bundle.papers import Paper, first_pages
 
 SIGNATURE_WARNING = "The bundle is digitally signed, and the signature does not hold for this copy. Keep the original."
 

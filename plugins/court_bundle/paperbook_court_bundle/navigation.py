@@ -8,7 +8,7 @@ from pikepdf import Array, Dictionary, Name
 
 from paperbook import api
 from paperbook.api import pdf as kit
-from paperbook_court_bundle.papers import Paper, main_at
+from paperbook_court_bundle.papers import Paper, first_pages, main_at
 
 
 class Link(NamedTuple):
@@ -61,11 +61,6 @@ def mention_links(papers: Sequence[Paper], pages: Sequence[pikepdf.Page]) -> Ite
         for left, top, right, bottom in boxes:
             edges = (left * width, (1000 - bottom) * height, right * width, (1000 - top) * height)
             yield Link(index, matrix.transform(pikepdf.Rectangle(*(edge / 1000 for edge in edges))), to)
-
-
-def first_pages(papers: Sequence[Paper]) -> list[int]:
-    """Return the position of each paper's first page, counted from 0 across all the papers."""
-    return [sum(len(paper.pages) for paper in papers[:index]) for index in range(len(papers))]
 
 
 def sections_of(paper: Paper) -> list[tuple[str, int]]:

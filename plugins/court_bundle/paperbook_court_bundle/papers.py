@@ -5,8 +5,10 @@ import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
+from uuid import UUID, uuid4
 
 from paperbook import api
 from paperbook_court_bundle import selection
@@ -47,6 +49,8 @@ class Paper:
     bookmarks: Sequence[Bookmark] = ()
     before_the_main: bool = False
     """Whether the court wants it before the main document, with no label."""
+    key: UUID = field(default_factory=uuid4, compare=False)
+    """What identifies it, whatever its place becomes."""
 
     @property
     def known_as(self) -> api.Label | None:
@@ -71,40 +75,46 @@ def main_at(papers: Sequence[Paper]) -> int:
     return next((at for at, paper in enumerate(papers) if not paper.before_the_main), 0)
 
 
+def first_pages(papers: Sequence[Paper]) -> list[int]:
+    """Return the position of each paper's first page, counted from 0 across all the papers."""
+    return [0, *accumulate(len(paper.pages) for paper in papers)][:-1]
+
+
 async def of_bundle(view: api.BundleView, chosen: str | None = None) -> list[Paper]:
     """Return a bundle's members as papers: all, or those `chosen`, such as "0,3-5", in the order written."""
     rows = view.bundle.members
     if not rows:
         raise api.InputError(f"The bundle has {view.bundle.tally}.")
-    source, readings, papers = await view.source(), await view.readings(), []
+    source, readings = await view.source(), await view.readings()
     ordinals = selection.parse(chosen or "", {row.ordinal: row.label for row in rows}, "of this bundle")
-    for row in [rows[ordinal] for ordinal in ordinals] or rows:
-        segment = readings[row.ordinal].segment
-        title, date_warnings = _dated_title(row)
-        warnings = [*source.warnings, *date_warnings]
-        if not (row.approved and row.date_approved):
-            warnings.append("Some titles and dates were found by Paperbook, and are not approved.")
-        warnings += [f"{row.short_name}: {note}" for note in row.notes]
-        if row.title == api.UNTITLED:
-            warnings.append(f"{row.short_name} has no title.")
-        papers.append(
-            Paper(
-                file=source.path,
-                pages=source.pages[row.first_page - 1 : row.last_page],
-                label=row.label,
-                title=title,
-                sections=[(section.heading, section.page) for section in segment.sections] if segment else (),
-                warnings=warnings,
-                ordinal=row.ordinal,
-                printed={
-                    n: view.printed[n].text for n in range(row.first_page, row.last_page + 1) if n in view.printed
-                },
-            )
-        )
-    return papers
+    return [
+        of_member(view, row, readings[row.ordinal], source.path, source.pages[row.first_page - 1 : row.last_page])
+        for row in [rows[ordinal] for ordinal in ordinals] or rows
+    ]
 
 
-def _dated_title(row: api.Row) -> tuple[str, list[str]]:
+def of_member(view: api.BundleView, row: api.Row, read: api.Readings, file: Path, pages: Sequence[api.Page]) -> Paper:
+    """Return a member as a paper, with warnings of whatever is unchecked in its entry."""
+    title, date_warnings = dated_title(row)
+    warnings = [*view.bundle.warnings, *date_warnings]
+    if not (row.approved and row.date_approved):
+        warnings.append("Some titles and dates were found by Paperbook, and are not approved.")
+    warnings += [f"{row.short_name}: {note}" for note in row.notes]
+    if row.title == api.UNTITLED:
+        warnings.append(f"{row.short_name} has no title.")
+    return Paper(
+        file=file,
+        pages=pages,
+        label=row.label,
+        title=title,
+        sections=[(section.heading, section.page) for section in read.segment.sections] if read.segment else (),
+        warnings=warnings,
+        ordinal=row.ordinal,
+        printed={page.number: view.printed[page.number].text for page in pages if page.number in view.printed},
+    )
+
+
+def dated_title(row: api.Row) -> tuple[str, list[str]]:
     """Return a member's title with its date, and any warning. A title that has a date never gets a second one."""
     named = [found.date for dates in _BOTH_ORDERS for found in dates.find_loosely(row.title)]
     if not row.date or any(date.startswith(row.date) or row.date.startswith(date) for date in named):
@@ -129,17 +139,20 @@ async def of_source(desk: api.Desk, argument: str, password: str | None, folder:
         source = await desk.read_pdf(file, password)
     except (api.InputError, api.ChildError) as error:
         raise api.InputError(f"{file}: {error}.") from error
+    warnings = [f"{file.name}: {warning}" for warning in source.warnings]
+    return [Paper(source.path, source.pages, *named_in(file.stem), warnings=warnings)]
+
+
+def named_in(stem: str) -> tuple[str | None, str]:
+    """Return the label, if any, and the title that a file's name gives."""
     # Strip a leading serial number, such as `ingest --out` writes, so that its files can be assembled again.
     name = re.sub(
         r"^(?:0\d{1,2} |\d{1,3}[.)] |\d{2,3} (?=Annex|Exhibit|Appendix|Schedule))",
         "",
-        " ".join(file.stem.replace("_", " ").split()),
+        " ".join(stem.replace("_", " ").split()),
     )
     label, rest = api.Label.parse(name) or (None, name)
-    warnings = [f"{file.name}: {warning}" for warning in source.warnings]
-    return [
-        Paper(source.path, source.pages, str(label) if label else None, rest.strip(" :-–.") or name, warnings=warnings)
-    ]
+    return str(label) if label else None, rest.strip(" :-–.") or name
 
 
 async def of_list(desk: api.Desk, file: Path, password: str | None) -> list[Paper]:
@@ -202,7 +215,7 @@ def label_in_order(papers: Sequence[Paper], first_label: str) -> list[Paper]:
         *front,
         *papers[:1],
         *(
-            replace(paper, label=str(new_label), previous_label=paper.label)
+            replace(paper, label=str(new_label), previous_label=paper.previous_label or paper.label)
             for paper, new_label in zip(papers[1:], series, strict=False)
         ),
     ]

@@ -3,13 +3,21 @@
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from paperbook_court_bundle.papers import Paper
 from paperbook_court_bundle.profiles import Profile
 from paperbook_court_bundle.redactions import Redactions
+
+
+class Numbers(NamedTuple):
+    """What a filing prints as the number of each page of its index, of each page after that, and of each paper."""
+
+    front: list[str]
+    body: list[str]
+    serials: list[str]
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,14 @@ class Plan:
     strike_old_numbers: bool = False
     keep_comments: bool = False
     redactions: Redactions = field(default_factory=Redactions)
+    numbers: Numbers | None = None
+    """The numbers to print. None has them worked out afresh."""
+    progress_file: Path | None = None
+
+    def report_progress(self, stage: str, percent: float) -> None:
+        """Say how far the assembly has got, to whatever reads `progress_file`."""
+        if self.progress_file:
+            self.progress_file.write_text(f"{percent:.0f} {stage}.")
 
 
 class Volume(BaseModel):

@@ -10,7 +10,7 @@ import pypdfium2
 
 from paperbook import api
 from paperbook_court_bundle import earlier_filing, numbering
-from paperbook_court_bundle.navigation import first_pages
+from paperbook_court_bundle.papers import first_pages
 from paperbook_court_bundle.plan import Plan, Verdict, Volume
 from paperbook_court_bundle.profiles import Rule
 
@@ -19,11 +19,14 @@ class _InconclusiveError(Exception):
     """Raised by a check that can neither pass nor fail its rule. The message says why."""
 
 
-def check_rules(plan: Plan, volumes: Sequence[Volume], index_pages: Sequence[int]) -> list[Verdict]:
-    """Return a verdict on each of the profile's rules. `index_pages` is how many pages of index each volume has."""
+def check_rules(plan: Plan, volumes: Sequence[Volume], index_pages: Sequence[int], numbers: list[str]) -> list[Verdict]:
+    """Return a verdict on each of the profile's rules.
+
+    `index_pages` is how many pages of index each volume has, and `numbers` what the other pages should bear.
+    """
     with ExitStack() as stack:
         files = {v.file: stack.enter_context(pikepdf.open(plan.out.with_name(v.file))) for v in volumes}
-        checks = _Checks(plan, files, dict(zip(files, index_pages, strict=True)))
+        checks = _Checks(plan, files, dict(zip(files, index_pages, strict=True)), numbers)
         return [_verdict(rule, checks) for rule in plan.profile.rules]
 
 
@@ -51,7 +54,10 @@ class _Checks:
     A page is identified by its volume's file name and its position in that file, from 0.
     """
 
-    def __init__(self, plan: Plan, files: dict[str, pikepdf.Pdf], index_pages: dict[str, int]) -> None:
+    def __init__(
+        self, plan: Plan, files: dict[str, pikepdf.Pdf], index_pages: dict[str, int], numbers: list[str]
+    ) -> None:
+        self._numbers = numbers
         self._plan = plan
         self._files = files
         self._index_pages = index_pages
@@ -73,11 +79,10 @@ class _Checks:
         return self._second_numbers()
 
     def running_numbers(self) -> str | None:
-        """Check that the stamped numbers after the index are consecutive."""
-        numbers, lettered = self._body_numbers, numbering.lettered_pages(self._plan.papers, self._plan.profile.layout)
-        first = int(next((number for number in numbers if number.isdecimal()), 1))
-        running = numbers == numbering.page_numbers(len(numbers), lettered, first)
-        return self._second_numbers() if running else "The stamped numbers could not all be read back in order."
+        """Check that the stamped numbers after the index are consecutive, apart from inserted ones such as 23A."""
+        if self._body_numbers != self._numbers:
+            return "The stamped numbers could not all be read back in order."
+        return numbering.gaps(self._numbers) or self._second_numbers()
 
     def common_index(self) -> str | None:
         """Check that there is only one index, and that the numbers run on."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 import pikepdf
@@ -64,9 +64,15 @@ def make_safe(plan: Plan) -> tuple[Plan, list[str]]:
         paper = plan.papers[area.paper - 1]
         areas[paper.file].setdefault(paper.pages[area.page - 1].number, []).append(area.box)
     copies = {}
+    total, inspected = sum(len(paper.pages) for paper in plan.papers), count()
+
+    def progress() -> None:
+        plan.report_progress("Removing comments and hidden text", 35 * next(inspected) / total)
+
     for number, file in enumerate(areas):
         cleaned = Cleaned({page.number: page for paper in plan.papers if paper.file == file for page in paper.pages})
         copies[file] = copy, _ = plan.out.with_name(f".safe{number}"), cleaned
+        _inspect(file, cleaned, progress)
         _clean(plan, file, copy, cleaned, areas[file])
     papers, removed = [], list[str]()
     for paper in plan.papers:
@@ -129,13 +135,17 @@ def _account(paper: Paper, removed: Mapping[str, set[int]]) -> Iterator[str]:
             yield f"{what}, from “{api.shorten(paper.label or paper.title, 80)}”{where}."
 
 
+def _inspect(file: Path, cleaned: Cleaned, progress: Callable[[], None]) -> None:
+    with pypdfium2.PdfDocument(file) as document:
+        cleaned.bookmarks = _bookmarks(document)
+        for number, extracted in cleaned.pages.items():
+            progress()
+            cleaned.inspections[number] = inspecting.inspect(stored := document[number - 1], extracted)
+            stored.close()
+
+
 def _clean(plan: Plan, file: Path, copy: Path, cleaned: Cleaned, areas: dict[int, list[Box]]) -> None:
     with kit.streamed(file) as pdf:
-        with pypdfium2.PdfDocument(file) as document:
-            cleaned.bookmarks = _bookmarks(document)
-            for number, extracted in cleaned.pages.items():
-                cleaned.inspections[number] = inspecting.inspect(stored := document[number - 1], extracted)
-                stored.close()
         form = pdf.Root.get("/AcroForm")
         form = form if isinstance(form, Dictionary) else Dictionary()
         redrawn, hidden_layers = bool(form.get("/NeedAppearances")), _hidden_layers(pdf)

@@ -85,7 +85,7 @@ class Documents(api.Plugin):
 
 async def _list(matter: api.MatterView, asked: Asked) -> Listed:
     """List a matter's documents. Those with no date, kind or party come last when sorted by it."""
-    every = await matter.desk.documents(matter.id)
+    every = [one for one in await matter.desk.documents(matter.id) if asked.replaced or not one.replaced]
     allowed = set(map(id, asked.apply(every, matter.desk.dates)))
     papers = [
         (min(group, key=_unchecked), group)

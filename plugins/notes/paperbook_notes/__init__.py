@@ -22,6 +22,7 @@ class Listed(BaseModel):
 
     notes: list[Note]
     issues: list[str]
+    unplaced: list[Note] = Field(default=[], description="For a bundle: those on earlier versions that it lacks.")
 
 
 class Which(BaseModel, extra="forbid"):
@@ -60,6 +61,10 @@ class Notes(api.Plugin):
         return store.TABLES
 
     @api.hookimpl
+    async def on_replace(self, settle: api.Settle) -> None:
+        await store.carry_over(await settle.open(settle.bundle.id))
+
+    @api.hookimpl
     def routes(self) -> list[api.Route]:
         matter = api.Scope.MATTER
         return [
@@ -81,7 +86,7 @@ class Notes(api.Plugin):
         )
         return [
             api.Panel("Notes", parts + member, _member_panel, scope=api.Scope.MEMBER),
-            api.Panel("Notes", bundle, _bundle_panel),
+            api.Panel("Notes", parts + bundle, _bundle_panel),
             api.Panel("Notes", parts + matter, _matter_panel, scope=api.Scope.MATTER, own_tab=True),
         ]
 
@@ -94,7 +99,8 @@ async def _add(view: api.BundleView, new: NewNote) -> Note:
 async def _of_bundle(view: api.BundleView, chosen: Chosen) -> Listed:
     """List the notes on a bundle that you may see, in page order."""
     notes = await store.visible(view.desk, view.bundle.id)
-    return Listed(notes=chosen.of(notes), issues=await store.issues(view.desk, view.matter_id))
+    issues = await store.issues(view.desk, view.matter_id)
+    return Listed(notes=chosen.of(notes), issues=issues, unplaced=chosen.of(await store.unplaced(view)))
 
 
 async def _change(view: api.BundleView, which: Which, change: Change) -> Note:
@@ -139,6 +145,7 @@ async def _for_word(matter: api.MatterView, chosen: Chosen) -> api.File:
         rows.append((issue or _NO_ISSUE,))
         for note in own:
             source = f"{note.cited}\nIn {note.bundle_name}" if several else note.cited
+            source += "\nThis is a replaced version. The new one lacks these words." if note.unplaced else ""
             rows.append((source, note.text, note.author if note.shared else f"{note.author} (private)"))
     table = api.Table(f"Notes: {matter.name}", [], {"Words and source": 8, "Note": 6.5, "By": 2.5}, rows)
     await asyncio.to_thread(table.write, path := matter.desk.scratch() / "notes.docx")
@@ -161,7 +168,7 @@ async def _member_panel(view: api.MemberView, _: Mapping[str, str]) -> Mapping[s
 
 
 async def _bundle_panel(view: api.BundleView, _: Mapping[str, str]) -> Mapping[str, object]:
-    return {"notes": await store.visible(view.desk, view.bundle.id), "matter_id": view.matter_id}
+    return dict(await _of_bundle(view, Chosen())) | {"matter_id": view.matter_id}
 
 
 async def _matter_panel(matter: api.MatterView, _: Mapping[str, str]) -> Mapping[str, object]:

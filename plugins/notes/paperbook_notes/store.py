@@ -31,7 +31,12 @@ TABLES = [
            name text NOT NULL,
            created_at timestamptz NOT NULL DEFAULT now(),
            PRIMARY KEY (matter_id, name)
-       )"""
+       )""",
+    # A note is copied to the version that replaces its bundle, so that deleting either version leaves the other whole.
+    """ALTER TABLE notes
+           ADD followed_to uuid REFERENCES bundles (id) ON DELETE SET NULL,  -- where its words were looked for
+           ADD placed boolean NOT NULL DEFAULT false;  -- they were found there
+       CREATE INDEX notes_followed ON notes (followed_to) WHERE followed_to IS NOT NULL""",
 ]
 _VISIBLE = "FROM notes n JOIN visible v ON v.id = n.bundle_id WHERE (n.shared OR n.author_id = %(me)s)"
 _OWN = "id = %(id)s AND bundle_id = %(bundle)s AND author_id = %(me)s"
@@ -73,11 +78,17 @@ class Note(api.Place):
     author: str
     mine: bool
     created_at: datetime
+    unplaced: bool = Field(description="True if its bundle has been replaced by a version that lacks its words.")
 
 
 async def visible(desk: api.Desk, within: UUID) -> list[Note]:
-    """Return the caller's own notes and the shared ones, in a matter or a bundle, in page order."""
-    rows = await desk.sql(f"SELECT n.* {_VISIBLE} ORDER BY n.page, n.start, n.created_at", _me(desk), within=within)
+    """Return the caller's own notes and the shared ones, in a matter or a bundle, in page order.
+
+    Of a replaced bundle's notes, a matter's list has only those that could not be placed on the new version.
+    """
+    query = f"""SELECT n.* {_VISIBLE} AND (v.id = %(within)s OR NOT (v.replaced AND n.placed))
+                ORDER BY n.page, n.start, n.created_at"""
+    rows = await desk.sql(query, _me(desk) | {"within": within}, within=within)
     views = {bundle_id: await desk.open(bundle_id) for bundle_id in {row.bundle_id for row in rows}}
     notes = (_note(views[row.bundle_id], row) for row in rows)
     return sorted(notes, key=lambda note: (note.bundle_name, note.bundle))
@@ -104,7 +115,36 @@ async def add(view: api.BundleView, new: NewNote) -> Note:
            FROM visible WHERE id = %(bundle)s RETURNING *""",
         own | _me(view.desk) | await _tidied(view, new),
     )
-    return _note(view, row)
+    later = view
+    while later.bundle.replaced_by:
+        await carry_over(later := await view.desk.open(later.bundle.replaced_by.id))
+    return _note(view, (await view.desk.sql("SELECT * FROM notes WHERE id = %(id)s", {"id": row.id}))[0])
+
+
+async def carry_over(view: api.BundleView) -> None:
+    """Copy to a bundle the notes on the version that it replaces, each to where its words now are."""
+    ids = {"new": view.bundle.id, "old": view.bundle.replaces and view.bundle.replaces.id}
+    waiting = "bundle_id = %(old)s AND followed_to IS DISTINCT FROM %(new)s"
+    for note in await view.desk.sql(f"SELECT id, page, quote, start FROM notes WHERE {waiting}", ids):
+        page, quote, start = await view.follow(note.page, note.quote, note.start) or (None, None, None)
+        await view.desk.sql(
+            f"""WITH old AS (UPDATE notes SET followed_to = %(new)s, placed = %(page)s::int IS NOT NULL
+                             WHERE id = %(id)s AND {waiting} RETURNING *)
+                INSERT INTO notes (bundle_id, firm_id, page, quote, start, text, issue, shared, author_id, author,
+                                   created_at)
+                SELECT %(new)s, firm_id, %(page)s, %(quote)s, %(start)s, text, issue, shared, author_id, author,
+                       created_at FROM old WHERE placed""",
+            ids | {"id": note.id, "page": page, "quote": quote, "start": start},
+        )
+
+
+async def unplaced(view: api.BundleView) -> list[Note]:
+    """Return the notes on a bundle's earlier versions that have no place in it."""
+    found = []
+    while view.bundle.replaces:
+        view = await view.desk.open(view.bundle.replaces.id)
+        found += [note for note in await visible(view.desk, view.bundle.id) if note.unplaced]
+    return found
 
 
 async def change(view: api.BundleView, note_id: UUID, wanted: Change) -> Note:
@@ -179,4 +219,5 @@ def _note(view: api.BundleView, row: Any) -> Note:
         bundle_name=bundle.name,
         cited=desk.citations.cite(row.quote, bundle, row.page, view.printed) if row.quote else place.citation,
         mine=bool(desk.caller and desk.caller.id == row.author_id),
+        unplaced=bundle.replaced_by is not None and not row.placed,
     )

@@ -91,6 +91,7 @@ class Search(api.Plugin):
 @click.option("--party", default="", metavar="NAME", help="Only in members that have this party.")
 @click.option("--since", default="", metavar="DATE", help="Only in members of this date or later.")
 @click.option("--until", default="", metavar="DATE", help="Only in members of this date or earlier.")
+@click.option("--replaced", is_flag=True, help="Also in bundles that new versions have replaced.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 async def _command(
     desk: api.Desk,
@@ -100,19 +101,20 @@ async def _command(
     limit: int,
     order: str,
     as_json: bool,
+    replaced: bool,
     **only: str,
 ) -> None:
     if mistyped := [word for word in words if word.startswith("--")]:
         raise click.NoSuchOption(mistyped[0])
     within = (await desk.open(bundle)).bundle.id if bundle else matter
-    found = await search(desk, " ".join(words), within, limit, by_relevance=order == "relevance", only=_filter(only))
+    chosen = _filter(only | {"replaced": "true" if replaced else ""})
+    found = await search(desk, " ".join(words), within, limit, by_relevance=order == "relevance", only=chosen)
     if as_json:
         click.echo(found.model_dump_json())
         return
     for hit in found.hits:
-        click.secho(
-            f"{hit.bundle} ({str(hit.bundle_id)[:8]}): {hit.citation}{' (a near match)' if hit.near else ''}", bold=True
-        )
+        remarks = (" (a near match)" if hit.near else "") + (" (a replaced version)" if hit.replaced else "")
+        click.secho(f"{hit.bundle} ({str(hit.bundle_id)[:8]}): {hit.citation}{remarks}", bold=True)
         pieces = (click.style(f"[{text}]", "yellow") if index % 2 else text for index, text in enumerate(hit.pieces))
         click.echo(f"  {''.join(pieces)}\n")
     truncated = f" These are the first {limit}: see --limit." if found.total > limit else ""
@@ -128,7 +130,8 @@ async def _route(desk: api.Desk, query: Asked) -> Found:
 
 
 def _filter(fields: Mapping[str, str]) -> api.DocumentFilter:
-    return api.DocumentFilter(**{name: fields.get(name, "")[:100] for name in api.DocumentFilter.model_fields})
+    typed = {name: fields.get(name, "")[:100] for name in ("kind", "party", "since", "until")}
+    return api.DocumentFilter(**typed, replaced=bool(fields.get("replaced")))
 
 
 async def _panel(view: api.BundleView, fields: Mapping[str, str]) -> Mapping[str, object]:

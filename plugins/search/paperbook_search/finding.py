@@ -17,16 +17,19 @@ from paperbook_search.words import ends_of
 _SNIPPET_LEAD, _SNIPPET_LENGTH = 80, 260
 
 _MAX_RANKED = 20_000
-_MATCHES = "FROM search_pages p JOIN visible v ON v.id = p.bundle_id WHERE p.words @@ %(query)s::tsquery"
+_SEARCHED = "(NOT v.replaced OR %(replaced)s)"
+_MATCHES = (
+    f"FROM search_pages p JOIN visible v ON v.id = p.bundle_id WHERE p.words @@ %(query)s::tsquery AND {_SEARCHED}"
+)
 _IN_PAGE_ORDER = f"""SELECT p.bundle_id, p.number, count(*) OVER () AS total, true AS exact {_MATCHES}
                      ORDER BY p.bundle_id, p.number LIMIT %(limit)s OFFSET %(offset)s"""
 # Words count for more the more often they stand on a page, and the closer together.
 _RANKED = f"""SELECT p.bundle_id, p.number, count(*) OVER () AS total, p.words @@ %(typed)s::tsquery AS exact,
                      ts_rank_cd(p.words, %(typed)s::tsquery, 32) AS score {_MATCHES}
               ORDER BY exact DESC, score DESC, p.bundle_id, p.number LIMIT {_MAX_RANKED}"""
-_COVERAGE = """SELECT coalesce(sum(v.pages), 0) AS pages, coalesce(sum(s.pages), 0) AS extracted,
+_COVERAGE = f"""SELECT coalesce(sum(v.pages), 0) AS pages, coalesce(sum(s.pages), 0) AS extracted,
                    coalesce(sum(s.unreadable), 0) AS unreadable
-            FROM visible v LEFT JOIN search_bundles s ON s.bundle_id = v.id"""
+            FROM visible v LEFT JOIN search_bundles s ON s.bundle_id = v.id WHERE {_SEARCHED}"""
 
 
 class Hit(api.Place):
@@ -39,6 +42,7 @@ class Hit(api.Place):
     """The start and end of each match in `snippet`."""
     title: str | None = Field(description="That of the page's member.")
     date: str | None
+    replaced: bool = Field(description="Whether a new version has replaced its bundle.")
     near: bool = Field(description="True if the page has the words only as OCR may have misread them.")
     runs_on: bool = Field(description="True if a phrase runs on to the next page. The snippet then does too.")
     before_the_end: str = Field(default="", exclude=True)
@@ -84,10 +88,20 @@ async def search(
     """Search the caller's bundles, or those `within` one matter or bundle. Raises `InputError` for an invalid query."""
     query = typed = Query.parse(text)
     await catch_up(desk, within, unfinished_too=True)
-    filtered = only if only and only.is_set else None
+    # A replaced bundle is searched if it is asked for by its own id.
+    replaced = bool(only and only.replaced) or bool(
+        isinstance(within, UUID) and await desk.sql("SELECT id FROM visible WHERE id = %(id)s", {"id": within})
+    )
+    filtered = only.model_copy(update={"replaced": True}) if only and only.is_set else None
     if by_relevance:
         query = await asyncio.to_thread(typed.as_misread)
-    params = {"query": query.tsquery(), "typed": typed.tsquery(), "limit": limit, "offset": offset}
+    params = {
+        "query": query.tsquery(),
+        "typed": typed.tsquery(),
+        "limit": limit,
+        "offset": offset,
+        "replaced": replaced,
+    }
     if by_relevance or filtered:
         sql = _RANKED if by_relevance else _IN_PAGE_ORDER
         matched = await desk.sql(sql, params | {"limit": _MAX_RANKED, "offset": 0}, within=within)
@@ -104,7 +118,7 @@ async def search(
         # An offset past the last hit returns no row to read the total from, so fetch the first hit for it.
         counted = rows or (offset and await desk.sql(_IN_PAGE_ORDER, params | {"limit": 1, "offset": 0}, within=within))
         total = counted[0].total if counted else 0
-    (coverage,) = await desk.sql(_COVERAGE, within=within)
+    (coverage,) = await desk.sql(_COVERAGE, params, within=within)
     views = {bundle_id: await desk.open(bundle_id) for bundle_id in {row.bundle_id for row in rows}}
     return Found(
         total=total,
@@ -181,6 +195,7 @@ async def _hit(view: api.BundleView, number: int, query: Query, *, near: bool) -
         highlights=highlights,
         title=row.title if row else None,
         date=row.date if row else None,
+        replaced=view.bundle.replaced_by is not None,
         near=near,
         runs_on=bool(before_the_end),
         before_the_end=before_the_end,

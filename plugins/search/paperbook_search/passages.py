@@ -22,7 +22,8 @@ _PERSON = re.compile(r"\b(?:Mrs?|Ms|Dr|Shri|Sri|Smt|Justice|Judge)\.?\s[A-Z]|\b[
 _MATCHES = """SELECT p.bundle_id, p.number, ARRAY(SELECT term FROM unnest(%(terms)s::text[]) term
                                                WHERE p.words @@ term::tsquery) AS terms,
                      ts_rank(p.words, %(any)s::tsquery) AS rank
-              FROM search_pages p JOIN visible v ON v.id = p.bundle_id WHERE p.words @@ %(any)s::tsquery"""
+              FROM search_pages p JOIN visible v ON v.id = p.bundle_id
+              WHERE p.words @@ %(any)s::tsquery AND NOT v.replaced"""
 
 
 class Passage(NamedTuple):

@@ -23,6 +23,7 @@ class Passage(BaseModel):
     new: str
     after: str
     certain: bool = Field(description="False if the difference may be OCR's.")
+    words_before: int = Field(default=0, exclude=True)
 
 
 class Change(BaseModel):
@@ -52,9 +53,16 @@ class Comparison(BaseModel):
     unsure: list[Unsure]
     pages: dict[int, int] = Field(description="The new PDF page of each old one that is still there.")
 
+    def matches(self) -> list[api.PageMatch]:
+        """Return the pages that are in both versions, each with how far it is unchanged."""
+        differing = {change.old_pages[0]: change.passages for change in self.changes if change.kind == "changed"}
+        differing |= {one.old_page: one.passages for one in self.unsure}
+        unchanged = {page: min((one.words_before for one in own), default=0) for page, own in differing.items()}
+        return [api.PageMatch(old, new, unchanged.get(old)) for old, new in self.pages.items()]
+
 
 async def compare(old: api.BundleView, new: api.BundleView) -> Comparison:
-    """Compare two bundles. Raises `InputError` if either is still being read."""
+    """Compare two bundles. Both must have all their text extracted."""
     prints = [await _prints(view) for view in (old, new)]
     pairs = await old.desk.in_child(pairs_of, *prints, deadline=_DEADLINE)
     changes = [*_absent("removed", len(prints[0]), (pair.old for pair in pairs)), *_moved(pairs)]
@@ -88,8 +96,6 @@ async def compare(old: api.BundleView, new: api.BundleView) -> Comparison:
 
 
 async def _prints(view: api.BundleView) -> list[Print]:
-    if not view.bundle.members:
-        raise api.InputError(f"{view.bundle.name} has {view.bundle.tally}. Compare it once it is split.")
     prints = []
     for first in range(1, view.bundle.pages + 1, _PAGES_AT_ONCE):
         pages = await view.pages(first, first + _PAGES_AT_ONCE - 1)
@@ -151,4 +157,5 @@ def _passage(difference: Difference, old: Sequence[Word], new: Sequence[Word]) -
         new=written(new, now.start, now.stop),
         after=written(new, now.stop, now.stop + _CONTEXT),
         certain=difference.verdict is Verdict.CHANGE,
+        words_before=was.start,
     )

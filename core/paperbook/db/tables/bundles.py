@@ -42,6 +42,8 @@ class BundleRow:
     parts: dict[int, Origin]
     """The files that it was put together from, by first page, in order. It is empty for a plain upload."""
     local_only: bool
+    replaces: UUID | None
+    """The earlier version that it replaces, or will once it is carved."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Listed(NamedTuple):
     created_at: datetime
     legal_hold: bool
     """The bundle's own hold. Its matter may have one too."""
+    replaced_by: UUID | None
 
 
 async def lock(conn: Connection, bundle_id: UUID) -> None:
@@ -80,7 +83,8 @@ async def get(conn: Connection, bundle_id: UUID) -> BundleRow | None:
     row = await fetch_one(
         conn,
         """SELECT id, firm_id, pages, working_key, working_sha256, state, generation, carve_run_id, last_generation,
-                  urgent, carved_by, sha256, note, parts, (SELECT local_only FROM matters WHERE id = matter_id)
+                  urgent, carved_by, sha256, note, parts, (SELECT local_only FROM matters WHERE id = matter_id),
+                  (SELECT old_id FROM replacements WHERE bundle_id = id)
            FROM bundles WHERE id = %s""",
         [bundle_id],
     )
@@ -116,6 +120,12 @@ async def find(conn: Connection, typed: str, matter_ids: list[UUID] | None = Non
     return found
 
 
+async def matter_of(conn: Connection, bundle_id: UUID) -> UUID:
+    """Return the id of a bundle's matter."""
+    found: UUID = (await fetch_one(conn, "SELECT matter_id FROM bundles WHERE id = %s", [bundle_id])).matter_id
+    return found
+
+
 async def all_ids(conn: Connection) -> list[UUID]:
     """Return the id of every bundle, in all firms, oldest first."""
     return [row.id for row in await fetch_all(conn, "SELECT id FROM bundles ORDER BY created_at, id")]
@@ -125,7 +135,8 @@ async def of_matters(conn: Connection, matter_ids: list[UUID], each: int | None 
     """Return these matters' bundles, newest first. Of each matter's, `skip` are skipped and at most `each` returned."""
     rows = await fetch_all(
         conn,
-        """SELECT b.id, b.matter_id, b.name, b.pages, b.state, b.created_at, b.legal_hold
+        """SELECT b.id, b.matter_id, b.name, b.pages, b.state, b.created_at, b.legal_hold,
+                  (SELECT bundle_id FROM replacements WHERE old_id = b.id AND in_force)
            FROM unnest(%s::uuid[]) AS matter,
            LATERAL (SELECT * FROM bundles WHERE matter_id = matter ORDER BY created_at DESC LIMIT %s OFFSET %s) b
            ORDER BY b.created_at DESC""",

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from paperbook.db.connection import Connection, fetch_all
-from paperbook.db.tables import projection
+from paperbook.db.tables import projection, replacements
 from paperbook.domain.documents import Document
 
 _READ = """
@@ -21,7 +21,15 @@ async def of_bundles(conn: Connection, bundle_ids: list[UUID]) -> list[Document]
     """Return these bundles' members, oldest bundle first."""
     # Matched by their pages, since a recut between the two queries would change the ordinals.
     read = {tuple(row[:3]): (row.kind, tuple(row.parties or ())) for row in await fetch_all(conn, _READ, [bundle_ids])}
+    query = f"SELECT id FROM unnest(%s::uuid[]) id WHERE {replacements.IS_REPLACED.format('id')}"
+    replaced = {row.id for row in await fetch_all(conn, query, [bundle_ids])}
     return [
-        Document(bundle_id, name, row, *read.get((bundle_id, row.first_page, row.last_page), (None, ())))
+        Document(
+            bundle_id,
+            name,
+            row,
+            *read.get((bundle_id, row.first_page, row.last_page), (None, ())),
+            bundle_id in replaced,
+        )
         for bundle_id, name, row in await projection.rows_of(conn, bundle_ids)
     ]

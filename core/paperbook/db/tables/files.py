@@ -12,6 +12,7 @@ _REFERENCED_KEYS = """
 SELECT unnest(original_keys || working_key) AS key FROM bundles WHERE {0}
 UNION SELECT file_key FROM members WHERE {1}
 UNION SELECT file_key FROM derived_documents WHERE {1} AND (retired_at IS NULL OR NOT rebuildable)
+UNION SELECT file_key FROM kept_files WHERE {1}
 UNION SELECT jsonb_path_query(body, '$.result.members[*].file_key') #>> '{{}}' FROM drops
       WHERE {1} AND step = 'carve' AND NOT settled
 """

@@ -1,5 +1,6 @@
 """The `members` table."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from psycopg.types.json import Jsonb
@@ -7,7 +8,7 @@ from psycopg.types.json import Jsonb
 from paperbook.db.connection import Connection, fetch_all
 from paperbook.db.tables import audit
 from paperbook.domain.pages import UNREADABLE
-from paperbook.domain.steps import Carve, Start
+from paperbook.domain.steps import Carried, Carve, Start
 from paperbook.storage.store import Stored
 
 
@@ -80,6 +81,25 @@ async def keep_approvals(conn: Connection, bundle_id: UUID, generation: int) -> 
              AND (old.first_page, old.last_page) = (new.first_page, new.last_page)""",
         [bundle_id, generation],
     )
+
+
+async def carry_approvals(
+    conn: Connection, bundle_id: UUID, generation: int, old_id: UUID, carried: Sequence[Carried]
+) -> None:
+    """Copy approved titles and dates from the bundle that this one replaces, to members that have none of their own."""
+    join = """FROM jsonb_to_recordset(%(carried)s)
+                  AS c(ordinal int, old_generation int, old_ordinal int, unchanged boolean, name text, date text)
+              JOIN members old ON (old.bundle_id, old.generation, old.ordinal) = (%(old)s, old_generation, old_ordinal)
+              WHERE (new.bundle_id, new.generation, new.ordinal) = (%(bundle)s, %(generation)s, c.ordinal)"""
+    listed = Jsonb([one.model_dump() for one in carried])
+    params = {"bundle": bundle_id, "generation": generation, "old": old_id, "carried": listed}
+    for what, also in (("name", ""), ("date", ", date_seen = old.date_seen")):
+        await conn.execute(
+            f"""UPDATE members new SET approved_{what} = old.approved_{what},
+                    {what}_approved_by = old.{what}_approved_by{also} {join}
+                AND new.approved_{what} IS NULL AND (c.unchanged OR c.{what} = old.approved_{what})""",
+            params,
+        )
 
 
 async def starts(conn: Connection, bundle_id: UUID, generation: int) -> dict[int, tuple[Start, int]]:

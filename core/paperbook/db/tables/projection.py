@@ -10,6 +10,7 @@ from paperbook.domain.bundle import UNTITLED, Bundle, BundleState, Doubt, Failed
 from paperbook.domain.drops import Outcome
 from paperbook.domain.pages import Printed, hidden_text_warnings
 from paperbook.domain.steps import CLERK_STEPS
+from paperbook.domain.versions import Version
 from paperbook.errors import NotFoundError
 
 _STATE_BY_CARD = {Outcome.APPLIED: MemberState.READ, Outcome.REFUSED: MemberState.UNREAD}
@@ -27,6 +28,12 @@ SELECT b.id, b.name, b.pages, b.state, b.generation, b.sha256, b.failure,
        CASE WHEN coalesce(m.ordinal, 0) = 0 THEN array_remove(b.warnings || b.carve_warning, NULL) END AS warnings,
        ARRAY(SELECT number FROM pages WHERE bundle_id = b.id AND hidden_text AND coalesce(m.ordinal, 0) = 0
              ORDER BY number) AS hidden_text_on,
+       CASE WHEN coalesce(m.ordinal, 0) = 0 THEN (
+           SELECT jsonb_build_array(old_id, (SELECT name FROM bundles WHERE id = old_id), not_carried_over)
+           FROM replacements WHERE bundle_id = b.id AND in_force) END AS replaces,
+       CASE WHEN coalesce(m.ordinal, 0) = 0 THEN (
+           SELECT jsonb_build_array(bundle_id, (SELECT name FROM bundles WHERE id = bundle_id))
+           FROM replacements WHERE old_id = b.id AND in_force) END AS replaced_by,
        matter.name AS matter, b.matter_id, b.legal_hold OR matter.legal_hold AS legal_hold,
        b.carve_run_id IS NOT NULL AS carving,
        m.ordinal, m.label, m.first_page, m.last_page, m.approved_name, m.carve_title, m.review_reason,
@@ -70,6 +77,8 @@ class Status:
     """True if the bundle or its matter is under a legal hold."""
     originals: list[str]
     """The name of each file that was uploaded."""
+    not_carried_over: list[str]
+    """A sentence on each approval or boundary of the version that it replaces that has no place in it."""
 
 
 async def status(conn: Connection, bundle_id: UUID) -> Status:
@@ -85,6 +94,10 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
         state = BundleState.DRAFT if pending else BundleState.FINAL
     else:
         state = BundleState(bundle_row.state)
+    replaces, replaced_by = (
+        Version(UUID(other[0]), other[1]) if other else None for other in (bundle_row.replaces, bundle_row.replaced_by)
+    )
+    outdated = [f"This version has been replaced by “{replaced_by.name}”. Cite from that."] if replaced_by else []
     return Status(
         bundle=Bundle(
             bundle_id,
@@ -93,7 +106,9 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
             state,
             bundle_row.generation,
             members,
-            (*bundle_row.warnings, *hidden_text_warnings(bundle_row.hidden_text_on)),
+            (*outdated, *bundle_row.warnings, *hidden_text_warnings(bundle_row.hidden_text_on)),
+            replaces,
+            replaced_by,
         ),
         matter=bundle_row.matter,
         matter_id=bundle_row.matter_id,
@@ -105,6 +120,7 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
         finished=bundle_row.finished,
         legal_hold=bundle_row.legal_hold,
         originals=bundle_row.original_names,
+        not_carried_over=bundle_row.replaces[2] if replaces else [],
     )
 
 

@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.domain.envelope import Context, Envelope
-from paperbook.domain.steps import Step
+from paperbook.domain.steps import Carried, Step
 
 
 class MemberClaim(NamedTuple):
@@ -124,6 +124,7 @@ class Inheritable(NamedTuple):
 
     ordinal: int
     label: str | None
+    first_page: int
     context: str
     envelope: dict[str, Any]
     bodies: list[dict[str, Any]]
@@ -136,7 +137,7 @@ async def inheritable(conn: Connection, bundle_id: UUID, generation: int) -> lis
     """
     rows = await fetch_all(
         conn,
-        """SELECT new.ordinal, new.label, r.context, r.envelope, jsonb_agg(d.body) AS bodies
+        """SELECT new.ordinal, new.label, new.first_page, r.context, r.envelope, jsonb_agg(d.body) AS bodies
            FROM members new
            JOIN members old ON (old.bundle_id, old.generation, old.first_page, old.last_page)
                              = (new.bundle_id, new.generation - 1, new.first_page, new.last_page)
@@ -146,8 +147,34 @@ async def inheritable(conn: Connection, bundle_id: UUID, generation: int) -> lis
            WHERE new.bundle_id = %(bundle)s AND new.generation = %(generation)s AND 1 = (
                SELECT count(DISTINCT last_page) FROM members
                WHERE bundle_id = %(bundle)s AND ordinal = 0 AND generation IN (%(generation)s, %(generation)s - 1))
-           GROUP BY new.ordinal, new.label, r.id ORDER BY new.ordinal""",
+           GROUP BY new.ordinal, new.label, new.first_page, r.id ORDER BY new.ordinal""",
         {"bundle": bundle_id, "generation": generation},
+    )
+    return [Inheritable(*row) for row in rows]
+
+
+async def of_earlier_version(
+    conn: Connection, bundle_id: UUID, generation: int, old_id: UUID, unchanged: Sequence[Carried]
+) -> list[Inheritable]:
+    """Return those of these unclaimed members that can reuse the readings of the bundle that theirs replaces.
+
+    A reading is not reused if it had partial context, another label or another note from counsel.
+    """
+    rows = await fetch_all(
+        conn,
+        """SELECT new.ordinal, new.label, new.first_page, r.context, r.envelope, jsonb_agg(d.body) AS bodies
+           FROM jsonb_to_recordset(%(unchanged)s) AS same(ordinal int, old_generation int, old_ordinal int)
+           JOIN members new ON (new.bundle_id, new.generation, new.ordinal) = (%(bundle)s, %(generation)s, same.ordinal)
+           JOIN bundles b ON b.id = new.bundle_id
+           JOIN claims c ON (c.bundle_id, c.generation, c.ordinal) = (%(old)s, old_generation, old_ordinal)
+           JOIN runs r ON r.id = c.run_id AND r.context <> 'partial'
+                AND (r.envelope ->> 'label', r.envelope ->> 'note') IS NOT DISTINCT FROM (new.label, b.note)
+           JOIN drops d ON d.run_id = r.id AND d.outcome = 'applied'
+           WHERE NOT EXISTS (SELECT FROM claims own WHERE (own.bundle_id, own.generation, own.ordinal)
+                                                        = (new.bundle_id, new.generation, new.ordinal))
+           GROUP BY new.ordinal, new.label, new.first_page, r.id ORDER BY new.ordinal""",
+        {"bundle": bundle_id, "generation": generation, "old": old_id}
+        | {"unchanged": Jsonb([one.model_dump() for one in unchanged])},
     )
     return [Inheritable(*row) for row in rows]
 

@@ -11,14 +11,14 @@ from paperbook.db.tables import bundles
 from paperbook.db.tables.projection import row_of
 from paperbook.domain.file_names import bundle_stem, member_stem, safe_name
 from paperbook.domain.steps import Readings
-from paperbook.errors import ConflictError, NotFoundError
+from paperbook.errors import ConflictError, InputError, NotFoundError
 from paperbook.intake import receive
 from paperbook.pdf.title import Handout, of_member
 from paperbook.web import access, events
 from paperbook.web.api import Json
 from paperbook.web.downloads import AnyFile, Archive, Download, TitledDownload, archive
 from paperbook.web.events import EventStream
-from paperbook.web.state import ConfigDep, CutterDep, PoolDep, SettlerDep, SnapshotsDep, StoreDep
+from paperbook.web.state import ConfigDep, CutterDep, IntakeDep, PoolDep, SettlerDep, SnapshotsDep, StoreDep
 
 routes = access.router("/api/v1/bundles/{bundle_id}", tags=["bundles"])
 
@@ -47,6 +47,12 @@ class Description(Json):
 
     name: str | None = None
     note: str | None = Field(default=None, description="For a language model's later readings. Empty means none.")
+
+
+class Replaces(Json):
+    """The earlier version that a bundle replaces."""
+
+    old: UUID
 
 
 class Rename(Correction):
@@ -94,6 +100,23 @@ async def bundle(snapshots: SnapshotsDep, bundle_id: UUID) -> BundleJson:
 async def describe(settler: SettlerDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Description) -> BundleJson:
     """Set a bundle's name, its note or both."""
     await corrections.describe(settler, bundle_id, asked.name, asked.note)
+    return await bundle(snapshots, bundle_id)
+
+
+@routes.put("/replaces")
+async def replace(intake: IntakeDep, snapshots: SnapshotsDep, bundle_id: UUID, asked: Replaces) -> BundleJson:
+    """Mark the bundle as the new version of another in its matter. Returns before the work is carried over."""
+    try:
+        await intake.set_replaces(bundle_id, asked.old)
+    except InputError as error:
+        raise type(error)(f"It was not marked as a new version: {error}") from error
+    return await bundle(snapshots, bundle_id)
+
+
+@routes.delete("/replaces")
+async def undo_replace(intake: IntakeDep, snapshots: SnapshotsDep, bundle_id: UUID) -> BundleJson:
+    """Make the version that the bundle replaced current again. What was carried over stays in both."""
+    await intake.set_replaces(bundle_id, None)
     return await bundle(snapshots, bundle_id)
 
 

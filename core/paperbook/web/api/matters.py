@@ -27,6 +27,7 @@ _FIELDS = {
     "password": {"type": "string", "description": "It is not stored."},
     "note": {"type": "string", "description": "Counsel's note, for a language model."},
     "urgent": {"type": "boolean"},
+    "replaces": {"type": "string", "format": "uuid", "description": "The bundle of which this is a new version."},
     "folder": {"type": "string", "description": "A name. The files are then those of a folder, and not volumes."},
 }
 _FORM = {"multipart/form-data": {"schema": {"type": "object", "required": ["file"], "properties": _FIELDS}}}
@@ -66,6 +67,7 @@ class ListedBundle(Json):
     state: BundleState
     created_at: datetime
     legal_hold: bool = Field(description="Its own. The matter's covers it too.")
+    replaced_by: UUID | None
 
 
 class MatterInFull(MatterJson):
@@ -191,7 +193,10 @@ async def upload(
         if urgent is None or form.fields.keys() - _FIELDS.keys():
             raise HTTPException(422, f"An upload's fields are {', '.join(_FIELDS)}, and `urgent` is true or false.")
         try:
-            files = form.files
+            files, replaces = form.files, None
+            if typed := form.fields.get("replaces"):
+                async with intake.pool.connection() as conn:
+                    replaces = await bundles.find(conn, typed, [matter_id])
             if name := form.fields.get("folder", "").strip()[:250]:
                 named = zip(form.paths, (file.path for file in files), strict=True)
                 files = [await intake.packed(name, named, folder / "folder.zip")]
@@ -201,6 +206,7 @@ async def upload(
                 password=form.fields.get("password") or None,
                 note=form.fields.get("note") or None,
                 urgent=urgent,
+                replaces=replaces,
             )
         except InputError as error:
             raise type(error)(f"The upload was not taken: {error}") from error

@@ -111,4 +111,5 @@ def _endpoint(plugin: str, route: Route) -> Callable[..., Awaitable[Any]]:
 
 
 def _named(file: File) -> str:
-    return file.name.removesuffix(file.path.suffix) + file.path.suffix
+    suffix = file.path.suffix if re.fullmatch(r"\.\w{1,10}", file.path.suffix) else ""  # A kept file's path has none.
+    return file.name.removesuffix(suffix) + suffix

@@ -72,6 +72,7 @@ async def matter_page(
     suffixes = [suffix for converter in plugins.converters() for suffix in converter.suffixes]
     values |= {"panels": {name: panel for name, panel in panels.items() if name not in tabs}, "tabs": tabs}
     values |= {"suffixes": suffixes}
+    values |= {"replaceable": [one for one, status in listed if status.bundle.members and not one.replaced_by]}
     return renderer.page(request, "matter", matter=matter, bundles=listed, others=others, **values)
 
 

@@ -17,7 +17,7 @@ document.addEventListener("submit", async (event) => {
   try {
     await (form.dataset.api ? send(form) : download(form));
   } catch (error) {
-    if (form.querySelector("label")) form.append(problem(error.message));
+    if (form.isConnected && form.querySelector("label")) form.append(problem(error.message));
     else toast(error.message, true);
   }
   form.ariaBusy = "false";
@@ -28,15 +28,16 @@ const isLeftAlone = (field) => "changes" in field.form.dataset && field.value ==
 async function send(form) {
   const fields = [...form.elements].filter((field) => field.name && !field.dataset.repeats && !isLeftAlone(field));
   const body = Object.fromEntries(fields.map((f) => [f.name, f.type === "checkbox" ? f.checked : f.value]));
-  const { done, secret, then } = form.dataset;
+  const [{ done, secret, then }, panel] = [form.dataset, form.closest("[data-panel]")];
   const result = await api(...form.dataset.api.split(" "), fields.length || "changes" in form.dataset ? body : undefined);
   if (secret) await showOnce(secret, result.token ?? result.link);
   if (then) return location.assign(then.replace("{id}", result.id));
   if (done) toast(done);
   form.closest("dialog")?.close();
-  if (!form.closest("[data-panel]")) await refresh().catch(() => location.reload());
+  if (!panel) await refresh().catch(() => location.reload());
+  if (!form.isConnected) panel?.append(Object.assign(form, { hidden: true })); // The panel was filled again meanwhile.
   form.reset();
-  form.dispatchEvent(new Event("saved", { bubbles: true }));
+  form.dispatchEvent(new CustomEvent("saved", { bubbles: true, detail: result }));
 }
 
 async function download(form) {

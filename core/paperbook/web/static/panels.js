@@ -1,8 +1,8 @@
 // Plugins' panels. Each is fetched separately, and fetched again with its form's fields when that form is submitted.
 // What was typed is kept in the browser's history, not in the URL, so that Back restores it and no log has it.
 
-import { isClosed, request } from "./session.js";
-import { button, parseHtml, problem } from "./shared.js";
+import { api, isClosed, request } from "./session.js";
+import { button, parseHtml, problem, toast } from "./shared.js";
 
 const panels = [...document.querySelectorAll("[data-panel]")];
 const person = document.body.dataset.person;
@@ -28,6 +28,8 @@ async function load(panel) {
   latest.set(panel, loading);
   panel.ariaBusy = "true";
   const outcome = await loading.catch((error) => error);
+  // Replacing the content now would lose a click that has begun, or close a dialog.
+  while (panel.querySelector("button:active, dialog[open]")) await new Promise((later) => setTimeout(later, 100));
   if (latest.get(panel) !== loading || isClosed()) return;
   panel.ariaBusy = "false";
   if (panel.parentElement.matches(".panel, .hides")) panel.parentElement.hidden = typeof outcome === "string" && !outcome.trim();
@@ -59,7 +61,15 @@ function showFailure(panel, message) {
 
 export const refreshPanels = () => Promise.all(panels.filter((panel) => !("waits" in panel.dataset)).map(load));
 
+// Fill a panel again, with these fields in place of its form's if any are given.
+function reload(panel, fields) {
+  if (fields) Object.assign(stateOf(panel), { query: `${new URLSearchParams(fields)}`, typed: {} });
+  save();
+  return load(panel);
+}
+
 for (const panel of panels) {
+  if (panel.dataset.script) import(panel.dataset.script).then((own) => own.default(panel, { api, request, toast, reload: (fields) => reload(panel, fields) }));
   panel.addEventListener("input", ({ target }) => {
     if (!fieldsOf(panel).includes(target)) return;
     for (const field of fieldsOf(panel).filter(({ name, form }) => name === target.name && form === target.form)) {
@@ -79,9 +89,7 @@ for (const panel of panels) {
   panel.addEventListener("submit", (event) => {
     if (event.target.matches("[data-api], [action]")) return;
     event.preventDefault();
-    Object.assign(stateOf(panel), { query: `${new URLSearchParams(new FormData(event.target, event.submitter))}`, typed: {} });
-    save();
-    load(panel);
+    reload(panel, new FormData(event.target, event.submitter));
   });
 }
 addEventListener("hashchange", save);

@@ -30,7 +30,10 @@ for (const name of ["dragover", "dragleave", "drop"]) {
 }
 document.getElementById("bundles").addEventListener("changed", refreshPanels);
 addEventListener("beforeunload", (event) => sending && !isClosed() && event.preventDefault());
-document.getElementById("separately").addEventListener("click", () => upload(chosen.map((file) => [file])));
+document.getElementById("separately").addEventListener("click", () => {
+  if (chosen.length > 1 && form.elements.replaces.value) return toast("A new version is one bundle. Join these files, or remove the others.", true);
+  upload(chosen.map((file) => [file]));
+});
 document.getElementById("joined").addEventListener("click", () => upload([chosen]));
 together?.addEventListener("click", () => {
   const digits = String(chosen.length).length; // The numbers keep the files in the order that is shown.
@@ -101,7 +104,7 @@ async function upload(bundles, options = takeOptions()) {
 
 // Return the options that were typed, and clear the form for the next upload.
 function takeOptions() {
-  const options = { note: form.elements.note.value, urgent: form.elements.urgent.checked };
+  const options = { note: form.elements.note.value, urgent: form.elements.urgent.checked, replaces: form.elements.replaces.value };
   chosen = [];
   drawChoice();
   form.reset();
@@ -156,7 +159,7 @@ function received({ options, name, state }, bundle) {
   const link = (text) => Object.assign(element("a", text), { href: `/bundles/${bundle.id}`, dir: "auto" });
   if (bundle.already_here) {
     const notice = element("p", "This file is already here, as ", "notice");
-    notice.append(link(bundle.name), ".", options.note && ` Any note that it had is kept. Yours was: “${options.note}”.`);
+    notice.append(link(bundle.name), options.replaces ? ". It is marked as the new version." : ".", options.note && ` Any note that it had is kept. Yours was: “${options.note}”.`);
     return state.replaceChildren(notice);
   }
   name.replaceWith(link(name.textContent));

@@ -1,0 +1,120 @@
+"""Paper books that are saved, numbered and built through the API."""
+
+import io
+
+import pypdf
+import pytest
+
+from paperbook import api
+from paperbook_court_bundle.numbering import around_fixed
+from support import pdfs
+from support.hearing import PETITION, both_bundles
+from support.pdfs import PROSE
+
+
+class Book:
+    async def begin(self, web, **options):
+        self.web, self.client = web, await web.person(admin=True)
+        self.url = f"/api/v1/matters/{await web.matter()}/filing"
+        self.id = (await self.client.post(f"{self.url}s", json=options)).json()["id"]
+        return self
+
+    async def __call__(self, method, route="", document=None, **body):
+        query = {"id": self.id} | ({"document": document["id"]} if document else {})
+        return (await self.client.request(method, self.url + route, params=query, json=body or None)).json()
+
+    async def add(self, *pages, **more):
+        return await self(
+            "POST", "/documents", documents=[{"bundle": str(self.web.world.id), "page": n} for n in pages], **more
+        )
+
+    async def built(self):
+        await self("POST", "/build", despite_warnings=True)
+        await self.web.world.work()
+        self.file = f"{self.url}/file?id={self.id}&file={(await self('GET', '/build'))['files']['Paper book.pdf']}"
+        return pypdf.PdfReader(io.BytesIO((await self.client.get(self.file)).content))
+
+
+def index(shown):
+    return [(row["serial"], row["label"], " ".join(row["pages"])) for row in shown["documents"]]
+
+
+async def test_a_late_paper_gets_lettered_pages_and_nothing_else_moves(web):
+    await web.world.finish(*PETITION)
+    book = await Book().begin(web)
+    before = index(await book.add(1, 2, 4))
+    assert before == [("1", None, "2"), ("2", "Annexure P-1", "3 4"), ("3", "Annexure P-2", "5")]
+    main, *_ = (await book("PUT", "/numbers", fixed=True))["documents"]
+    await web.world.finish("# RENT RECEIPTS", PROSE, PROSE, name="Annexure P-1A Receipts")
+    assert index(await book.add(None, position=3)) == [*before[:2], ("2A", "Annexure P-1A", "4A 4B 4C"), before[2]]
+    for refused in (await book("PATCH", "/documents", main, position=4), await book("PATCH", start=9)):
+        assert "Unfix the numbers" in refused["error"]
+    pdf = await book.built()
+    assert " ".join(pdf.page_labels) == "1 2 3 4 4A 4B 4C 5"
+    assert all(
+        label in page.extract_text().split()[-3:] for label, page in zip(pdf.page_labels, pdf.pages, strict=True)
+    )
+    assert "2A. Annexure P-1A: Receipts 4A–4C" in " ".join(pdf.pages[0].extract_text().split())
+    assert index(await book("PUT", "/numbers", fixed=False))[-1] == ("4", "Annexure P-2", "8")
+
+
+@pytest.mark.parametrize(
+    ("fixed", "numbers"),
+    [
+        ("23 - - - 24", "23 23A 23B 23C 24"),
+        ("23 23A - 24 - -", "23 23A 23B 24 25 26"),
+        ("22 - - - 25", "22 23 24 24A 25"),
+        ("B - C - 2", "B B1 C 1 2"),
+        ("23Z - 24", "23Z 23AA 24"),
+        ("23 - 23A", None),
+    ],
+)
+def test_the_numbers_between_fixed_ones(fixed, numbers):
+    given = [None if number == "-" else number for number in fixed.split()]
+    if numbers:
+        assert around_fixed(given, "0") == numbers.split()
+    else:
+        with pytest.raises(api.InputError, match="No number is left"):
+            around_fixed(given, "0")
+
+
+async def test_changed_and_absent_labels_and_a_second_index_are_told_before_the_build(web):
+    contents = "# INDEX\n| 1. Writ petition >> 2\n| 2. Annexure P-1: Lease deed >> 3\n| 3. Annexure P-2: Notice >> 5"
+    await web.world.finish(contents, *PETITION)
+    book = await Book().begin(web)
+    said = " ".join((await book.add(1, 5))["warnings"])
+    assert "no paper has their label: Annexure P-1" in said
+    assert "two indexes" in said
+    await book.add(3)
+    await book("PATCH", leave_out_old_index=True)
+    assert "Annexure P-2 comes before Annexure P-1." in (await book("GET"))["warnings"]
+    shown = await book("PUT", "/labels", first_label="Annexure P-1")
+    said = (await book("POST", "/build", fingerprint=shown["fingerprint"]))["error"]
+    assert "Annexure P-1 was Annexure P-2. The main document still cites it" in said
+    assert "two indexes" not in said
+    await book("PATCH", heading="Rao v State")
+    assert (
+        "has changed"
+        in (await book("POST", "/build", despite_warnings=True, fingerprint=shown["fingerprint"]))["error"]
+    )
+    assert await web.world.jobs("court_bundle.build") == 0
+
+
+async def test_a_build_says_what_it_waits_for_and_is_erased_with_any_of_its_bundles(web):
+    reply = await both_bundles(web)
+    book = await Book().begin(web)
+    await book.add(1)
+    await book("POST", "/documents", documents=[{"bundle": str(reply), "page": 2}])
+    assert "was not found" in (await book("POST", "/redactions", words="Asha Rau"))["error"]
+    assert "no worker is alive" in (await book("POST", "/build", despite_warnings=True))["build"]["detail"]
+    await web.world.sql("DELETE FROM procrastinate_jobs")
+    assert (await book("GET", "/build"))["state"] == "failed"
+    await book.built()
+    key = await web.world.value("SELECT file_key FROM kept_files")
+    assert await web.world.services.store.has(key)
+    await book.client.delete(f"/api/v1/admin/bundles/{reply}")
+    assert (await book.client.get(book.file)).status_code == 404
+    assert not await web.world.services.store.has(key)
+    assert "lost 1 document" in " ".join((await book("GET"))["warnings"])
+    await web.world.take(pdfs.typed(web.world.folder / "late.pdf", PROSE))
+    assert (await book.add(None))["obstacles"] == ["late.pdf is still being read."]
