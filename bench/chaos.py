@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import random
+import resource
 import signal
 import subprocess
 import sys
@@ -13,23 +14,22 @@ import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import click
 import psycopg
 
+from chaos_work import KINDS, MEMBERS, build_paper_book, limit_file_size, retried, write_bundle
 from paperbook import app
 from paperbook.db.migrate import migrate
 from paperbook.db.private import Server
-from paperbook.demo.markup import type_line
-from paperbook.demo.typist import Typist
-from paperbook.errors import PaperbookError
 from paperbook.storage.store import sha256_of
 from paperbook.testing import ScriptedModel
 
-WORKERS, MEMBERS, STALLED_AFTER, MODEL_DELAY = 3, 6, 5, 2.0
-FAULTS = {"kill": 5, "terminate": 3, "freeze": 3, "restart": 3, "store": 6}
+WORKERS, STALLED_AFTER, MODEL_DELAY = 3, 5, 2.0
+FAULTS = {"kill": 5, "terminate": 3, "freeze": 3, "restart": 3, "store": 3, "full_disk": 3}
 """The relative frequency of each fault. Each name is a method of `Chaos`."""
 IN_FLIGHT_SECONDS = 0.5  # A request that is in flight at a fault reaches the model slightly after it.
 RESUMING_SECONDS = 2.0  # How long a worker on a busy machine may take, once resumed, to send what it was about to.
@@ -56,7 +56,10 @@ class Chaos:
         self.home, self.server, self.model = home, server, model
         self.rng = random.Random(seed)
         self.config = home / "paperbook.toml"
-        self.config.write_text(f"{model.leg()}[worker]\nstalled_after = {STALLED_AFTER}\npdf_processes = 1\n")
+        (home / "inbox").mkdir()
+        folders = f'folders = [{{path = "{home}/inbox", matter = "General"}}]'
+        watched = f"[plugins.watched_folder]\nquiet_seconds = 2\n{folders}\n"
+        self.config.write_text(f"{model.leg()}[worker]\nstalled_after = {STALLED_AFTER}\npdf_processes = 1\n{watched}")
         self.all_workers, self.working, self.frozen = [], [], []
         self.fault_counts = Counter()
         self.stops, self.outages, self.rescues = [], [], []
@@ -155,22 +158,29 @@ class Chaos:
         (self.home / "link").symlink_to(real_store)
         (self.home / "link").replace(files)
 
+    async def full_disk(self):
+        """Have every worker's and PDF process's writes fail past a few bytes for a while, as on a full disk."""
+        workers = [worker.process.pid for worker in self.working if worker.id]
+        for size, pause in (
+            (self.rng.choice([300, 1000, 3000]), self.rng.uniform(0.3, 1.5)),
+            (resource.RLIM_INFINITY, 0),
+        ):
+            for pid in workers:
+                limit_file_size(pid, size)
+            await asyncio.sleep(pause)
+
     async def submit(self, services, number):
-        """Generate a small bundle and submit it, retrying until that succeeds."""
-        typist = Typist()
-        for member in range(MEMBERS):
-            typist.new_page()
-            for line in (
-                f"> ANNEXURE P-{member}" if member else "",
-                f"# NOTICE {member} IN CASE {number}",
-                "It is so noted.",
-            ):
-                type_line(typist, line, leading=1.4)
-        typist.save(self.home / f"{number}.pdf")
-        while True:
-            with suppress(PaperbookError, psycopg.Error):
-                return await services.intake.submit(self.home / f"{number}.pdf")
-            await asyncio.sleep(0.3)
+        """Hand in a small bundle, retrying until that succeeds. Of some, a paper book is then built."""
+        kind = KINDS[number % len(KINDS)]
+        file = write_bundle(self.home, number, kind)
+        if kind.startswith("watched"):
+            file.rename(self.home / "inbox" / file.name)
+            return
+        bundle_id = await retried(partial(services.intake.submit, file))
+        if kind == "built":
+            while not await self.sql("SELECT 1 FROM bundles WHERE id = %s AND finished", bundle_id):  # noqa: ASYNC110
+                await asyncio.sleep(1)
+            await retried(partial(build_paper_book, services, bundle_id))
 
     async def run(self, bundles, faults, outage):
         """Submit the bundles while injecting the faults, and then wait up to two minutes for the work to finish."""
@@ -195,8 +205,9 @@ class Chaos:
                 async with asyncio.timeout(120):
                     await asyncio.gather(*self.background)
                     busy = """SELECT 1 FROM bundles WHERE NOT finished
-                              UNION SELECT 1 FROM procrastinate_jobs WHERE status IN ('todo', 'doing')"""
-                    while await self.sql(busy):  # noqa: ASYNC110
+                              UNION SELECT 1 FROM procrastinate_jobs WHERE status IN ('todo', 'doing')
+                              UNION SELECT 1 FROM bundles HAVING count(*) < %s"""
+                    while await self.sql(busy, bundles):  # noqa: ASYNC110
                         await asyncio.sleep(0.5)
 
     async def audit(self, bundles):
@@ -207,7 +218,8 @@ class Chaos:
 
         files = await self.sql(
             """SELECT working_key, working_sha256 FROM bundles UNION SELECT file_key, sha256 FROM members
-               UNION SELECT file_key, sha256 FROM derived_documents"""
+               UNION SELECT file_key, sha256 FROM derived_documents
+               UNION SELECT file_key, right(file_key, 64) FROM kept_files"""
         )
         stored = [(self.home / "files" / key, digest) for key, digest in files]
         repeated, unexplained = await self.count_repeated_calls()
@@ -229,11 +241,16 @@ class Chaos:
                 "SELECT FROM applications GROUP BY run_id, step HAVING count(*) > 1"
             )
             + abs(bundles + 3 * members - await count("SELECT FROM applications")),
+            "pages_without_text": members - await count("SELECT FROM pages WHERE text <> ''"),
+            "paper_books_not_built": sum(KINDS[number % len(KINDS)] == "built" for number in range(bundles))
+            - await count("SELECT FROM filings WHERE build ->> 'state' = 'built'"),
             "unexplained_repeats": unexplained,
             "jobs_left_running": await count("SELECT FROM procrastinate_jobs WHERE status IN ('todo', 'doing')"),
             "missing_files": sum(not file.exists() or sha256_of(file) != digest for file, digest in stored),
             "slow_rescues": sum(wait > STALLED_AFTER + 10 for wait in waits),
         }
+        for failure in await self.sql(_FAILURES):
+            click.echo(failure[0], err=True)
         figures = {"faults": dict(self.fault_counts), "model_calls": len(self.model.requests), "repeated": repeated}
         return figures | {"rescues_timed": len(waits), "slowest_rescue": round(max(waits, default=0), 1)}, violations
 
@@ -245,7 +262,7 @@ class Chaos:
         frozen between checking that it holds its job and sending the request, and no check can prevent that.
         """
         rows = await self.sql(
-            """SELECT b.name, r.ordinal, d.step, extract(epoch FROM d.delivered_at)::float
+            """SELECT split_part(b.name, '.', 1), r.ordinal, d.step, extract(epoch FROM d.delivered_at)::float
                FROM drops d JOIN runs r ON r.id = d.run_id JOIN bundles b ON b.id = d.bundle_id"""
         )
         delivered = {(name, ordinal, step): at for name, ordinal, step, at in rows}
@@ -253,7 +270,7 @@ class Chaos:
         for request in self.model.requests:
             case = request.zones["document"].partition("IN CASE ")[2].split()[0]
             ordinal = None if request.step == "carve" else min(request.pages) - 1
-            calls[f"{case}.pdf", ordinal, request.step].append(request.at + clock_offset)
+            calls[case, ordinal, request.step].append(request.at + clock_offset)
         repeats = [(key, first, second) for key, times in calls.items() for first, second in pairwise(sorted(times))]
         unexplained = [
             (key, first, second)
@@ -280,6 +297,8 @@ class Chaos:
             worker.process.wait()
 
 
+_FAILURES = """SELECT name || ': ' || coalesce(failure, waiting_on, state) FROM bundles WHERE state <> 'final' OR NOT finished
+               UNION ALL SELECT reason FROM job_notes UNION ALL SELECT build::text FROM filings WHERE build ->> 'state' <> 'built'"""
 # Records every update that leaves a drop's row as applied, so that the audit can see a drop applied twice.
 AUDIT_TRAIL = """
 CREATE TABLE applications (run_id uuid, step text);

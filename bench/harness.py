@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 import statistics
 import subprocess
 import sys
@@ -10,19 +11,21 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import httpx2
 import psycopg
 from psycopg.conninfo import make_conninfo
 
 from paperbook import app
+from paperbook.accounts import people
 from paperbook.app import Services
 from paperbook.db.connection import fetch_one
 from paperbook.db.migrate import migrate
 from paperbook.db.private import private_postgres
+from paperbook.db.tables import matters, memberships
 
 HERE = Path(__file__).parent
 Measure = Callable[[], Awaitable[float]]
@@ -111,12 +114,33 @@ async def run(*command: object, exits: tuple[int, ...] = (0,), **options: Any) -
     assert process.returncode in exits, stderr.decode()
 
 
-async def poll_until(services: Services, query: str, *params: object) -> Any:
-    """Return the query's value once it is truthy. Polling every 20 ms can only add to Paperbook's measured time."""
+async def poll_until(services: Services, query: str, *params: object, pause: float = 0.02) -> Any:
+    """Return the query's value once it is truthy. Polling can only add to Paperbook's measured time."""
     async with services.pool.connection() as conn, asyncio.timeout(900):
         while not (value := (await fetch_one(conn, query, params))[0]):  # noqa: ASYNC110
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(pause)
     return value
+
+
+async def sql(services: Services, query: str, *params: object) -> list:
+    """Run a statement, and return its rows."""
+    async with services.pool.connection() as conn:
+        cursor = await conn.execute(query, params or None)
+        return await cursor.fetchall() if cursor.description else []
+
+
+async def store_copies(services: Services, count: int, *of_plugins: str) -> None:
+    """Insert `count` copies of the database's one finished bundle and all its rows, under new ids."""
+    ids = {"id", "bundle_id", "run_id"}
+    tables = ("bundles", "pages", "printed_numbers", "members", "runs", "claims", "drops", "derived_documents")
+    for table in (*tables, *of_plugins):
+        query = "SELECT column_name FROM information_schema.columns WHERE table_name = %s AND is_generated = 'NEVER'"
+        columns = [name for (name,) in await sql(services, query, table)]
+        values = [f"md5({c} || '/' || n)::uuid" if c in ids else "sha256 || n" if c == "sha256" else c for c in columns]
+        copies = f"SELECT {', '.join(values)} FROM {table}, generate_series(1, {count}) n"
+        await sql(services, f"INSERT INTO {table} ({', '.join(columns)}) {copies}")
+    await sql(services, "VACUUM ANALYZE")
+    await sql(services, "CHECKPOINT")
 
 
 @dataclass
@@ -143,14 +167,38 @@ class Install:
         await run(sys.executable, "-m", "paperbook", *arguments, exits=exits, env=self.environment)
 
     @asynccontextmanager
-    async def workers(self, count: int = 1) -> AsyncIterator[None]:
-        """Run `count` worker processes for the length of the block, which starts once they are ready."""
-        command = (sys.executable, HERE / "instant.py", "worker")
-        start = partial(asyncio.create_subprocess_exec, *command, env=self.environment, stderr=subprocess.PIPE)
-        processes = [await start() for _ in range(count)]
+    async def served(self, services: Services) -> AsyncIterator[httpx2.AsyncClient]:
+        """Run `paperbook serve`, and yield a client for a new person who is in every matter."""
+        async with services.pool.connection() as conn:
+            person = await people.add(
+                conn, await matters.firm(conn), f"{uuid4().hex}@firm.example", "Meera", admin=True
+            )
+            for matter in await matters.list_all(conn):
+                await memberships.join(conn, matter.id, person.id)
+            headers = {"Authorization": f"Bearer {await people.new_token(conn, person, 'bench')}"}
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        options = {"timeout": 300, "trust_env": False, "limits": httpx2.Limits(max_connections=None)}
+        async with (
+            self.workers(1, "serve", "--port", port),
+            httpx2.AsyncClient(base_url=f"http://127.0.0.1:{port}", headers=headers, **options) as client,
+        ):
+            yield client
+
+    @asynccontextmanager
+    async def workers(self, count: int = 1, *command: object, one_core_each: bool = False) -> AsyncIterator[None]:
+        """Run `count` worker processes, or `serve`, for the length of the block, which starts once they are ready."""
+        cores, processes = sorted(os.sched_getaffinity(0)), []
+        for number in range(count):
+            pinned = ("taskset", "-c", cores[number]) if one_core_each else ()
+            arguments = map(str, (*pinned, sys.executable, HERE / "instant.py", *(command or ["worker"])))
+            processes.append(
+                await asyncio.create_subprocess_exec(*arguments, env=self.environment, stderr=subprocess.PIPE)
+            )
         try:
             for process in processes:
-                assert b"is ready" in await process.stderr.readline()
+                while b"is ready" not in (line := await process.stderr.readline()):
+                    assert line
             logs = [asyncio.create_task(process.stderr.read()) for process in processes]
             await asyncio.sleep(1.5)  # Let the workers' child processes load their libraries.
             yield

@@ -16,16 +16,29 @@ _PETITION = (files("paperbook.demo") / "papers/petition.txt").read_text(encoding
 _SENTENCES = [s for s in re.findall(r"[A-Z][^.@#\n]{60,240}\.", _PETITION) if "nnex" not in s and s.isascii()]
 
 
-def prose_bundle(file: Path, members: int, pages: int, seed: int = 0) -> list[int]:
-    """Write a bundle of typed pages, about 380 words each, and return its members' first pages."""
+def prose_bundle(file: Path, members: int, pages: int, seed: int = 0, *, pleaded: bool = False) -> list[int]:
+    """Write a bundle of typed pages, about 380 words each, and return its members' first pages.
+
+    If it is `pleaded`, its main document is a tenth of it, and cites five annexures on each page.
+    """
     rng, typist = random.Random(seed), Typist()
     firsts = [1 + member * pages // members for member in range(members)]
+    if pleaded:
+        firsts = [
+            1,
+            *(1 + pages // 10 + member * (pages - pages // 10) // (members - 1) for member in range(members - 1)),
+        ]
     for number in range(1, pages + 1):
         typist.new_page()
         if number in firsts:
             label = firsts.index(number)
             for line in [f"> ANNEXURE P-{label}", f"# NOTICE {seed}-{label}"] if label else ["# WRIT PETITION"]:
                 type_line(typist, line, leading=1.4)
+        for cited in range(5 * number, 5 * number + 5) if pleaded and number < firsts[1] else ():
+            sentence = (
+                f"The notice dated {1 + cited % 28} May 2024 is annexed as Annexure P-{1 + cited % (members - 1)}."
+            )
+            type_line(typist, sentence, leading=1.4)
         while typist.y < 660:
             type_line(typist, " ".join(rng.sample(_SENTENCES, 2)), leading=1.4)
         typist.put(str(number), 300, 808, size=11, align="centre")

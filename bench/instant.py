@@ -1,7 +1,7 @@
 """Runs `paperbook` with an extra kind of reader, `instant`, which answers at once."""
 
 from paperbook import api, app
-from paperbook.cli.main import main
+from paperbook.cli.entry import main
 
 INSTANT = '[[models.chain]]\nalias = "instant"\nkind = "instant"\n'
 """The config that makes the instant reader a leg of the chain."""

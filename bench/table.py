@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from harness import Bench, open_bench
-from rows import extraction, reading, runner, scans, search, tokens, versions, waiting
+from rows import extraction, growth, reading, runner, scans, search, tokens, versions, waiting
 
 ROWS = {
     "demo": waiting.demo,
@@ -16,6 +16,8 @@ ROWS = {
     "command": waiting.whole_command,
     "extract": extraction.typed_pages,
     "ocr": scans.ocr,
+    "workers": scans.two_workers,
+    "fair": scans.fairness,
     "drops": runner.throughput,
     "start": runner.latency,
     "tenfold": waiting.tenfold,
@@ -24,6 +26,9 @@ ROWS = {
     "search": search.selective,
     "reader": reading.first_pages,
     "compare": versions.tenfold,
+    "growth": growth.long_bundle,
+    "firm": growth.large_firm,
+    "viewers": growth.many_viewers,
     "tokens": tokens.beyond_the_cache,
 }
 

@@ -114,6 +114,7 @@ def firms_database(server):
 async def children():
     """Shared between tests, because starting one takes longer than most tests do."""
     pools = {"children": Children(2, PRELOAD), "settle_children": Children(2)}
+    pools["ocr_children"] = pools["children"]
     yield pools
     for pool in pools.values():
         await pool.close()

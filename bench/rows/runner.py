@@ -13,7 +13,7 @@ import psycopg
 from pgqueuer import PsycopgDriver, Queries, QueueManager
 from pgqueuer.types import QueueExecutionMode
 
-from harness import Bench, Install, Result, interleave, poll_until, seconds
+from harness import Bench, Install, Result, interleave, poll_until, seconds, sql, store_copies
 from inputs import prose_bundle, unique_copy
 from instant import INSTANT, Instant
 from paperbook.app import Services
@@ -33,16 +33,10 @@ NO_INDEX = f'[plugins]\ndisabled = ["index_renderer"]\n{INSTANT}'
 logging.getLogger("procrastinate").setLevel(logging.ERROR)
 
 
-async def _sql(services: Services, query: str, *params: object) -> list:
-    async with services.pool.connection() as conn:
-        cursor = await conn.execute(query, params or None)
-        return await cursor.fetchall() if cursor.description else []
-
-
 async def _run_jobs(services: Services, *kinds: str) -> None:
     """Run the queued jobs of these kinds in this process, one at a time, until none is left."""
     take = "DELETE FROM procrastinate_jobs WHERE task_name = ANY(%s) RETURNING task_name, args"
-    while jobs := await _sql(services, take, list(kinds)):
+    while jobs := await sql(services, take, list(kinds)):
         for job in jobs:
             await wiring.handlers(services)[job.task_name].work(job.args)
 
@@ -55,11 +49,11 @@ async def _drops_a_second(bench: Bench, workers: int) -> float:
         for _ in range(BUNDLES):
             await services.intake.submit(unique_copy(file))
         await _run_jobs(services, "carve")
-        await _sql(services, "UPDATE procrastinate_jobs SET scheduled_at = 'infinity'")
+        await sql(services, "UPDATE procrastinate_jobs SET scheduled_at = 'infinity'")
         async with install.workers(workers):
             began = time.perf_counter()
-            await _sql(services, "UPDATE procrastinate_jobs SET scheduled_at = NULL")
-            await _sql(services, "SELECT pg_notify('procrastinate_queue_v1#settle', '')")
+            await sql(services, "UPDATE procrastinate_jobs SET scheduled_at = NULL")
+            await sql(services, "SELECT pg_notify('procrastinate_queue_v1#settle', '')")
             await poll_until(services, "SELECT bool_and(finished) FROM bundles")
             took = time.perf_counter() - began
         assert await poll_until(services, "SELECT count(*) FROM drops WHERE outcome = 'applied'") == DROPS + BUNDLES
@@ -119,7 +113,7 @@ async def throughput(bench: Bench) -> list[Result]:
         Result(
             "Drops delivered and settled", "Stock procrastinate's empty jobs", "a second", one, stock, 1, at_least=True
         ),
-        Result("The same", "pgqueuer's empty jobs", "a second", one, pgqueuer, None),
+        Result("The same", "pgqueuer's empty jobs", "a second", one, pgqueuer, 0.7, at_least=True),
         Result("The same, with two workers", "With one", "a second", two, one, None),
     ]
 
@@ -162,19 +156,6 @@ async def latency(bench: Bench) -> list[Result]:
     return [Result("From a commit to its job's start", "Stock procrastinate", "ms", *samples, 1.5)]
 
 
-async def _store_copies(services: Services, count: int) -> None:
-    """Insert `count` copies of the database's one finished bundle and all its rows, under new ids."""
-    ids = {"id", "bundle_id", "run_id"}
-    for table in ("bundles", "pages", "printed_numbers", "members", "runs", "claims", "drops", "derived_documents"):
-        query = "SELECT column_name FROM information_schema.columns WHERE table_name = %s AND is_generated = 'NEVER'"
-        columns = [name for (name,) in await _sql(services, query, table)]
-        values = [f"md5({c} || '/' || n)::uuid" if c in ids else "sha256 || n" if c == "sha256" else c for c in columns]
-        copies = f"SELECT {', '.join(values)} FROM {table}, generate_series(1, {count}) n"
-        await _sql(services, f"INSERT INTO {table} ({', '.join(columns)}) {copies}")
-    await _sql(services, "VACUUM ANALYZE")
-    await _sql(services, "CHECKPOINT")
-
-
 async def full_database(bench: Bench) -> list[Result]:
     """Compare a settle's time with 10,000 finished bundles stored, and with none."""
     prose_bundle(file := bench.folder / "stored.pdf", MEMBERS, MEMBERS)
@@ -184,7 +165,7 @@ async def full_database(bench: Bench) -> list[Result]:
         took = []
         for ordinal in range(1, MEMBERS):
             await corrections.retry(services.settler, bundle_id, ordinal)
-            ((run_id,),) = await _sql(
+            ((run_id,),) = await sql(
                 services, "SELECT run_id FROM claims WHERE bundle_id = %s AND ordinal = %s", bundle_id, ordinal
             )
             card = {"title": {"value": str(uuid4()), "page": ordinal + 1, "quote": "x"}}
@@ -192,7 +173,7 @@ async def full_database(bench: Bench) -> list[Result]:
                 await services.delivery.deliver_drop(Drop(run_id=run_id, step=step, ordinal=ordinal, result=result))
             took.append(await seconds(services.settler.settle(bundle_id)))
             applied = "SELECT outcome FROM drops WHERE run_id = %s AND step = 'card'"
-            assert await _sql(services, applied, run_id) == [("applied",)]
+            assert await sql(services, applied, run_id) == [("applied",)]
         return 1000 * statistics.median(took)
 
     async with bench.install().services() as full, bench.install().services() as empty:
@@ -200,7 +181,7 @@ async def full_database(bench: Bench) -> list[Result]:
         for services in (full, empty):
             measures.append(partial(one_settle, services, await services.intake.submit(file)))
             await _run_jobs(services, "carve", "settle", "clerk")
-        await _store_copies(full, 10_000)
-        await _sql(empty, "VACUUM ANALYZE")
+        await store_copies(full, 10_000)
+        await sql(empty, "VACUUM ANALYZE")
         samples = await interleave(bench.repeats, *measures)
     return [Result("One settle, with 10,000 finished bundles stored", "With none", "ms", *samples, 1.3)]

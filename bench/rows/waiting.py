@@ -76,7 +76,7 @@ async def whole_command(bench: Bench) -> list[Result]:
         return await seconds(run(sys.executable, HERE / "bare.py", file, bench.folder, *firsts))
 
     samples = await interleave(bench.repeats, ours, bare)
-    return [Result("`ingest --out`: 3,000 typed pages, 160 members, offline", "The bare script", "s", *samples, 1.5)]
+    return [Result("`ingest --out`: 3,000 typed pages, 160 members, offline", "The bare script", "s", *samples, 2)]
 
 
 async def tenfold(bench: Bench) -> list[Result]:

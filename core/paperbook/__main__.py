@@ -1,3 +1,3 @@
-from paperbook.cli.main import main
+from paperbook.cli.entry import main
 
 main()

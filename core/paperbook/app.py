@@ -14,6 +14,7 @@ from paperbook.carve.ask_model import ModelCarver
 from paperbook.carve.carry_over import CarryOver
 from paperbook.carve.cutting import Cutter
 from paperbook.carve.job import CarveJob
+from paperbook.carve.scan_jobs import ScanJobs
 from paperbook.chain import questions
 from paperbook.chain.concurrency import SharedLimiter
 from paperbook.chain.database_backend import DatabaseBackend
@@ -74,6 +75,8 @@ class Setup:
     """Child processes for PDF work. None is started until it is needed."""
     settle_children: Children
     """Separate child processes for settle hooks, so that a pass holding a bundle's lock never waits for extraction."""
+    ocr_children: Children
+    """Separate ones for OCR, which yield the processor to all else, so that other work never waits for a scan."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,7 @@ class Services:
     preflight: Preflight
     children: Children
     settle_children: Children
+    ocr_children: Children
 
     @cached_property
     def intake(self) -> Intake:
@@ -113,10 +117,12 @@ class Services:
     @cached_property
     def carve_job(self) -> CarveJob:
         by_model = self.config.models.carve and any(link.reader.carves for link in self.chain)
+        extractor = Extractor(self.pool, self.store, self.children, self.ocr_children, self.ocr)
         return CarveJob(
             self.pool,
             self.store,
-            Extractor(self.pool, self.store, self.children, self.ocr),
+            extractor,
+            ScanJobs(self.pool, self.store, extractor, self.config.reading.models),
             ModelCarver(by_model, self.pool, self.plugins, self._backend_for, self.config.reading.dates),
             self.cutter,
             CarryOver(self.pool, self.plugins, self.desks, self.config.reading.dates),
@@ -199,7 +205,7 @@ def set_up(file: Path | None, extra: Mapping[str, object] | None = None, reading
         raise ConfigError(f"{file}: reading.ocr: there is no OCR engine '{ocr}'. {suggest(ocr, list(engines))}")
     chain = tuple(Link(leg, kinds[leg.kind](leg, config)) for leg in config.models.legs)
     modules = tuple(type(started[name]).__module__ for name in plugins.settle_hooks() if name in started)
-    return Setup(config, plugins, chain, children, Children(2, modules))
+    return Setup(config, plugins, chain, children, Children(2, modules), Children(children.size, niceness=15))
 
 
 @contextmanager
@@ -259,6 +265,7 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
     async with AsyncExitStack() as stack:
         stack.push_async_callback(setup.children.close)
         stack.push_async_callback(setup.settle_children.close)
+        stack.push_async_callback(setup.ocr_children.close)
         pool = await stack.enter_async_context(open_pool(conninfo))
         async with pool.connection() as conn:
             await migrate_plugins(conn, setup.plugins.tables())
@@ -283,4 +290,5 @@ async def open_services(setup: Setup, conninfo: str, store: Store) -> AsyncItera
             preflight=Preflight(store, setup.chain, pool if setup.config.clerks.isolated else None),
             children=setup.children,
             settle_children=setup.settle_children,
+            ocr_children=setup.ocr_children,
         )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-HEAD = "0012"
+HEAD = "0013"
 """The newest revision. It is here so that start-up can check the schema without importing alembic."""
 
 

@@ -1,9 +1,11 @@
 import itertools
+import os
 import signal
 import subprocess
 import sys
 import urllib.request
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from paperbook.domain.drops import Outcome
@@ -72,3 +74,21 @@ def test_help_imports_no_heavy_library():
     assert "click" in loaded
     pdf, database = {"pikepdf", "pypdfium2", "fpdf", "tesserocr", "PIL"}, {"psycopg", "procrastinate", "sqlalchemy"}
     assert not (pdf | database | {"openai"}) & loaded
+
+
+@pytest.mark.parametrize("module", ["click", "pydantic", "psycopg", "paperbook_search"])
+def test_a_signal_during_start_up_gives_one_line(module, tmp_path):
+    script = f"""if True:
+        import signal, sys
+        class Interrupting:
+            def find_spec(self, name, *_):
+                if name == {module!r}:
+                    signal.raise_signal(signal.SIGTERM)
+        sys.meta_path.insert(0, Interrupting())
+        from paperbook.cli.entry import main
+        main()"""
+    env = os.environ | {"PAPERBOOK_HOME": str(tmp_path)}
+    ended = subprocess.run(
+        [sys.executable, "-c", script, "worker"], capture_output=True, text=True, env=env, check=False
+    )
+    assert (ended.returncode, ended.stderr.strip().count("\n"), "interrupted" in ended.stderr) == (130, 0, True)

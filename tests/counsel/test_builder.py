@@ -118,3 +118,45 @@ async def test_a_build_says_what_it_waits_for_and_is_erased_with_any_of_its_bund
     assert "lost 1 document" in " ".join((await book("GET"))["warnings"])
     await web.world.take(pdfs.typed(web.world.folder / "late.pdf", PROSE))
     assert (await book.add(None))["obstacles"] == ["late.pdf is still being read."]
+
+
+async def test_a_label_follows_its_bundle_and_a_redacted_date_leaves_the_title_in_any_spelling(web):
+    await web.world.finish(*PETITION)
+    book = await Book().begin(web)
+    await book.add(1, 2, 4)
+    await book.client.post(f"{web.api}/recut", json={"starts": [1, 2, 4], "labels": {4: "Annexure P-9"}})
+    _, lease, notice = (await book("POST", "/redactions", words="14 September 2020"))["documents"]
+    assert (notice["label"], lease["printed_title"]) == ("Annexure P-9", "Lease Deed, dated [redacted]")
+    await book("POST", "/areas", notice, page=4, left=50, top=15, right=100, bottom=17)
+    pdf = await book.built()
+    assert "Dated" not in pdf.pages[-1].extract_text()
+    assert [one.title for one in pdf.outline if not isinstance(one, list)][2:] == [
+        "Annexure P-1: Lease Deed, dated [redacted] (page 3)",
+        "Annexure P-9: Notice to Quit, dated [redacted] (page 5)",
+    ]
+
+
+async def test_a_supreme_court_book_with_a_late_paper_ingests_with_its_front_matter_in_the_main_document(web):
+    book = await Book().begin(web, profile="supreme-court-of-india")
+    papers = {
+        "Special leave petition": PETITION[:1],
+        "Annexure P-1 Lease": PETITION[1:3],
+        "Affidavit of service": [PROSE],
+    }
+    papers |= {"Synopsis": [f"# SYNOPSIS\n{PROSE}"], "Impugned order": [f"# ORDER\n> Dated: 4 July 2024\n{PROSE}"]}
+    for name, pages in papers.items():
+        await web.world.finish(*pages, name=name)
+        shown = await book.add(None)
+    assert not any("split" in warning for warning in shown["warnings"])
+    await book("PUT", "/numbers", fixed=True)
+    await web.world.finish(f"# LIST OF DATES\n{PROSE}", name="Scan")
+    shown = await book(
+        "POST", "/documents", documents=[{"bundle": str(web.world.id), "name": "List of dates.pdf"}], position=2
+    )
+    assert [pages for *_, pages in index(shown)] == ["B", "B1", "1", "2", "3 4", "5"]
+    (file := web.world.folder / "book.pdf").write_bytes((await book.built()).stream.getvalue())
+    await web.world.take(file)
+    await web.world.work()
+    rows = await web.world.rows()
+    assert [(row.label, row.first_page) for row in rows] == [(None, 1), ("Annexure P-1", 6), (None, 8)]
+    assert (rows[0].title, rows[0].date) == ("Writ Petition", "2024-08-02")

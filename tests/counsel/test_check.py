@@ -5,6 +5,7 @@ from paperbook.domain.pages import Page, TextSource
 from paperbook_bundle_check.annexures import MainDocument
 from paperbook_bundle_check.dating import check_dates
 from paperbook_bundle_check.findings import FindingCollector
+from support.hearing import PETITION
 from support.pdfs import PROSE
 
 LONG = f"{PROSE} The engineer then measured the culvert and wrote down each figure in the presence of both."
@@ -187,3 +188,17 @@ async def test_a_sum_is_looked_for_in_the_annexure_that_is_cited_for_it(web):
     bills = (annexure(number, f"Pay Rs. {total}.\n{PROSE}") for number, total in ((1, 165), (2, 610)))
     report = await checked(web, f"# WRIT PETITION\n{PROSE}\n{pleaded}", *bills)
     assert kinds(report) == [("amount_mismatch", f"Annexure P-{number}", 1) for number in (1, 2)]
+
+
+async def test_it_is_worked_out_once_for_each_state_of_a_bundle(web):
+    await web.world.finish(*PETITION)
+    meera = await web.person()
+
+    async def kinds():
+        return [one["kind"] for one in (await meera.get(f"{web.api}/check")).json()["findings"]]
+
+    assert await kinds() == ["amount_mismatch"]
+    await web.world.sql("UPDATE pages SET text = replace(text, '54,000', '45,000')")
+    assert await kinds() == ["amount_mismatch"]
+    await meera.patch(f"{web.api}/members/2", json={"date": "1 June 2024"})
+    assert await kinds() == []

@@ -119,6 +119,9 @@ async def test_the_old_version_stays_but_is_out_of_the_matters_search_and_dates(
 
     await meera.post(f"{before}/notes", json={"page": 3, "quote": "The keys are with the agent"})
     assert [(one["bundle"], one["page"]) for one in (await get(f"{matter}/notes"))["notes"]] == [(str(new), 4)]
+    (note,) = (await get(f"{web.api}/notes"))["notes"]
+    await meera.patch(f"{web.api}/notes", params={"id": note["id"]}, json={"text": "On both"})
+    assert [one["text"] for one in (await get(f"{before}/notes"))["notes"]] == ["On both"]
     await meera.post(f"{web.api}/revert")
     assert (await get(before))["replaced_by"] is None
     await meera.post(f"{web.api}/restart")
@@ -179,3 +182,22 @@ def test_words_that_stand_twice_are_followed_to_their_own_place_or_to_none(new, 
     pages = [api.Page(number, api.TextSource(source), text) for number, text in enumerate(new, 1)]
     followed = follow(old, "was not paid", old.text.rindex("was"), pages, 1)
     assert (followed and (followed.page, followed.start)) == (found and (found, new[found - 1].index(DEPOSIT) + 30))
+
+
+@pytest.mark.parametrize(
+    ("quote", "new", "own"),
+    [
+        ("Rs. 45,000", "The tenant owes Rs. 45,000,000 and is liable for the roof. This is sent without prejudice.", 1),
+        ("liable for the roof", "The tenant owes Rs. 45,000 and is not liable for the roof.", 1),
+        (
+            "This is sent without prejudice",
+            "We offer to settle for a smaller sum. This is sent without prejudice.",
+            None,
+        ),
+    ],
+)
+def test_words_that_now_mean_something_else_are_not_followed(quote, new, own):
+    old = "The tenant owes Rs. 45,000 and is liable for the roof. This is sent without prejudice."
+    one, other = (api.Page(1, api.TextSource.TEXT_LAYER, text) for text in (old, new))
+    assert follow(one, quote, old.index(quote), [one], 1)
+    assert follow(one, quote, old.index(quote), [other], own) is None

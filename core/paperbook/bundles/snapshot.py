@@ -7,9 +7,9 @@ from uuid import UUID
 from pydantic import Field
 
 from paperbook.db.connection import Connection, Pool
-from paperbook.db.tables import calls, derived, drops, members, pages, projection
+from paperbook.db.tables import calls, derived, drops, members, page_ranges, pages, projection
 from paperbook.db.tables.projection import Status
-from paperbook.domain.bundle import BundleState, Doubt, FailedStep, MemberState, Row
+from paperbook.domain.bundle import BundleState, Doubt, FailedStep, MemberState, PreviewRow, Row
 from paperbook.domain.pages import Printed
 from paperbook.domain.steps import Readings, Record
 from paperbook.jobs import workers
@@ -62,6 +62,8 @@ class BundleJson(Record):
     generation: int | None
     pages: int
     pages_extracted: int = Field(description="How many pages' text has been extracted so far.")
+    seconds_left: int | None = Field(description="Roughly how long the text of its scans will still take.")
+    preview: list[PreviewRow] | None = Field(description="A scan's provisional index, while the state is `queued`.")
     finished: bool = Field(description="Every step has settled, and nothing is held.")
     legal_hold: bool = Field(description="Whether the bundle or its matter is under one.")
     waiting_on: str | None
@@ -87,6 +89,10 @@ class Snapshot:
     files: Mapping[int, Stored]
     index: Stored | None
     readings: Mapping[int, Readings]
+    preview: list[PreviewRow] | None
+    seconds_left: int | None
+    queued_behind: str | None
+    """What the workers are busy with, if the bundle is only waiting for its turn."""
 
     def as_json(self, index: str | None, files: Mapping[int, str]) -> BundleJson:
         """Return the bundle's JSON. `index` and `files` are locations: paths for a command, URLs for the API."""
@@ -99,9 +105,11 @@ class Snapshot:
             generation=bundle.generation,
             pages=bundle.pages,
             pages_extracted=self.progress.extracted,
+            seconds_left=self.seconds_left,
+            preview=self.preview,
             finished=status.finished,
             legal_hold=status.legal_hold,
-            waiting_on=status.waiting_on,
+            waiting_on=status.waiting_on or self.queued_behind,
             failure=status.failure,
             carved_by=status.carved_by,
             model_calls=self.model_calls,
@@ -142,6 +150,7 @@ class Snapshots:
                 progress = await pages.progress(
                     conn, bundle_id, job_running=await workers.is_working_on(conn, bundle_id)
                 )
+            preview, seconds_left = (None, None) if bundle.members else await page_ranges.outlook(conn, bundle_id)
             return Snapshot(
                 status=status,
                 model_calls=await calls.totals(conn, bundle_id),
@@ -149,6 +158,9 @@ class Snapshots:
                 files=await members.files(conn, bundle_id, generation),
                 index=await derived.live(conn, bundle_id, "index", self.enabled_plugins),
                 readings=await drops.readings(conn, bundle_id, generation) if readings else {},
+                preview=preview,
+                seconds_left=seconds_left,
+                queued_behind=None if status.finished else await workers.queued_behind(conn, bundle_id),
             )
 
 

@@ -13,8 +13,9 @@ from paperbook.carve.by_file import starts_by_file
 from paperbook.carve.carry_over import CarryOver, Earlier
 from paperbook.carve.cutting import CutFiles, Cutter
 from paperbook.carve.evidence import Evidence, features_of
+from paperbook.carve.scan_jobs import EXTRACTED, MAX_IN_THE_CARVE, ScanJobs
 from paperbook.db.connection import Connection, Pool
-from paperbook.db.tables import bundles, drops, pages
+from paperbook.db.tables import bundles, drops, page_ranges, pages
 from paperbook.db.tables.bundles import BundleRow
 from paperbook.domain.drops import Drop
 from paperbook.domain.limits import MAX_MEMBERS
@@ -39,6 +40,7 @@ class CarveJob:
     pool: Pool
     store: Store
     extractor: Extractor
+    scan_jobs: ScanJobs
     model: ModelCarver
     cutter: Cutter
     carry_over: CarryOver
@@ -54,10 +56,16 @@ class CarveJob:
             bundle = await bundles.get(conn, bundle_id)
             if bundle is None or bundle.carve_run_id != run_id or await drops.has_any(conn, run_id):
                 return
+            if EXTRACTED not in ids and await page_ranges.exist(
+                conn, run_id
+            ):  # The last range queues another carve job.
+                return
         began = time.monotonic()
         try:
             with self.tracing.span(STEP_SPAN, bundle_id, step=Step.CARVE, run_id=run_id):
-                result = (await self._carve(bundle, run_id)).model_dump(mode="json")
+                if (evidence := await self._evidence(bundle, run_id, extracted=EXTRACTED in ids)) is None:
+                    return
+                result = (await self._carve(bundle, run_id, evidence)).model_dump(mode="json")
             drop = Drop(run_id=run_id, step=Step.CARVE, ordinal=None, result=result)
         except ChildError:  # A library may report a full disk as any error, so check for that first.
             await self.store.check_writable()
@@ -67,16 +75,20 @@ class CarveJob:
         await self.delivery.deliver_drop(drop)
         self.metrics.observe(STEP_SECONDS, time.monotonic() - began, step=Step.CARVE)
 
-    async def _evidence(self, bundle: BundleRow) -> Evidence:
+    async def _evidence(self, bundle: BundleRow, run_id: UUID, *, extracted: bool) -> Evidence | None:
+        """Extract the pages and analyse them. Returns None if its scans have been left to jobs of their own."""
         analyse = partial(features_of, excerpts=self.model.will_ask(bundle), firsts=list(bundle.parts) or [1])
         async with self.store.local(bundle.working_key) as working:
-            features, bookmarks = await gather_pair(
-                self.extractor.extract(bundle, working, analyse), self.extractor.bookmarks(working)
-            )
-        return Evidence(features, bookmarks, bundle.parts)
+            extraction = self.extractor.of(bundle, working, analyse)
+            wanted = [] if extracted else await self.extractor.missing(bundle)
+            scans, bookmarks = await gather_pair(extraction.text_layers(wanted), self.extractor.bookmarks(working))
+            if len(scans) > MAX_IN_THE_CARVE:
+                await self.scan_jobs.queue(bundle, run_id, scans)
+                return None
+            await extraction.scans(scans)
+        return Evidence(await self.extractor.analyses(bundle, extraction.analysed, analyse), bookmarks, bundle.parts)
 
-    async def _carve(self, bundle: BundleRow, run_id: UUID) -> Carve:
-        evidence = await self._evidence(bundle)
+    async def _carve(self, bundle: BundleRow, run_id: UUID, evidence: Evidence) -> Carve:
         by_rules = await asyncio.to_thread(starts_by_file, evidence, fitted.load(self.models_file).cut)
         files: CutFiles = {}
 

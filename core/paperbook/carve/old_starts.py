@@ -106,10 +106,12 @@ class OldSplit:
             return start.model_copy(
                 update={"label": label or old.label, "label_doubt": doubt if label or old.label else None}
             )
-        if fresh and not self.by_person:
+        if fresh and not self.by_person and old.label in (None, fresh.label):
             return start
         # Its page is as it was, but the rest of the bundle may now call it something else.
-        differs = fresh and fresh.label and fresh.label != old.label and not self._main_is_unchanged
+        differs = (
+            fresh and fresh.label and fresh.label != old.label and not (self.by_person and self._main_is_unchanged)
+        )
         return start.model_copy(
             update={"label": old.label, "label_doubt": _OTHER_LABEL if differs else old.label_doubt}
         )

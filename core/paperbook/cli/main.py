@@ -237,6 +237,5 @@ def main() -> None:
     except PaperbookError as error:
         click.echo(f"paperbook: {error}", err=True)
         sys.exit(error.exit)
-    except (click.Abort, KeyboardInterrupt):
-        click.echo("paperbook: interrupted. Nothing is lost: run the command again to carry on.", err=True)
-        sys.exit(Exit.INTERRUPTED)
+    except click.Abort:
+        raise KeyboardInterrupt from None

@@ -32,7 +32,6 @@ def run(
     Set `service` for a long-running command, which logs at INFO level in the configured format. Set
     `files_may_be_lost` for one that reports lost files itself.
     """
-    _handle_stop_signals()
     setup, home = app.set_up(config.config_file()), config.home()
     with app.database(home) as conninfo, closing(app.store_in(home, setup.config.store)) as store:
 
@@ -61,8 +60,9 @@ def run_bare(command: Callable[[], Awaitable[Exit]], service_config: Config | No
 
     async def stoppable() -> Exit:
         if task := asyncio.current_task():
-            for stop in _handle_stop_signals():
-                asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+            for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(stop) is not signal.SIG_IGN:
+                    asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
         return await command()
 
     try:
@@ -74,11 +74,3 @@ def run_bare(command: Callable[[], Awaitable[Exit]], service_config: Config | No
     finally:  # Only the private Postgres remains to be stopped, and another signal would leave it running.
         for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(stop, signal.SIG_IGN)
-
-
-def _handle_stop_signals() -> list[signal.Signals]:
-    """Make SIGTERM and SIGHUP interrupt a command as Ctrl-C does, unless ignored. Returns the signals changed."""
-    stops = [stop for stop in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(stop) is not signal.SIG_IGN]
-    for stop in stops:
-        signal.signal(stop, signal.default_int_handler)
-    return stops

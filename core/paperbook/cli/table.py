@@ -1,7 +1,7 @@
 """Terminal tables. Every cell is a `Text`, so that Rich never interprets a title as markup."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from uuid import UUID
 
@@ -23,6 +23,8 @@ _STATES = {
     MemberState.READ: ("✓ read", "green"),
     MemberState.UNREAD: ("✗ unread", "bold red"),
 }
+Show = Callable[[Sequence[Status], Mapping[UUID, str]], None]
+"""Shows bundles, with a remark on the progress of each that has one."""
 _NON_ROW_LINES = 7  # lines of a live table that are not rows
 
 
@@ -33,7 +35,7 @@ def console() -> Console:
 
 
 @contextmanager
-def live() -> Iterator[Callable[[Sequence[Status]], None]]:
+def live() -> Iterator[Show]:
     """Yield a function that shows progress on standard error.
 
     It draws a table on a terminal, and otherwise prints a line for each change of state.
@@ -42,9 +44,10 @@ def live() -> Iterator[Callable[[Sequence[Status]], None]]:
     if not stderr.is_terminal:
         last: dict[UUID, str] = {}
 
-        def print_changes(statuses: Sequence[Status]) -> None:
+        def print_changes(statuses: Sequence[Status], remarks: Mapping[UUID, str]) -> None:
             for status in statuses:
                 state = f"waiting: {status.waiting_on}" if status.waiting_on else status.bundle.state.value
+                state += f", {remarks[status.bundle.id]}" if status.bundle.id in remarks else ""
                 if last.get(status.bundle.id) != state:
                     last[status.bundle.id] = state
                     say(f"{status.bundle.name}: {state}")
@@ -53,19 +56,25 @@ def live() -> Iterator[Callable[[Sequence[Status]], None]]:
         return
     with Live(console=stderr, transient=True, auto_refresh=False, redirect_stdout=False) as display:
 
-        def draw(statuses: Sequence[Status]) -> None:
+        def draw(statuses: Sequence[Status], remarks: Mapping[UUID, str]) -> None:
             max_rows = max(1, stderr.height // len(statuses) - _NON_ROW_LINES)
-            display.update(Group(*(_progress(status, max_rows) for status in statuses)), refresh=True)
+            display.update(
+                Group(*(_progress(status, max_rows, remarks.get(status.bundle.id)) for status in statuses)),
+                refresh=True,
+            )
 
         yield draw
 
 
-def _progress(status: Status, max_rows: int) -> RenderableType:
+def _progress(status: Status, max_rows: int, remark: str | None) -> RenderableType:
     """Render a bundle's heading and at most `max_rows` rows, centred on the first pending member."""
     rows = status.bundle.members
     pending = next((row.ordinal for row in rows if row.state is MemberState.PENDING), len(rows))
     first = max(0, min(pending - max_rows // 2, len(rows) - max_rows))
-    return Group(_heading(status), *([_members(rows[first : first + max_rows], brief=True)] if rows else []))
+    return Group(
+        _heading(status).append(f" · {remark}" if remark else ""),
+        *([_members(rows[first : first + max_rows], brief=True)] if rows else []),
+    )
 
 
 def print_bundle(status: Status, written: Written, model_calls: Sequence[Total]) -> None:

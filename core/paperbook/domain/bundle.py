@@ -1,5 +1,6 @@
 """A bundle and its members' rows, as the commands, the web pages and the index all show them."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -175,6 +176,15 @@ class Row:
         return self.review_reason is not None
 
 
+class PreviewRow(Record):
+    """A row of the provisional index, which a first pass over a scan's heads and feet gives."""
+
+    label: str | None
+    title: str
+    first_page: int
+    last_page: int
+
+
 class Place(Record):
     """A page as it is cited: its member, its position in the PDF and its printed number."""
 
@@ -250,7 +260,8 @@ class Bundle:
 
     def member_at(self, page: int) -> Row | None:
         """Return the member that contains a PDF page, or None if no member does."""
-        return next((row for row in self.members if row.first_page <= page <= row.last_page), None)
+        at = bisect_right(self.members, page, key=lambda row: row.first_page) - 1
+        return self.members[at] if at >= 0 and page <= self.members[at].last_page else None
 
 
 def counts(states: Iterable[MemberState]) -> str:

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-OWN = OWN_TITLE, OWN_DATE, OWN_DATE_DOUBT = "own title", "own date", "own date's doubt"
+FRONT_PAGES = "front pages"
+"""The key, among a member's descriptions, of how many pages of front matter come before its own first page."""
+OWN = OWN_TITLE, OWN_DATE, OWN_DATE_DOUBT, FRONT_PAGES = "own title", "own date", "own date's doubt"
 """The keys of a member's `descriptions` that hold what its file states, such as an e-mail's subject and date."""
 
 

@@ -46,6 +46,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def roughly(seconds: float) -> str:
+    """Return a length of time such as "less than a minute" or "about 3 minutes"."""
+    return "less than a minute" if seconds < 50 else f"about {plural(round(seconds / 60), 'minute')}"
+
+
 def page_range(first: int, last: int) -> str:
     """Return a range such as "3–7", or "3" if it is a single page."""
     return str(first) if first == last else f"{first}–{last}"

@@ -1,6 +1,5 @@
 """Extracting every page of a PDF in child processes. A stored page is not extracted again, so a job can resume."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -40,30 +39,34 @@ class Extractor:
     pool: Pool
     store: Store
     children: Children
+    ocr_children: Children
     ocr: OcrEngine
 
-    async def extract(self, bundle: BundleRow, working: Path, analyse: Analyse[T]) -> list[T]:
-        """Store the text of each page that has none yet. Returns the analysis of every page, in order."""
+    def of(self, bundle: BundleRow, working: Path, analyse: Analyse[T] | None = None) -> "Extraction[T]":
+        """Return an extraction that stores its pages as a bundle's."""
 
         async def save(found: list[Page]) -> None:
             async with self.pool.connection() as conn:
                 await pages.insert(conn, bundle.firm_id, bundle.id, found)
 
+        ocr = permitted(self.ocr, local_only=bundle.local_only)
+        return Extraction(self.children, self.ocr_children, self.store, working, save, ocr, analyse)
+
+    async def missing(self, bundle: BundleRow) -> list[int]:
+        """Return the numbers of the pages that have no text yet, or that are worth another try."""
         async with self.pool.connection() as conn:
             stored = await pages.extracted(conn, bundle.id)
         needs_extraction = (None, TextSource.FAILED, TextSource.NO_LANGUAGE)
-        ocr = permitted(self.ocr, local_only=bundle.local_only)
-        extraction = Extraction(self.children, self.store, working, save, ocr, analyse)
-        await extraction.run(
-            [number for number in range(1, bundle.pages + 1) if stored.get(number) in needs_extraction]
-        )
-        analysed = extraction.analysed
+        return [number for number in range(1, bundle.pages + 1) if stored.get(number) in needs_extraction]
+
+    async def analyses(self, bundle: BundleRow, analysed: dict[int, T], analyse: Analyse[T]) -> list[T]:
+        """Return the analysis of every page, in order. Those that are not in `analysed` are made from stored pages."""
         for first in range(1, bundle.pages + 1, PAGES_AT_ONCE):  # Scans, and what an earlier attempt stored.
             last = min(first + PAGES_AT_ONCE - 1, bundle.pages)
             if any(number not in analysed for number in range(first, last + 1)):
                 async with self.pool.connection() as conn:
                     found = await pages.between(conn, bundle.id, first, last)
-                results = await asyncio.to_thread(analyse, found)
+                results = await self.children.call(analyse, found, deadline=TEXT_DEADLINE)
                 analysed |= {page.number: result for page, result in zip(found, results, strict=True)}
         return [analysed[number] for number in range(1, bundle.pages + 1)]
 
@@ -94,31 +97,41 @@ class Extraction(Generic[T]):
     def __init__(
         self,
         children: Children,
+        ocr_children: Children,
         store: Store,
         file: Path,
         save: Callable[[list[Page]], Awaitable[None]],
         ocr: OcrEngine,
         analyse: Analyse[T] | None = None,
     ) -> None:
-        self._children = children
+        self._children, self._ocr_children = children, ocr_children
         self._store = store
         self._file = file
         self._save = save
         self._ocr = ocr
         self._analyse = analyse
         self._need_ocr: list[int] = []
-        self._failures = 0
+        self.failures = 0
+        """How many pages have crashed or hung the PDF library."""
         self.analysed: dict[int, T] = {}
         """The results of `analyse`, by page number. Pages that needed OCR are not analysed here."""
 
     async def run(self, wanted: Sequence[int]) -> None:
         """Extract the pages with these numbers."""
+        await self.scans(await self.text_layers(wanted))
+
+    async def text_layers(self, wanted: Sequence[int]) -> list[int]:
+        """Extract those of these pages that need no OCR, and return the numbers of the others."""
         children = self._children.size
         batches = _batches(wanted, self._file.stat().st_size, children)
         # One more task than there are children, so that none is idle while a result is being saved.
         await gather_or_cancel(self._extract(batches) for _ in range(children + 1))
-        scans = iter(sorted(self._need_ocr))
-        await gather_or_cancel(self._recognise(scans) for _ in range(children + 1))
+        return sorted(self._need_ocr)
+
+    async def scans(self, numbers: Sequence[int], at_once: int | None = None) -> None:
+        """Run OCR on these pages: by default, as many at once as there are child processes."""
+        waiting = iter(numbers)
+        await gather_or_cancel(self._recognise(waiting) for _ in range(at_once or self._ocr_children.size))
 
     async def _extract(self, batches: Iterator[Sequence[int]]) -> None:
         analysed: dict[int, T]
@@ -139,7 +152,7 @@ class Extraction(Generic[T]):
     async def _recognise(self, numbers: Iterator[int]) -> None:
         for number in numbers:
             try:
-                page = await self._children.call(
+                page = await self._ocr_children.call(
                     in_child.recognise, self._file, number, self._ocr, deadline=OCR_DEADLINE
                 )
             except ChildError as error:
@@ -149,8 +162,8 @@ class Extraction(Generic[T]):
     async def _failed_page(self, number: int, error: ChildError) -> Page:
         """Return an empty page marked as failed, or raise `error` once too many pages have failed."""
         await self._store.check_writable()  # Raises if the real cause is the store, such as a full disk.
-        self._failures += 1
-        if self._failures > MAX_FAILURES:
+        self.failures += 1
+        if self.failures > MAX_FAILURES:
             raise error
         log.warning("page %s of %s cannot be read", number, self._file)
         return Page(number, TextSource.FAILED, "")

@@ -41,6 +41,13 @@ def recognise(file: Path, number: int, engine: OcrEngine) -> Page:
     return recognise(file, number, engine)
 
 
+def glance(file: Path, numbers: Sequence[int]) -> list[Page]:
+    """Return what a quick first pass reads of some scanned pages."""
+    from paperbook.extract.first_pass import glance
+
+    return glance(file, numbers)
+
+
 def page_count(file: Path) -> int:
     import pypdfium2
 

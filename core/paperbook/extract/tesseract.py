@@ -20,7 +20,7 @@ os.environ["OMP_THREAD_LIMIT"] = "1"  # Must precede the import. With several pr
 import tesserocr
 from tesserocr import PSM, RIL
 
-PAGE, SCATTERED, ONE_LINE = PSM.AUTO, PSM.SPARSE_TEXT, PSM.SINGLE_LINE
+PAGE, SCATTERED, BLOCK, ONE_LINE = PSM.AUTO, PSM.SPARSE_TEXT, PSM.SINGLE_BLOCK, PSM.SINGLE_LINE
 _PAGE_DEADLINE = 90_000  # milliseconds
 _MIN_MARKS = (50, 15)  # Tesseract's default of 50 is too many for a short page in a script that joins its letters.
 _SCRIPT_NAMES = {"Hangul": "Korean", "Hiragana": "Japanese", "Katakana": "Japanese"}
@@ -53,7 +53,10 @@ def _data_folder() -> Path:
 @cache
 def _engine(language: str) -> Any:
     layout = PSM.OSD_ONLY if language == "osd" else PSM.AUTO
-    return tesserocr.PyTessBaseAPI(path=str(_data_folder()), lang=language, psm=layout)
+    # The test for fixed-pitch type takes a twentieth of the time, and the recogniser makes no use of its answer.
+    return tesserocr.PyTessBaseAPI(
+        path=str(_data_folder()), lang=language, psm=layout, variables={"textord_all_prop": "1"}
+    )
 
 
 def rows(

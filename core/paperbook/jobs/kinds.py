@@ -28,6 +28,7 @@ class JobState(NamedTuple):
 
 
 CARVE = JobKind("carve", queue="pdf")
+SCAN = JobKind("scan", queue="ocr")
 CLERK = JobKind("clerk", queue="clerk")
 SETTLE = JobKind("settle", queue="settle", attempts=5)
 

@@ -36,3 +36,8 @@ def priority(place: int, *, urgent: bool) -> int:
 async def raise_priority(conn: Connection, bundle_id: UUID) -> None:
     """Make a bundle's waiting jobs urgent."""
     await conn.execute(sql.RAISE_PRIORITY, {"by": URGENT, "bundle": str(bundle_id)})
+
+
+async def share_among_matters(conn: Connection, kind: JobKind) -> None:
+    """Reorder the waiting scan jobs so that matters take turns. Urgent ones come first, and then every first pass."""
+    await conn.execute(sql.TAKE_TURNS, {"queue": kind.queue, "urgent": URGENT})

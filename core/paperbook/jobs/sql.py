@@ -20,6 +20,19 @@ def queue_jobs(jobs: str) -> str:
 RAISE_PRIORITY = """UPDATE procrastinate_jobs SET priority = priority + %(by)s
                     WHERE status = 'todo' AND priority <= 0 AND args ->> 'bundle_id' = %(bundle)s"""
 
+# Within a matter, a shorter bundle goes first, and each bundle's pages are in order.
+TAKE_TURNS = """
+WITH waiting AS (
+    SELECT id, args FROM procrastinate_jobs WHERE status = 'todo' AND queue_name = %(queue)s FOR UPDATE SKIP LOCKED
+), ranked AS (
+    SELECT w.id, b.urgent::int * %(urgent)s - (args ->> 'pass' <> 'first')::int * %(urgent)s / 2 - row_number() OVER (
+        PARTITION BY b.matter_id, b.urgent, args ->> 'pass' ORDER BY b.pages, w.id) AS priority
+    FROM waiting w JOIN bundles b ON b.id = (args ->> 'bundle_id')::uuid
+)
+UPDATE procrastinate_jobs j SET priority = ranked.priority FROM ranked
+WHERE j.id = ranked.id AND j.priority <> ranked.priority
+"""
+
 # Taking jobs.
 
 FETCH = """WITH RECURSIVE fetched (count, job) AS (

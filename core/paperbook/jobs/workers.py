@@ -8,8 +8,9 @@ from uuid import UUID
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, fetch_all, fetch_one
+from paperbook.domain.text import plural
 from paperbook.jobs import attempts, sql
-from paperbook.jobs.kinds import CLERK, Handler, Ids, JobKind, JobState
+from paperbook.jobs.kinds import CARVE, CLERK, SCAN, Handler, Ids, JobKind, JobState
 
 log = logging.getLogger(__name__)
 
@@ -17,6 +18,7 @@ WORKERS_CHANNEL = "paperbook_workers"
 """The channel that is notified when a worker shuts down."""
 NO_WORKER = "no worker is alive (start one with `paperbook worker`)"
 NO_CLERK = "no isolated clerk is alive (start one with `paperbook clerk`)"
+_BUSY_WITH = {CARVE.queue: "split", SCAN.queue: "read the scanned pages of", CLERK.queue: "index the documents of"}
 
 
 class Alive(NamedTuple):
@@ -109,6 +111,19 @@ async def is_working_on(conn: Connection, bundle_id: UUID) -> bool:
     """Return whether any worker is running one of a bundle's jobs."""
     query = f"SELECT FROM {sql.RUNNING_JOBS} WHERE bundle_id = %s LIMIT 1"
     return (await conn.execute(query, [str(bundle_id)])).rowcount > 0
+
+
+async def queued_behind(conn: Connection, bundle_id: UUID) -> str | None:
+    """Say what the workers are busy with, if a bundle has jobs waiting and none running."""
+    row = await fetch_one(
+        conn,
+        f"""WITH own AS (SELECT queue, state FROM {sql.UNFINISHED_JOBS} WHERE bundle_id = %s)
+            SELECT queue, count(DISTINCT bundle_id) AS bundles FROM {sql.RUNNING_JOBS}
+            WHERE queue IN (SELECT queue FROM own) AND NOT EXISTS (SELECT FROM own WHERE state = 'running')
+              AND queue = ANY(%s) GROUP BY queue LIMIT 1""",
+        [str(bundle_id), list(_BUSY_WITH)],
+    )
+    return f"its turn, while the workers {_BUSY_WITH[row.queue]} {plural(row.bundles, 'other bundle')}" if row else None
 
 
 async def job_state(conn: Connection, kind: JobKind, ids: Ids, stalled_after: float) -> JobState | None:

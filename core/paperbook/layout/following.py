@@ -11,14 +11,17 @@ from paperbook.domain.versions import Followed
 
 _CONTEXT, _SAME_CONTEXT = 40, 75
 _TELLING_WORDS, _SAME_BUT_FOR_OCR = 8, 88
-_MEANINGFUL = re.compile(r"(?i)\d+|\b(?:no|not|never|nor|without)\b")
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+_NEGATION = re.compile(r"(?i)\b(?:no|not|never|nor|without)\b")
+_MEANINGFUL = re.compile(rf"{_NEGATION.pattern}|\d+")
 
 
 def follow(old: Page, quote: str, start: int, pages: Sequence[Page], own: int | None) -> Followed | None:
     """Find a quote from the page `old` among some new pages, of which `own` is the same page, if it is still there.
 
     The same words may stand in several places, so they count only if the words on one side are the same too, or if
-    they stand once in each version and are on the same page or are many. Other pages must hold only changed text.
+    they stand once in each version and are on the same page or are many. If their page is gone, both sides must be
+    the same.
     """
     before = occurrences(old.text, quote)
     was = min(before, key=lambda span: abs(span[0] - start), default=None)
@@ -35,14 +38,25 @@ def follow(old: Page, quote: str, start: int, pages: Sequence[Page], own: int | 
         return round(sum(likeness(page, span)) / 20), page.number == own, -abs(span[0] - start)
 
     for page, span in sorted(found, key=rank, reverse=True)[:1]:
+        sides = likeness(page, span) or [0]
+        if was and _sense(old.text, was) != _sense(page.text, span):
+            return None
         if page.number == own:
             alone = len(before) <= 1 and sum(other is page for other, _ in found) == 1
         else:
-            alone = len(found) == 1 and len(quote.split()) >= _TELLING_WORDS
-        if alone or max(likeness(page, span), default=0) >= _SAME_CONTEXT:
+            alone = own is not None and len(found) == 1 and len(quote.split()) >= _TELLING_WORDS
+        if alone or (max if own else min)(sides) >= _SAME_CONTEXT:
             same = quote in one_line(page.text)
             return Followed(page.number, quote if same else one_line(page.text[span[0] : span[1]]), span[0])
     return None
+
+
+def _sense(text: str, span: tuple[int, int]) -> tuple[list[str], bool]:
+    """Return the whole of each figure that some words touch, and whether they follow a negation."""
+    figures = [
+        one[0].replace(",", "") for one in _FIGURE.finditer(text) if one.start() < span[1] and span[0] < one.end()
+    ]
+    return figures, bool(_NEGATION.search(" ".join(text[: span[0]].split()[-3:])))
 
 
 def _around(text: str, span: tuple[int, int]) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from typing import Self
 
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.pages import Page
+from paperbook.domain.parts import FRONT_PAGES
 from paperbook.domain.steps import Card, DateFact, Fact
 from paperbook.layout.dates import Dates, in_words
 from paperbook.layout.document_date import OwnDates
@@ -42,7 +43,13 @@ class Identity:
     @classmethod
     def of(cls, pages: Sequence[Page], envelope: Envelope, models: Models) -> Self:
         """Return the identity of a run's member."""
-        return cls(pages, envelope.claims, models, labelled=envelope.label is not None)
+        front = int((envelope.descriptions or {}).get(FRONT_PAGES, 0))
+        return cls(
+            [page for page in pages if page.number > front] or pages,
+            envelope.claims,
+            models,
+            labelled=envelope.label is not None,
+        )
 
     @cached_property
     def _choice(self) -> tuple[Pick, bool]:

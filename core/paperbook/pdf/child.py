@@ -1,5 +1,6 @@
 """The main loop of a child process: it runs the calls that `children` sends, until the parent closes the socket."""
 
+import errno
 import importlib
 import math
 import os
@@ -25,7 +26,13 @@ def _run_call(call: bytes) -> bytes:
     except OSError as error:  # The only files that a child touches are the store's.
         return pickle.dumps((None, StoreError(f"cannot use the store: {error.strerror or 'a file is missing'}")))
     except Exception as error:
-        return pickle.dumps((None, ChildError(for_status(error))))
+        return pickle.dumps((None, lack_of_room(str(error)) or ChildError(for_status(error))))
+
+
+def lack_of_room(message: str) -> StoreError | None:
+    """Return the error for a full disk, if that is what a library's message is about."""
+    causes = (os.strerror(number) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+    return next((StoreError(f"cannot write to the store: {cause}") for cause in causes if cause in message), None)
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from paperbook.errors import ChildError
-from paperbook.pdf.child import LENGTH
+from paperbook.pdf.child import LENGTH, lack_of_room
 
 T = TypeVar("T")
 
@@ -32,22 +32,27 @@ PRELOAD = (
 class _Child:
     """One child process, and the socket to it."""
 
-    def __init__(self, preload: Sequence[str]) -> None:
+    def __init__(self, preload: Sequence[str], niceness: int = 0) -> None:
         self._socket, child_socket = socket.socketpair()
         self._socket.setblocking(False)
         child_socket.setblocking(True)  # It would be non-blocking if any library had set a default socket time-out.
+        # The libraries' warnings quote the document, so they stay in memory and are never shown.
+        self._messages = os.fdopen(os.memfd_create("messages"), "r+b", buffering=0)
         with child_socket:
             self.process = subprocess.Popen(
                 # -P keeps the current folder, which may hold anything, off the import path.
                 (sys.executable, "-P", "-m", "paperbook.pdf.child", *preload),
                 stdin=child_socket.fileno(),
                 stdout=child_socket.fileno(),
-                stderr=subprocess.DEVNULL,  # The libraries' warnings quote the document.
-                start_new_session=True,  # Ctrl-C must not look like a crash, which would cost the job an attempt.
+                stderr=self._messages,
+                process_group=0,  # Ctrl-C must not look like a crash, which would cost the job an attempt.
             )
+        if niceness:
+            os.setpriority(os.PRIO_PROCESS, self.process.pid, os.getpriority(os.PRIO_PROCESS, 0) + niceness)
 
     async def exchange(self, request: bytes) -> bytearray:
         """Send a request, and return the reply. Raises `ConnectionError` if the child dies."""
+        self._messages.truncate(self._messages.seek(0))
         await asyncio.get_running_loop().sock_sendall(self._socket, LENGTH.pack(len(request)) + request)
         return await self._receive(*LENGTH.unpack(await self._receive(LENGTH.size)))
 
@@ -64,7 +69,16 @@ class _Child:
         try:
             return await asyncio.to_thread(self.process.wait)
         finally:
-            self._socket.close()
+            self._close()
+
+    def error_output(self) -> str:
+        """Return the end of what it has written to standard error in this call."""
+        size = os.fstat(self._messages.fileno()).st_size
+        return os.pread(self._messages.fileno(), 200, max(0, size - 200)).decode(errors="replace")
+
+    def _close(self) -> None:
+        self._socket.close()
+        self._messages.close()
 
     async def kill(self) -> int:
         """Kill the process and any program that it has started, and return its exit status."""
@@ -76,7 +90,7 @@ class _Child:
         """Kill an idle child without awaiting. It exits at once, and a second Ctrl-C has no await to interrupt."""
         self.process.kill()
         self.process.wait()
-        self._socket.close()
+        self._close()
 
 
 _prestarted: list[_Child] = []
@@ -93,9 +107,9 @@ def prestart(count: int) -> None:
 class Children:
     """A pool of up to `size` child processes, started on demand. Each imports the `preload` modules."""
 
-    def __init__(self, size: int, preload: Sequence[str] = ()) -> None:
+    def __init__(self, size: int, preload: Sequence[str] = (), niceness: int = 0) -> None:
         self.size = size
-        self._preload = preload
+        self._preload, self._niceness = preload, niceness
         self._slots = asyncio.Semaphore(size)
         self._idle: list[_Child] = []
         self.callers = 0
@@ -109,7 +123,7 @@ class Children:
     def warm(self, count: int) -> None:
         """Start children until `count` are idle, so that their imports are done before work arrives."""
         while len(self._idle) < min(count, self.size):
-            self._idle.append(_Child(self._preload))
+            self._idle.append(_Child(self._preload, self._niceness))
 
     async def call(self, function: Callable[..., T], *args: Any, deadline: float) -> T:
         """Run a module-level function in a child, and return its result.
@@ -138,7 +152,9 @@ class Children:
                 await child.kill()
                 raise ChildError(f"PDF work did not end within {deadline:g} s") from None
             except ConnectionError:
-                raise ChildError(f"the PDF library crashed ({_describe_exit(await child.kill())})") from None
+                full = lack_of_room(child.error_output())  # qpdf aborts if its last write fails.
+                status = _describe_exit(await child.kill())
+                raise full or ChildError(f"the PDF library crashed ({status})") from None
             except BaseException:
                 await child.kill()
                 raise
@@ -156,7 +172,7 @@ class Children:
             if (child := self._idle.pop()).process.poll() is None:
                 return child
             child.kill_idle()
-        return _Child(self._preload)
+        return _Child(self._preload, self._niceness)
 
 
 def _describe_exit(status: int) -> str:

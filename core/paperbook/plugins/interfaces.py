@@ -1,6 +1,6 @@
 """The interfaces that plugin code is given: `Desk`, its settle-time form `Settle`, and the views that it opens."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
@@ -223,6 +223,12 @@ class BundleView(Protocol):
         """Find a page of the version that this bundle replaces, or some words of it, in this one.
 
         `start` is roughly the words' offset in the old page's text. Returns None if they are gone or have changed.
+        """
+
+    async def remember(self, name: str, kind: type[Model], work: Callable[["BundleView"], Awaitable[Model]]) -> Model:
+        """Return `work(self)`, which is worked out once for each state of a finished bundle, and then stored.
+
+        Everyone gets the same result, so it must depend on nothing but this bundle.
         """
 
     async def queue(self, job: "Job", **ids: str) -> None:

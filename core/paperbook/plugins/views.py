@@ -1,6 +1,6 @@
 """The implementations of the views that a desk opens. `interfaces.py` describes their methods."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
@@ -17,7 +17,8 @@ from paperbook.domain.versions import Followed, PageMatch
 from paperbook.errors import NotFoundError
 from paperbook.jobs.queue import enqueue
 from paperbook.layout import following
-from paperbook.plugins.interfaces import BundleView, Source
+from paperbook.plugins import remembering
+from paperbook.plugins.interfaces import BundleView, Model, Source
 from paperbook.plugins.specs import Job, Scope
 
 if TYPE_CHECKING:
@@ -118,3 +119,6 @@ class OpenBundle(View):
     async def queue(self, job: Job, **ids: str) -> None:
         async with self.desk.connection() as conn:
             await enqueue(conn, self.desk.plugins.kind_of(job), [ids | {"bundle_id": str(self.bundle.id)}])
+
+    async def remember(self, name: str, kind: type[Model], work: Callable[[BundleView], Awaitable[Model]]) -> Model:
+        return await remembering.remember(self, name, kind, work)

@@ -9,7 +9,7 @@ from paperbook.db.tables import audit, bundles, runs
 from paperbook.errors import ConflictError, NotFoundError
 from paperbook.intake import receive
 from paperbook.jobs import attempts, sql, workers
-from paperbook.jobs.kinds import CARVE, CLERK, Handler
+from paperbook.jobs.kinds import CARVE, CLERK, SCAN, Handler
 from paperbook.settle.bundle import Settler
 
 _JOBS = f"SELECT jobs.*, n.reason FROM {sql.ALL_JOBS} LEFT JOIN job_notes n ON n.job_id = jobs.id"
@@ -78,7 +78,7 @@ async def retry(settler: Settler, job_id: int) -> None:
         job = await _require_job(conn, job_id)
     if job.state == "running":
         raise ConflictError(f"Job {job_id} is running.")
-    if job.state == "waiting" or job.kind not in (CARVE.name, CLERK.name):
+    if job.state == "waiting" or job.kind not in (CARVE.name, SCAN.name, CLERK.name):
         async with settler.pool.connection() as conn, conn.transaction():
             await _audit(conn, "retry job", job)
             await attempts.start_over(conn, job_id)
@@ -90,7 +90,7 @@ async def retry(settler: Settler, job_id: int) -> None:
         bundle = await bundles.require(conn, bundle_id)
         if job.kind == CLERK.name and await runs.current_envelope(conn, UUID(job.args["run_id"])):
             await runs.release_run(conn, UUID(job.args["run_id"]))
-        elif job.kind == CARVE.name and (bundle.state == "failed" or str(bundle.carve_run_id) == job.args["run_id"]):
+        elif job.kind != CLERK.name and (bundle.state == "failed" or str(bundle.carve_run_id) == job.args["run_id"]):
             await receive.queue_carve(conn, bundle)
         else:
             raise ConflictError(f"The work of job {job_id} has been superseded, so there is nothing to retry.")

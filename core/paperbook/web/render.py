@@ -74,7 +74,7 @@ class Renderer:
         }
         self._jinja.globals |= {"passwords": passwords, "sign_in_methods": self.sign_in_methods}
         self._jinja.filters |= {"in_words": dates.in_words, "plural": text.plural, "sentence": text.sentence}
-        self._jinja.filters |= {"dump": BaseModel.model_dump}
+        self._jinja.filters |= {"dump": BaseModel.model_dump, "roughly": text.roughly}
         for name in panels:
             try:
                 self._jinja.get_template(name)

@@ -11,7 +11,7 @@ from paperbook.carve import job as carve
 from paperbook.clerk import job as clerk
 from paperbook.db.tables import audit
 from paperbook.jobs import attempts
-from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler, Ids
+from paperbook.jobs.kinds import CARVE, CLERK, SCAN, SETTLE, Handler, Ids
 from paperbook.jobs.runner import PeriodicTask, Runner
 from paperbook.plugins.desk import Desks
 from paperbook.settle import job as settle
@@ -31,6 +31,7 @@ def handlers(services: Services) -> dict[str, Handler]:
     all_handlers = [
         # More slots than PDF processes: a carve may be waiting for a model, and must not block a small bundle.
         Handler(CARVE, 4 * worker.pdf_processes, services.carve_job.work, carve.on_failure),
+        Handler(SCAN, worker.pdf_processes, services.carve_job.scan_jobs.work, carve.on_failure),
         Handler(
             CLERK,
             0 if services.config.clerks.isolated else worker.clerks,

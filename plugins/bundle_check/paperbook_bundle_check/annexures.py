@@ -4,13 +4,17 @@ Only the main document's pages are searched for mentions, so an annexure's refer
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Generic, TypeVar
 
 from paperbook import api
 from paperbook_bundle_check.findings import FindingCollector, Kind
 from paperbook_bundle_check.paging import PageSummary
+
+T = TypeVar("T")
 
 
 def label_of(row: api.Row) -> api.Label | None:
@@ -28,6 +32,28 @@ def labels_match(one: api.Label, other: api.Label) -> bool:
         return True
     pairs = ((parent, part) for parent, part in ((one, other), (other, one)) if parent.kin == part.kin)
     return any(part.series.rstrip("/(.-") == f"{parent.series}-{parent.number}".lstrip("-") for parent, part in pairs)
+
+
+class ByLabel(Generic[T]):
+    """Things that have labels, from which those that match a label are found without trying them all."""
+
+    def __init__(self, things: Iterable[tuple[api.Label, T]]) -> None:
+        self._things = list(things)
+        self._places: dict[object, list[int]] = {}
+        for at, (label, _) in enumerate(self._things):
+            whole, part, *same = self._keys(label)
+            for key in (("whole", whole), ("part", part), *same):
+                self._places.setdefault(key, []).append(at)
+
+    def matching(self, label: api.Label) -> list[T]:
+        """Return, in order, the things whose labels `labels_match` this one."""
+        whole, part, *same = self._keys(label)
+        near = {at for key in (("part", whole), ("whole", part), *same) for at in self._places.get(key, ())}
+        return [self._things[at][1] for at in sorted(near) if labels_match(self._things[at][0], label)]
+
+    @staticmethod
+    def _keys(label: api.Label) -> tuple[object, ...]:
+        return f"{label.series}-{label.number}".lstrip("-"), label.series.rstrip("/(.-"), label.key, label.key[1:]
 
 
 def quote_of(mention: api.Mention) -> str:
@@ -55,17 +81,23 @@ class MainDocument:
             else mention
             for mention in found
         ]
+        self.mentions_by_label = ByLabel((mention.label, mention) for mention in self.mentions)
+        self.labels_together = Counter((m.page, m.before, m.words) for m in self.mentions)
+        """How many labels each list or range names."""
+        listed = ((page, entry) for page, entries in self.index.items() for entry in entries)
+        self.listed_by_label = ByLabel((entry.label, (page, entry.words)) for page, entry in listed if entry.label)
+        self._members_by_label = ByLabel((label, row) for row, label in self.labelled_members)
+        self._bare_numbers: dict[str, set[str]] = {}
+        self._misread: dict[str, bool] = {}
 
     def citations_of(self, row: api.Row) -> list[api.Mention]:
         """Return the mentions of this member, except those that refer to another document's annexure."""
         label = label_of(row)
-        return [m for m in self.mentions if label and not m.anothers and labels_match(m.label, label)]
+        return [m for m in self.mentions_by_label.matching(label) if not m.anothers] if label else []
 
     def has_label(self, label: api.Label) -> bool:
         """Return whether a member, or a part of the main document (such as a contract's schedule), has this label."""
-        return (
-            any(labels_match(label, other) for _, other in self.labelled_members) or label.key in self._heading_labels
-        )
+        return bool(self._members_by_label.matching(label)) or label.key in self._heading_labels
 
     @cached_property
     def _heading_labels(self) -> set[object]:
@@ -86,15 +118,19 @@ class MainDocument:
         That is so if its series and number appear without the word, as in [JS3/4-9]; if the text is in Hindi and the
         label is not; or if OCR misread the number after the label's word.
         """
-        without_word = re.compile(rf"\b{re.escape(label.series)}[-/ ]?{re.escape(label.number)}\b")
-        if label.series and any(without_word.search(page.text) for page in self.pages if page.number not in self.index):
-            return True
-        text = "".join(page.text for page in self.pages[:5])
-        hindi = len(re.findall("[\u0900-\u097f]", text)) > len(text) / 3
-        misread = re.compile(rf"(?i){re.escape(label.word)}[\s-]{{0,3}}[|॥!\]]")
-        return (hindi and label.word.isascii()) or any(
-            misread.search(p.text) for p in self.pages if p.source != "text_layer"
-        )
+        if label.series and label.series not in self._bare_numbers:
+            without_word = re.compile(rf"\b{re.escape(label.series)}[-/ ]?(?=((\w+)(?:[./(-]\w+\)?)*))")
+            texts = (page.text for page in self.pages if page.number not in self.index)
+            self._bare_numbers[label.series] = {
+                n for text in texts for found in without_word.findall(text) for n in found
+            }
+        if label.word not in self._misread:
+            text = "".join(page.text for page in self.pages[:5])
+            hindi = len(re.findall("[\u0900-\u097f]", text)) > len(text) / 3
+            misread = re.compile(rf"(?i){re.escape(label.word)}[\s-]{{0,3}}[|॥!\]]")
+            scans = (page.text for page in self.pages if page.source != "text_layer")
+            self._misread[label.word] = (hindi and label.word.isascii()) or any(map(misread.search, scans))
+        return label.number in self._bare_numbers.get(label.series, ()) or self._misread[label.word]
 
 
 def _page_with_label(label: api.Label, summaries: Sequence[PageSummary]) -> int | None:
@@ -187,7 +223,7 @@ def check_present(main: MainDocument, summaries: Sequence[PageSummary], notes: F
     uncertain = []
     for row, label in main.labelled_members:
         # A tab is only a divider, which the record's contents list by its number.
-        if label.kin == "Tab" or any(labels_match(mention.label, label) for mention in main.mentions):
+        if label.kin == "Tab" or main.mentions_by_label.matching(label):
             continue
         if main.may_have_missed(label):
             uncertain.append(row.short_name)

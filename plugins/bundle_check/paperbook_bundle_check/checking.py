@@ -15,6 +15,10 @@ DEADLINE_SECONDS = 120
 
 async def check(view: api.BundleView) -> Report:
     """Check the bundle and return the report. Raises `InputError` if it has no members."""
+    return await view.remember("check", Report, _check)
+
+
+async def _check(view: api.BundleView) -> Report:
     bundle, desk = view.bundle, view.desk
     if not bundle.members:
         raise api.InputError(f"The bundle has {bundle.tally}.")
@@ -26,7 +30,7 @@ async def check(view: api.BundleView) -> Report:
         summarised = await desk.in_child(_summarise_pages, pages, starts, desk.dates, deadline=DEADLINE_SECONDS)
         for summary, dates in summarised:
             summaries.append(summary)
-            member_dates[next(row.ordinal for row in bundle.members if summary.number <= row.last_page)] |= dates
+            member_dates[bisect_right(starts, summary.number) - 1] |= dates
     main_pages = await view.pages(1, bundle.members[0].last_page)
     notes = FindingCollector(bundle, view.printed)
     pleading.check_amounts(await pleading.against_record(view), notes)

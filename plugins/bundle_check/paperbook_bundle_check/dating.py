@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from paperbook import api
-from paperbook_bundle_check.annexures import MainDocument, label_of, labels_match, quote_of
+from paperbook_bundle_check.annexures import MainDocument, label_of, quote_of
 from paperbook_bundle_check.findings import FindingCollector, Kind
 
 _DATED = re.compile(r"(?i)\b(?:dated|dt|dtd|bearing (?:the )?date)\b\.?:?\s*(?:as of |the |on )?$")
@@ -88,19 +88,15 @@ def check_dates(
 def _descriptions(main: MainDocument, row: api.Row, dates: api.Dates) -> Iterator[tuple[int, str, str]]:
     """Yield (page, quote, descriptive words) for each place where the main document describes this annexure."""
     for mention in main.citations_of(row):
-        labels_in_mention = sum(
-            (m.page, m.before, m.words) == (mention.page, mention.before, mention.words) for m in main.mentions
-        )
-        words = _description(mention) if labels_in_mention == 1 else ""
+        words = _description(mention) if main.labels_together[mention.page, mention.before, mention.words] == 1 else ""
         if (noun := _THE_SAID.search(words)) and not dates_in(words, dates):
             # "The respondent passed an order dated …. A true copy of the said order is annexed as …"
             earlier = re.findall(rf"(?i)\b{noun[1]},? (?:dated|dt\.?) .{{0,25}}", " ".join(mention.previous.split()))
             if len(earlier) == 1:
                 yield mention.page, " ".join(f"{mention.previous} {quote_of(mention)}".split()), earlier[0]
         yield mention.page, quote_of(mention), words
-    label = label_of(row)
-    for page, entries in main.index.items():
-        yield from ((page, e.words, e.words) for e in entries if e.label and label and labels_match(e.label, label))
+    if label := label_of(row):
+        yield from ((page, words, words) for page, words in main.listed_by_label.matching(label))
 
 
 def _description(mention: api.Mention) -> str:

@@ -50,6 +50,10 @@ class Pleading(BaseModel):
 
 async def against_record(view: api.BundleView) -> Pleading:
     """Set each sentence of the main document that cites an annexure beside the passage that bears on it."""
+    return await view.remember("record", Pleading, _against_record)
+
+
+async def _against_record(view: api.BundleView) -> Pleading:
     bundle, desk = view.bundle, view.desk
     if not bundle.members:
         raise api.InputError(f"The bundle has {bundle.tally}.")

@@ -57,12 +57,13 @@ class Edit(NamedTuple):
     hidden: bool
 
 
-async def of_matter(matter: api.MatterView) -> list[Edit]:
-    """Return the matter's edits, without the anchors that have been carried over to a new version."""
+async def of_matter(matter: api.MatterView, *, replaced: bool) -> list[Edit]:
+    """Return the matter's edits. Only with `replaced` do they keep anchors that were carried over to a new version."""
     edits: dict[UUID, Edit] = {}
     query = """SELECT e.* FROM chronology_edits e LEFT JOIN visible v ON v.id = e.bundle_id
-               WHERE matter_id = %(id)s AND (v.replaced AND e.placed) IS NOT TRUE ORDER BY e.id, bundle_id, page"""
-    for row in await matter.desk.sql(query, {"id": matter.id}, within=matter.id):
+               WHERE matter_id = %(id)s AND (%(all)s OR (v.replaced AND e.placed) IS NOT TRUE)
+               ORDER BY e.id, bundle_id, page"""
+    for row in await matter.desk.sql(query, {"id": matter.id, "all": replaced}, within=matter.id):
         edit = edits.setdefault(row.id, Edit(row.id, [], row.added, row.date, row.what, row.starred, row.hidden))
         edit.anchors.append(Anchor(row.bundle_id, row.page, row.found_date, row.found_what, row.quote))
     return list(edits.values())

@@ -57,7 +57,7 @@ async def listed(matter: api.MatterView, chosen: Chosen) -> MatterDates:
     lists = [(view, await of_bundle(view)) for view in views if view.bundle.members]
     split = {view.bundle.id: view for view in every if view.bundle.members}
     entries = await asyncio.to_thread(
-        merged, matter.id, split, lists, await papers_of(lists), await edits.of_matter(matter)
+        merged, matter.id, split, lists, await papers_of(lists), await edits.of_matter(matter, replaced=chosen.replaced)
     )
     notes = [f"{view.bundle.name}: {note}" for view, dates in lists for note in dates.notes if note != BY_MACHINE]
     notes += (

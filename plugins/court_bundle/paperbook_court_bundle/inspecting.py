@@ -31,6 +31,9 @@ class Inspection(NamedTuple):
 
 def stored_text(layer: pypdfium2.PdfTextPage) -> str:
     """Return a page's text with one character for each of PDFium's, so that offsets in it are PDFium's."""
+    text: str = layer.get_text_range(errors="replace")
+    if len(text) == layer.count_chars() and text.isascii():
+        return text
     return "".join(chr(min(raw.FPDFText_GetUnicode(layer, at), 0x10FFFF)) for at in range(layer.count_chars()))
 
 

@@ -14,7 +14,7 @@ from paperbook import api
 from paperbook_court_bundle import selection
 
 _COLUMNS = ("file", "label", "title", "part", "remarks")
-_BOTH_ORDERS = (api.Dates(day_first=True), api.Dates(day_first=False))
+BOTH_ORDERS = (api.Dates(day_first=True), api.Dates(day_first=False))
 _BUNDLE_SELECTOR = re.compile(r"(?P<id>[0-9a-fA-F-]{4,36})(?::(?P<members>.+))?")
 
 
@@ -116,7 +116,7 @@ def of_member(view: api.BundleView, row: api.Row, read: api.Readings, file: Path
 
 def dated_title(row: api.Row) -> tuple[str, list[str]]:
     """Return a member's title with its date, and any warning. A title that has a date never gets a second one."""
-    named = [found.date for dates in _BOTH_ORDERS for found in dates.find_loosely(row.title)]
+    named = [found.date for dates in BOTH_ORDERS for found in dates.find_loosely(row.title)]
     if not row.date or any(date.startswith(row.date) or row.date.startswith(date) for date in named):
         return row.title, []
     own = api.date_in_words(row.date)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from paperbook import api
-from paperbook_court_bundle.papers import Paper
+from paperbook_court_bundle.papers import BOTH_ORDERS, Paper
 
 MARK = "[redacted]"
 Box = tuple[float, float, float, float]
@@ -44,6 +44,11 @@ def words_in(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", text.casefold()))
 
 
+def dates_in(text: str) -> set[str]:
+    """Return the dates that a text may be read to have."""
+    return {found.date for dates in BOTH_ORDERS for found in dates.find_loosely(text)}
+
+
 def _plain(text: str) -> str:
     """Return a text without its accents. Every character keeps its position."""
     return text if text.isascii() else "".join(unicodedata.normalize("NFD", c)[0] if c < "\u0250" else c for c in text)
@@ -69,6 +74,10 @@ class Redactions:
     def patterns(self) -> list[re.Pattern[str]]:
         """For each of `words`, what matches it whatever its case, spacing, punctuation and line breaks."""
         return [re.compile(_pattern(words), re.IGNORECASE) for words in self.words]
+
+    @cached_property
+    def _dates(self) -> set[str]:
+        return dates_in("\n".join(self.words))
 
     @cached_property
     def _halves(self) -> list[tuple[re.Pattern[str], re.Pattern[str]]]:
@@ -108,9 +117,17 @@ class Redactions:
         return found
 
     def out_of(self, text: str, also: Collection[str] = ()) -> str:
-        """Return a text with a mark in place of the words, and of any single word in `also`."""
+        """Return a text with a mark in place of the words, and of any single word or ISO date in `also`.
+
+        A date goes whole, however it is spelt.
+        """
+        if not (self.words or also):
+            return text
         spans = [match.span() for pattern in self.patterns for match in pattern.finditer(_plain(text))]
         spans += (word.span() for word in re.finditer(r"[^\W_]+", text) if word[0].casefold() in also)
+        for date in (date for dates in BOTH_ORDERS for date in dates.find_loosely(text)):
+            if date.date in also or date.date in self._dates or any(a < date.end and date.start < b for a, b in spans):
+                spans.append((date.start, date.end))
         hidden = {at for span in spans for at in range(*span)}
         return re.sub(r"\0(?: ?\0)*", MARK, "".join("\0" if at in hidden else c for at, c in enumerate(text)))
 

@@ -1,7 +1,7 @@
 """Making the copies that go into a filing: with no comments, embedded files, scripts, hidden text or metadata."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count, islice
@@ -17,7 +17,7 @@ from paperbook_court_bundle import annotations, blacking_out, inspecting, volume
 from paperbook_court_bundle.annotations import Fate
 from paperbook_court_bundle.papers import Bookmark, Paper
 from paperbook_court_bundle.plan import Plan
-from paperbook_court_bundle.redactions import Box, words_in
+from paperbook_court_bundle.redactions import Box, dates_in, words_in
 
 _HIDDEN, _REDACTED = "Hidden text, or what was under a cover", "Redacted words or areas"
 _EMBEDDED, _SCRIPTS, _METADATA = "Embedded files", "Scripts and other actions", "Metadata"
@@ -74,14 +74,21 @@ def make_safe(plan: Plan) -> tuple[Plan, list[str]]:
         copies[file] = copy, _ = plan.out.with_name(f".safe{number}"), cleaned
         _inspect(file, cleaned, progress)
         _clean(plan, file, copy, cleaned, areas[file])
-    papers, removed = [], list[str]()
+    papers, removed, gone = [], list[str](), set[str]()
     for paper in plan.papers:
         copy, cleaned = copies[paper.file]
-        safe = plan.redactions.out_of_entry(_from_the_copy(paper, copy, cleaned), _blacked_out(paper, cleaned))
-        papers.append(safe := replace(safe, warnings=[*safe.warnings, *_what_to_look_at(safe, cleaned, plan)]))
+        gone |= (own := _blacked_out(paper, cleaned))
+        safe = plan.redactions.out_of_entry(_from_the_copy(paper, copy, cleaned), own)
+        retitled = [f"A title had words that were removed. The index has “{safe.particulars}”."] * (
+            safe.title != paper.title
+        )
+        papers.append(
+            safe := replace(safe, warnings=[*safe.warnings, *retitled, *_what_to_look_at(safe, cleaned, plan)])
+        )
         removed += _account(safe, cleaned.removed)
         cleaned.removed = {what: numbers - {0} for what, numbers in cleaned.removed.items()}  # Said once for a file.
-    return replace(plan, papers=papers, heading=plan.redactions.out_of(plan.heading)), removed
+    gone = gone and gone - _words_and_dates(page for paper in papers for page in paper.pages)
+    return replace(plan, papers=papers, heading=plan.redactions.out_of(plan.heading, gone)), removed
 
 
 def _from_the_copy(paper: Paper, copy: Path, cleaned: Cleaned) -> Paper:
@@ -98,13 +105,20 @@ def _from_the_copy(paper: Paper, copy: Path, cleaned: Cleaned) -> Paper:
 
 
 def _blacked_out(paper: Paper, cleaned: Cleaned) -> set[str]:
-    """Return the words that a paper had only where something was removed, and that its title must not give away."""
+    """Return the words and dates that a paper had only where something was removed. Its title must not show them."""
     numbers = [page.number for page in paper.pages]
     changed = {number for number in numbers if cleaned.pages[number].source is not api.TextSource.FAILED} & (
         cleaned.removed.get(_REDACTED, set()) | cleaned.removed.get(_HIDDEN, set())
     )
     had = {word for number in changed for word in cleaned.inspections[number].words if len(word) > 2}
-    return had and had.difference(*(words_in(cleaned.pages[number].text) for number in numbers))
+    if not had:
+        return had
+    had |= {date for page in paper.pages if page.number in changed for date in dates_in(page.text)}
+    return had - _words_and_dates(cleaned.pages[number] for number in numbers) - {"dated"}
+
+
+def _words_and_dates(pages: Iterable[api.Page]) -> set[str]:
+    return {found for page in pages for found in words_in(page.text) | dates_in(page.text)}
 
 
 def _what_to_look_at(paper: Paper, cleaned: Cleaned, plan: Plan) -> Iterator[str]:

@@ -17,6 +17,7 @@ SIZE, EDGE, BAND = 12.0, 30.0, 36.0
 """The font size, right margin and margin band, in points on A4. A stamp lies within `BAND` of the top or bottom."""
 # Baselines on the sheets that stamps are drawn on. If equal, PDFium would read a label and a number as one line.
 _FOOT_BASELINE, _HEAD_BASELINE = 3.0, 830.0
+_SHEETS_PER_PDF = 80  # PDFium's time to draw a page grows with the number that its PDF already has.
 _INK_THRESHOLD = 235  # A grey level. Anything darker is ink.
 _COORDINATE_KEYS = ("/QuadPoints", "/Vertices", "/L", "/CL")
 
@@ -34,12 +35,15 @@ class Stamp(NamedTuple):
 
 
 class Stamps:
-    """A set of stamps, each drawn once on its own sheet of one PDF, so that they share one copy of the font."""
+    """A set of stamps, each drawn once on a sheet of its own. The sheets of one PDF share one copy of the font."""
 
     def __init__(self, stamps: Sequence[Stamp]) -> None:
-        words = [kit.Words(0, kit.HEIGHT - stamp.baseline, stamp.text, SIZE, (0, 0, 0), True) for stamp in stamps]
-        self._sheets = pikepdf.open(io.BytesIO(kit.to_pdf([[drawn] for drawn in words])))
-        self._pages = dict(zip(stamps, self._sheets.pages, strict=True))
+        sheets = [[kit.Words(0, kit.HEIGHT - stamp.baseline, stamp.text, SIZE, (0, 0, 0), True)] for stamp in stamps]
+        self._files = [
+            pikepdf.open(io.BytesIO(kit.to_pdf(sheets[at : at + _SHEETS_PER_PDF])))
+            for at in range(0, len(sheets), _SHEETS_PER_PDF)
+        ]
+        self._pages = dict(zip(stamps, (page for file in self._files for page in file.pages), strict=True))
 
     def put(
         self,

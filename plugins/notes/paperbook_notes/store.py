@@ -34,12 +34,14 @@ TABLES = [
        )""",
     # A note is copied to the version that replaces its bundle, so that deleting either version leaves the other whole.
     """ALTER TABLE notes
+           ADD origin uuid NOT NULL DEFAULT gen_random_uuid(),  -- copies share it, and are changed together
            ADD followed_to uuid REFERENCES bundles (id) ON DELETE SET NULL,  -- where its words were looked for
            ADD placed boolean NOT NULL DEFAULT false;  -- they were found there
+       CREATE INDEX notes_by_origin ON notes (origin);
        CREATE INDEX notes_followed ON notes (followed_to) WHERE followed_to IS NOT NULL""",
 ]
 _VISIBLE = "FROM notes n JOIN visible v ON v.id = n.bundle_id WHERE (n.shared OR n.author_id = %(me)s)"
-_OWN = "id = %(id)s AND bundle_id = %(bundle)s AND author_id = %(me)s"
+_OWN = "origin = (SELECT origin FROM notes WHERE id = %(id)s AND bundle_id = %(bundle)s AND author_id = %(me)s)"
 _NOT_YOURS = "There is no such note of yours. Only its author can change a note."
 
 
@@ -131,9 +133,10 @@ async def carry_over(view: api.BundleView) -> None:
             f"""WITH old AS (UPDATE notes SET followed_to = %(new)s, placed = %(page)s::int IS NOT NULL
                              WHERE id = %(id)s AND {waiting} RETURNING *)
                 INSERT INTO notes (bundle_id, firm_id, page, quote, start, text, issue, shared, author_id, author,
-                                   created_at)
+                                   created_at, origin)
                 SELECT %(new)s, firm_id, %(page)s, %(quote)s, %(start)s, text, issue, shared, author_id, author,
-                       created_at FROM old WHERE placed""",
+                       created_at, origin FROM old
+                WHERE placed AND NOT EXISTS (SELECT FROM notes WHERE origin = old.origin AND bundle_id = %(new)s)""",
             ids | {"id": note.id, "page": page, "quote": quote, "start": start},
         )
 
@@ -148,18 +151,18 @@ async def unplaced(view: api.BundleView) -> list[Note]:
 
 
 async def change(view: api.BundleView, note_id: UUID, wanted: Change) -> Note:
-    """Change one of the caller's notes."""
+    """Change one of the caller's notes, on every version of its bundle."""
     settings = ", ".join(
         ["id = id", *(f"{name} = %({name})s" for name in Change.model_fields if name in wanted.model_fields_set)]
     )
     params = {"id": note_id, "bundle": view.bundle.id} | _me(view.desk) | await _tidied(view, wanted)
     if not (rows := await view.desk.sql(f"UPDATE notes SET {settings} WHERE {_OWN} RETURNING *", params)):
         raise api.NotFoundError(_NOT_YOURS)
-    return _note(view, rows[0])
+    return _note(view, next(row for row in rows if row.id == note_id))
 
 
 async def delete(view: api.BundleView, note_id: UUID) -> None:
-    """Delete one of the caller's notes."""
+    """Delete one of the caller's notes, from every version of its bundle."""
     params = {"id": note_id, "bundle": view.bundle.id} | _me(view.desk)
     if not await view.desk.sql(f"DELETE FROM notes WHERE {_OWN} RETURNING id", params):
         raise api.NotFoundError(_NOT_YOURS)

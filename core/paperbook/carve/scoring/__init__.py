@@ -41,7 +41,10 @@ _IN_WORDS = {
 def choose_starts(evidence: Evidence, model: fitted.CutModel | None = None) -> list[Start]:
     """Return where each member starts, in page order. An e-bundle's bookmarks decide alone."""
     if outlined := starts_from_outline(evidence):
-        return [s.model_copy(update={"descriptions": {"index": s.title} if s.title else {}}) for s in outlined]
+        return [
+            s.model_copy(update={"descriptions": (s.descriptions or {}) | ({"index": s.title} if s.title else {})})
+            for s in outlined
+        ]
     model, signs = model or fitted.load().cut, Signs(evidence)
     batches = (signs.rows[at : at + _SCORED_AT_ONCE] for at in range(0, len(signs.rows), _SCORED_AT_ONCE))
     scores = [score for batch in batches for score in model.page.scores(batch)]

@@ -7,6 +7,7 @@ import re
 
 from paperbook.carve.evidence import Evidence
 from paperbook.domain.bundle import UNTITLED
+from paperbook.domain.parts import FRONT_PAGES
 from paperbook.domain.steps import Start
 from paperbook.layout.labels import leading_label
 from paperbook.layout.wording import MAIN_PART
@@ -14,6 +15,9 @@ from paperbook.layout.wording import MAIN_PART
 _NUMBERED = re.compile(r"(?P<words>.+?) [(\[](?i:page|p\.) ?(?P<number>\w{1,6})[)\]]")
 _BARE_LABEL = re.compile(r"(Annexure|Appendix|Annex): ")
 _DATED = re.compile(r", dated (?:\d{1,2} )?(?:[A-Z][a-z]{2} )?\d{4}$")
+_FRONT_MATTER = re.compile(
+    r"(?i)(?:the |copy of (?:the )?)?(?:office report|listing proforma|synopsis|list of dates|impugned)"
+)
 _WHY = "a bookmark that gives its page number"
 
 
@@ -35,14 +39,17 @@ def starts_from_outline(evidence: Evidence) -> list[Start]:
         or not evidence[1].heads_index
     ):
         return []
-    starts = [Start(first_page=1, why="the first page")]
-    for index, (page, words) in enumerate(documents[1:]):
+    starts, awaits_the_main = [Start(first_page=1, why="the first page")], True
+    for page, words in documents[1:]:
         label, rest = leading_label(words) or (
             (bare[1], words[bare.end() :]) if (bare := _BARE_LABEL.match(words)) else (None, words)
         )
         title = _DATED.sub("", rest).strip(" :-–—").replace(UNTITLED, "") or None
-        if label is None and len(starts) == 1 and (index == 0 or MAIN_PART.fullmatch(title or "")):
-            starts[0] = starts[0].model_copy(update={"title": None if index else title})
+        is_front = bool(_FRONT_MATTER.match(title or ""))
+        if label is None and len(starts) == 1 and (awaits_the_main or MAIN_PART.fullmatch(title or "")):
+            if awaits_the_main and not is_front:
+                front = {FRONT_PAGES: str(page - 1)} if page > documents[1][0] else {}
+                starts[0], awaits_the_main = starts[0].model_copy(update={"title": title, "descriptions": front}), False
         else:
             starts.append(Start(first_page=page, label=str(label) if label else None, title=title, why=_WHY))
     return starts

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 from paperbook.db.connection import Pool
-from paperbook.db.tables import pages
+from paperbook.db.tables import page_ranges, pages
 from paperbook.db.tables.projection import row_of
 from paperbook.domain.bundle import Row
 from paperbook.domain.text import one_line
@@ -101,9 +101,12 @@ async def _show(
             "sizes": [[*size, len(list(run))] for size, run in groupby(sizes)],
             "printed": {number: str(printed) for number, printed in view.printed.items()},
         }
+    async with pool.connection() as conn:
+        preview, _ = (None, None) if bundle.members else await page_ranges.outlook(conn, bundle.id)
     return renderer.page(
         request,
         "reader",
+        preview=preview or (),
         bundle=bundle,
         status=view.status,
         row=row,

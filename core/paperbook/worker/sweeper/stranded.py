@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from paperbook.db.connection import Connection, fetch_all, fetch_one
 from paperbook.jobs import sql
-from paperbook.jobs.kinds import CARVE, CLERK, SETTLE, Handler
+from paperbook.jobs.kinds import CARVE, CLERK, SCAN, SETTLE, Handler
 from paperbook.settle.deliver import queue_settles
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ SELECT run.* FROM (
     SELECT b.id, c.run_id, 3 FROM bundles b JOIN claims c ON c.bundle_id = b.id AND c.generation = b.generation
     WHERE NOT b.finished
 ) run
-WHERE run.id::text NOT IN (SELECT run_id FROM {sql.UNFINISHED_JOBS} WHERE kind IN (%s, %s))
+WHERE run.id::text NOT IN (SELECT run_id FROM {sql.UNFINISHED_JOBS} WHERE kind IN (%s, %s, %s))
   AND steps > (SELECT count(*) FROM drops WHERE run_id = run.id)
 """
 
@@ -44,7 +44,7 @@ async def recover(conn: Connection, handlers: Mapping[str, Handler]) -> None:
     async with conn.transaction():
         if not (await fetch_one(conn, "SELECT pg_try_advisory_xact_lock(%s) AS ours", [_SWEEP_LOCK])).ours:
             return
-        for run in await fetch_all(conn, _RUNS_WITHOUT_A_JOB, [CARVE.name, CLERK.name]):
+        for run in await fetch_all(conn, _RUNS_WITHOUT_A_JOB, [CARVE.name, SCAN.name, CLERK.name]):
             log.warning("ending run %s, which has no job left", run.id)
             if on_failure := handlers[CARVE.name if run.steps == 1 else CLERK.name].on_failure:
                 await on_failure(conn, {"bundle_id": str(run.bundle_id), "run_id": str(run.id)}, "its job is gone")

@@ -70,9 +70,10 @@ class Entry(BaseModel):
     first_page: int
     last_page: int
     label: str | None
-    label_at_first: str | None
+    label_at_first: str | None = Field(description="While `label` is this, it follows that in the bundle's index.")
     title: str
     own_title: bool = Field(description="False while the title follows that in the bundle's index.")
+    whole_file: bool = False
     part: Literal[1, 2] = 1
     remarks: str = ""
     areas: list[Area] = []

@@ -1,5 +1,6 @@
 """The changes that counsel can make to a saved paper book. Each alters a `Draft` in memory."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -18,6 +19,7 @@ class Wanted(BaseModel, extra="forbid"):
 
     bundle: UUID
     page: int | None = Field(default=None, description="The PDF page on which it starts. Default: the whole file.")
+    name: OneLine = Field(default="", max_length=255, description="Of the whole file, if not its bundle's.")
 
 
 class Additions(BaseModel, extra="forbid"):
@@ -54,16 +56,19 @@ async def add(matter: api.MatterView, draft: Draft, wanted: Additions) -> None:
     if any(view.matter_id != matter.id for view in views.values()):
         raise api.InputError("Only this matter's documents can be added.")
     at = len(draft.entries) if wanted.position is None else wanted.position - 1
-    for entry in reversed([_entry(views[one.bundle].bundle, one.page) for one in wanted.documents]):
+    for entry in reversed([_entry(views[one.bundle].bundle, one) for one in wanted.documents]):
         for other in (other for other in draft.entries if other.bundle == entry.bundle):
             if other.first_page <= entry.last_page and entry.first_page <= other.last_page:
                 raise api.InputError(f"The pages of “{entry.title}” are in the paper book already.")
         draft.entries.insert(at, entry)
 
 
-def _entry(bundle: api.Bundle, page: int | None) -> Entry:
-    if page is None:
-        (label, title), pages = papers.named_in(bundle.stem), (1, bundle.pages)
+def _entry(bundle: api.Bundle, wanted: Wanted) -> Entry:
+    if (page := wanted.page) is None:
+        (label, title), pages = (
+            papers.named_in(replace(bundle, name=wanted.name or bundle.name).stem),
+            (1, bundle.pages),
+        )
     elif (row := bundle.member_at(page)) and row.first_page == page:
         label, title, pages = row.label, papers.dated_title(row)[0], (row.first_page, row.last_page)
     else:
@@ -76,6 +81,7 @@ def _entry(bundle: api.Bundle, page: int | None) -> Entry:
         label_at_first=label,
         title=title or api.UNTITLED,
         own_title=page is None,
+        whole_file=page is None,
     )
 
 

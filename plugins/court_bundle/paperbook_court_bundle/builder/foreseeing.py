@@ -46,7 +46,8 @@ def foresee(plan: Plan, draft: Draft) -> tuple[list[list[int]], Numbers, Preview
 
 def _around_fixed(plan: Plan, draft: Draft) -> Numbers:
     """Keep every number that has been fixed, and give late papers, and any new page of the index, numbers between."""
-    entries = [draft.entry(paper.key) for paper in plan.papers]
+    by_id = {entry.id: entry for entry in draft.entries}
+    entries = [by_id[paper.key] for paper in plan.papers]
     for entry, paper in zip(entries, plan.papers, strict=True):
         if entry.fixed_pages and len(entry.fixed_pages) != len(paper.pages):
             raise api.InputError(f"That would change the length of “{paper.title}”. Unfix the numbers first.")

@@ -44,7 +44,7 @@ export default function (panel, { api, request, toast, reload }) {
       const body = new FormData();
       body.append("file", file);
       try {
-        documents.push({ bundle: (await (await request(`${under}/bundles`, { method: "POST", body })).json()).id });
+        documents.push({ bundle: (await (await request(`${under}/bundles`, { method: "POST", body })).json()).id, name: file.name });
       } catch (error) {
         alert(`${file.name}: ${error.message}`);
       }

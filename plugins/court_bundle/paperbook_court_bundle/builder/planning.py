@@ -25,6 +25,7 @@ class IndexRow(Entry):
 
     bundle_name: str
     approved: bool = Field(description="Whether a person typed or approved its title.")
+    printed_title: str = Field(description="Without the redacted words. Words that only a blacked-out area has go too.")
     serial: str
     pages: list[str] = Field(description="The number that each of its pages will bear.")
 
@@ -79,15 +80,16 @@ async def plan_of(desk: api.Desk, draft: Draft, courts: Courts) -> Planned:
             strict=True,
         )
     )
-    entries = {entry.id: entry for entry in draft.entries}
+    entries, words = {entry.id: entry for entry in draft.entries}, redactions.Redactions(draft.redact)
     for paper, own in zip(chosen, kept, strict=True):
         entry, (serial, first) = entries[paper.key], numbered.get(paper.key, ("", 0))
         row = _member(entry, views[entry.bundle])
         preview.documents.append(
             IndexRow(
-                **dict(entry.model_copy(update={"title": paper.title})),
+                **dict(entry.model_copy(update={"title": paper.title, "label": paper.label})),
                 bundle_name=views[entry.bundle].bundle.name,
                 approved=entry.own_title or bool(row and row.approved and row.date_approved),
+                printed_title=words.out_of(paper.title),
                 serial=serial,
                 pages=numbers.body[first : first + len(own)],
             )
@@ -123,17 +125,19 @@ async def _paper(entry: Entry, view: api.BundleView, readings: dict[int, api.Rea
     if row := _member(entry, view):
         paper = papers.of_member(view, row, readings[row.ordinal], file, pages)
         own = paper.warnings[len(warnings) :]
-        warnings += [one for one in own if not entry.own_title or "Check the split" in one or "No text" in one]
+        about_its_pages = ("No text",) if entry.whole_file else ("No text", "Check the split")
+        warnings += [one for one in own if not entry.own_title or any(words in one for words in about_its_pages)]
     else:
         printed = {number: view.printed[number].text for number in numbers if number in view.printed}
         paper = Paper(file, pages, None, entry.title, printed=printed)
         if len(pages) < view.bundle.pages:
             warnings.append(f"“{entry.title}” keeps the pages that it had, though its bundle has been split again.")
+    cited_as = row.label if row and not entry.whole_file else entry.label_at_first
     return replace(
         paper,
         key=entry.id,
-        label=entry.label,
-        previous_label=entry.label_at_first,
+        label=cited_as if entry.label == entry.label_at_first else entry.label,
+        previous_label=cited_as,
         title=entry.title if entry.own_title else paper.title,
         part=entry.part,
         remarks=entry.remarks,
