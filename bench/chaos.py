@@ -297,8 +297,10 @@ class Chaos:
             worker.process.wait()
 
 
-_FAILURES = """SELECT name || ': ' || coalesce(failure, waiting_on, state) FROM bundles WHERE state <> 'final' OR NOT finished
-               UNION ALL SELECT reason FROM job_notes UNION ALL SELECT build::text FROM filings WHERE build ->> 'state' <> 'built'"""
+_FAILURES = """
+SELECT name || ': ' || coalesce(failure, waiting_on, state) FROM bundles WHERE state <> 'final' OR NOT finished
+UNION ALL SELECT reason FROM job_notes UNION ALL SELECT build::text FROM filings WHERE build ->> 'state' <> 'built'
+"""
 # Records every update that leaves a drop's row as applied, so that the audit can see a drop applied twice.
 AUDIT_TRAIL = """
 CREATE TABLE applications (run_id uuid, step text);

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-FRONT_PAGES = "front pages"
-"""The key, among a member's descriptions, of how many pages of front matter come before its own first page."""
-OWN = OWN_TITLE, OWN_DATE, OWN_DATE_DOUBT, FRONT_PAGES = "own title", "own date", "own date's doubt"
-"""The keys of a member's `descriptions` that hold what its file states, such as an e-mail's subject and date."""
+OWN = OWN_TITLE, OWN_DATE, OWN_DATE_DOUBT, FRONT_PAGES = "own title", "own date", "own date's doubt", "front pages"
+"""The keys of a member's `descriptions` that hold what its file states, such as an e-mail's subject and date, or how
+many pages of front matter a paper book's bookmarks put before its main document."""
 
 
 class Origin(NamedTuple):
