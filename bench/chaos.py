@@ -299,6 +299,7 @@ class Chaos:
 
 _FAILURES = """
 SELECT name || ': ' || coalesce(failure, waiting_on, state) FROM bundles WHERE state <> 'final' OR NOT finished
+UNION ALL SELECT reason FROM drops WHERE outcome = 'refused'
 UNION ALL SELECT reason FROM job_notes UNION ALL SELECT build::text FROM filings WHERE build ->> 'state' <> 'built'
 """
 # Records every update that leaves a drop's row as applied, so that the audit can see a drop applied twice.

@@ -46,17 +46,18 @@ async def _drops_a_second(bench: Bench, workers: int) -> float:
     install = bench.install(NO_INDEX)
     prose_bundle(file := bench.folder / "drops.pdf", MEMBERS, MEMBERS)
     async with install.services(instant=Instant()) as services:
-        for _ in range(BUNDLES):
-            await services.intake.submit(unique_copy(file))
+        ids = [str(await services.intake.submit(unique_copy(file))) for _ in range(2 * BUNDLES)]
         await _run_jobs(services, "carve")
         await sql(services, "UPDATE procrastinate_jobs SET scheduled_at = 'infinity'")
         async with install.workers(workers):
-            began = time.perf_counter()
-            await sql(services, "UPDATE procrastinate_jobs SET scheduled_at = NULL")
-            await sql(services, "SELECT pg_notify('procrastinate_queue_v1#settle', '')")
-            await poll_until(services, "SELECT bool_and(finished) FROM bundles")
-            took = time.perf_counter() - began
-        assert await poll_until(services, "SELECT count(*) FROM drops WHERE outcome = 'applied'") == DROPS + BUNDLES
+            for half in (ids[:BUNDLES], ids[BUNDLES:]):  # The first warms the workers' connections, and is not counted.
+                began, release = time.perf_counter(), "UPDATE procrastinate_jobs SET scheduled_at = NULL"
+                await sql(services, f"{release} WHERE args ->> 'bundle_id' = ANY(%s)", half)
+                await sql(services, "SELECT pg_notify('procrastinate_queue_v1#settle', '')")
+                await poll_until(services, "SELECT bool_and(finished) FROM bundles WHERE id::text = ANY(%s)", half)
+                took = time.perf_counter() - began
+        applied = await poll_until(services, "SELECT count(*) FROM drops WHERE outcome = 'applied'")
+        assert applied == 2 * (DROPS + BUNDLES)
     return DROPS / took
 
 

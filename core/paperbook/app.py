@@ -136,7 +136,6 @@ class Services:
     def clerk_job(self) -> ClerkJob:
         output = DatabaseOutput(self.delivery, self.metrics)
         return ClerkJob(
-            self.pool,
             self.batches,
             self.plugins,
             self._backend_for,
@@ -144,6 +143,7 @@ class Services:
             self.settler.release_claim,
             self.config.reading,
             self.tracing,
+            self.children,
         )
 
     @cached_property
@@ -205,7 +205,7 @@ def set_up(file: Path | None, extra: Mapping[str, object] | None = None, reading
         raise ConfigError(f"{file}: reading.ocr: there is no OCR engine '{ocr}'. {suggest(ocr, list(engines))}")
     chain = tuple(Link(leg, kinds[leg.kind](leg, config)) for leg in config.models.legs)
     modules = tuple(type(started[name]).__module__ for name in plugins.settle_hooks() if name in started)
-    return Setup(config, plugins, chain, children, Children(2, modules), Children(children.size, niceness=15))
+    return Setup(config, plugins, chain, children, Children(2, modules), Children(children.size, niceness=17))
 
 
 @contextmanager

@@ -16,6 +16,7 @@ class Exit(IntEnum):
     BAD_INPUT = 2
     UNREAD = 3
     """The bundle finished, but some of its members are unread."""
+    INTERRUPTED = 130
 
 
 class PaperbookError(Exception):

@@ -54,9 +54,9 @@ def test_a_change_in_that_schema_is_reported_with_the_lines_that_rely_on_it(conn
     before = definitions(conninfo)
     with psycopg.connect(conninfo) as conn:
         conn.execute("ALTER TABLE procrastinate_workers ALTER last_heartbeat DROP DEFAULT")
-        conn.execute("ALTER FUNCTION procrastinate_fetch_job_v2 STABLE")
+        conn.execute("ALTER FUNCTION procrastinate_defer_jobs_v1 STABLE")
     function, column = changes(before, definitions(conninfo))
-    assert re.match(r"procrastinate_fetch_job_v2\(.*\) differs. Check jobs/sql.py at lines \[\d+, \d+\]", function)
+    assert re.match(r"procrastinate_defer_jobs_v1\(.*\) differs. Check jobs/sql.py at lines \[\d+\]", function)
     assert re.match(r"procrastinate_workers.last_heartbeat differs. Check jobs/sql.py at lines \[\d+", column)
 
 

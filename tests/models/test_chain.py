@@ -1,16 +1,19 @@
 import asyncio
 import json
+import os
 import threading
 from itertools import pairwise
 from unittest.mock import ANY
 
 import pytest
 
+from paperbook.clerk.second_opinion import fitted_card
 from paperbook.config import Leg, ModelsConfig
 from paperbook.db.tables import matters
 from paperbook.domain.steps import Step
 from paperbook.errors import InputError
 from paperbook.jobs import attempts
+from paperbook.pdf.children import Children
 from paperbook.testing import Fault, Status
 from support import pdfs
 from support.command import free_port
@@ -303,3 +306,14 @@ async def test_a_worker_that_resumes_after_losing_its_job_asks_no_model(start, m
     with pytest.raises(attempts.ReplacedError):
         await world.work(kind)
     assert server.requests == []
+
+
+async def test_a_member_is_read_although_the_child_with_its_second_opinion_dies(start, model, monkeypatch):
+    async def dying(children, function, *arguments, deadline):
+        died.append(function is fitted_card)
+        return await call(children, *((os.abort,) if died[-1] else (function, *arguments)), deadline=deadline)
+
+    died, call = [], Children.call
+    monkeypatch.setattr(Children, "call", dying)
+    world = await read_one(start, RULES_CARVE + model().leg())
+    assert (sum(died), await world.states()) == (1, ["read"])

@@ -10,6 +10,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from paperbook.telemetry import metrics
 from paperbook.testing import Status
+from paperbook.testing.command import wait_for
 from paperbook.worker.sweeper import gauges
 from support import pdfs
 from support.needs import program
@@ -124,3 +125,11 @@ async def test_the_doctor_fails_a_store_that_is_not_this_databases(world, paperb
     paperbook.configure('[store]\npath = "elsewhere"')
     (failed,) = [finding for finding in paperbook.json("doctor", exits=1) if finding["result"] == "failed"]
     assert "lacks files" in failed["detail"]
+
+
+def test_a_log_on_a_full_disk_does_not_stop_the_work(paperbook, tmp_path):
+    (bundle,) = paperbook.json("ingest", pdfs.filing(tmp_path / "a.pdf"), "--no-wait")
+    with Path("/dev/full").open("w") as full:
+        paperbook.start("worker", stderr=full)
+        wait_for(lambda: paperbook.sql("SELECT 1 FROM bundles WHERE id = %s AND finished", bundle["id"]))
+    assert paperbook.sql("SELECT DISTINCT outcome FROM drops") == [("applied",)]

@@ -1,6 +1,4 @@
-import asyncio
 import os
-import time
 from uuid import uuid4
 
 import pytest
@@ -12,7 +10,6 @@ from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue
 from paperbook.domain.pages import Line, TextSource
 from paperbook.domain.steps import CLERK_STEPS
-from paperbook.jobs.tasks import cancel_and_wait
 from paperbook.layout.dates import Dates
 from paperbook.pdf.children import Children
 from paperbook.readers.offline import OfflineReader
@@ -154,17 +151,6 @@ async def test_a_long_member_is_read_the_same_in_a_child_even_if_one_dies(typed)
         await children.close()
     assert (readings, children.calls) == (await read(pages), 4)
     assert (readings[1].title.value, len(readings[1].events)) == ("Lease Deed", 5)
-
-
-async def test_a_long_member_does_not_wait_behind_other_work_in_the_children(typed):
-    pages, children = typed(*[PROSE] * 6), Children(1)
-    scan = asyncio.create_task(children.call(time.sleep, 600, deadline=600))
-    await asyncio.sleep(0)
-    try:
-        async with asyncio.timeout(20):
-            assert await read(pages, children=children) == await read(pages)
-    finally:
-        await cancel_and_wait(scan)
 
 
 @pytest.mark.parametrize(

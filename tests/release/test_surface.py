@@ -214,7 +214,7 @@ async def test_the_released_surface_only_grows(web, paperbook, model):
         *of_plugin_api(),
     }
     stored = set(STORED.read_text().splitlines())
-    assert breaks(stored, now) == []
+    assert not (broken := breaks(stored, now)), "\n".join(broken)
     if os.environ.get("PAPERBOOK_TEST_RECORD"):
         stored |= now
         STORED.write_text("".join(f"{line}\n" for line in sorted(stored)))

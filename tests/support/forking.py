@@ -130,8 +130,8 @@ class _ForkedChild:
 
     def __init__(self, command, stdin, **_):
         self._status = None
-        self._pid = os.fork()
-        if self._pid == 0:
+        self.pid = os.fork()
+        if self.pid == 0:
             try:
                 self._serve(stdin, *command[command.index("-m") + 1 :])
             finally:
@@ -152,10 +152,10 @@ class _ForkedChild:
         return self.wait(os.WNOHANG)
 
     def wait(self, options=0):
-        if self._status is None and (ended := os.waitpid(self._pid, options))[0]:
+        if self._status is None and (ended := os.waitpid(self.pid, options))[0]:
             self._status = os.waitstatus_to_exitcode(ended[1])
         return self._status
 
     def kill(self):
         if self._status is None:
-            os.kill(self._pid, signal.SIGKILL)
+            os.kill(self.pid, signal.SIGKILL)

@@ -4,6 +4,7 @@ import os
 
 from playwright.async_api import expect
 
+from paperbook.web.pages import lists
 from paperbook.worker.sweeper import files
 from support import pdfs
 from support.browser import answering, return_to, visit
@@ -138,3 +139,15 @@ async def test_a_failed_job_has_a_next_step_on_the_index_and_in_the_list(web, pa
     await page.goto(f"{web.url}/admin/jobs")
     await page.get_by_role("button", name="Dismiss job").click()
     await expect(page.get_by_text("No job is waiting")).to_be_visible()
+
+
+async def test_the_home_page_has_the_bundles_of_recent_matters_and_names_the_rest(web):
+    await web.world.carved(1)
+    meera = await web.person()
+    for number in range(lists.RECENT_MATTERS):
+        await meera.post("/api/v1/matters", json={"name": f"Matter {number}"})
+    recent, others = (await meera.get("/")).text.split("Your other matters")
+    assert (str(web.world.id) in recent + others, str(await web.matter()) in others) == (False, True)
+    await web.world.submit(1, "Later")
+    recent, others = (await meera.get("/")).text.split("Your other matters")
+    assert (str(web.world.id) in recent, "Matter 0" in others, "Matter 1" in others) == (True, True, False)

@@ -133,10 +133,17 @@ class Snapshots:
 
     async def status(self, conn: Connection, bundle_id: UUID) -> Status:
         """Return a bundle's status, which also says if it is waiting because no process is alive to work on it."""
-        status = await projection.status(conn, bundle_id)
+        return await self._with_missing_process(conn, await projection.status(conn, bundle_id))
+
+    async def statuses(self, conn: Connection, bundle_ids: list[UUID]) -> dict[UUID, Status]:
+        """Return what `status` does for each of these bundles that exists, by id."""
+        found = await projection.statuses(conn, bundle_ids)
+        return {bundle_id: await self._with_missing_process(conn, status) for bundle_id, status in found.items()}
+
+    async def _with_missing_process(self, conn: Connection, status: Status) -> Status:
         if status.finished or status.waiting_on:
             return status
-        return replace(status, waiting_on=await workers.missing_process(conn, self.stalled_after, bundle_id))
+        return replace(status, waiting_on=await workers.missing_process(conn, self.stalled_after, status.bundle.id))
 
     async def take(self, bundle_id: UUID, *, readings: bool = False) -> Snapshot:
         """Return a snapshot of a bundle. With `readings`, it includes each member's step results."""

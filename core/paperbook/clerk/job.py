@@ -8,11 +8,12 @@ from paperbook.chain.backend import Backend
 from paperbook.clerk.reading import Assignment, NoLegError, read_member
 from paperbook.config import ReadingConfig
 from paperbook.db.batches import Batches
-from paperbook.db.connection import Connection, Pool
+from paperbook.db.connection import Connection
 from paperbook.db.tables import pages, runs
 from paperbook.domain.drops import Drop
 from paperbook.domain.steps import CLERK_STEPS, Step
 from paperbook.jobs.kinds import Ids
+from paperbook.pdf.children import Children
 from paperbook.plugins.manager import Plugins
 from paperbook.settle.deliver import Delivery, refuse_undelivered
 from paperbook.telemetry.metrics import FACTS_DROPPED, STEP_SECONDS, Metrics
@@ -38,7 +39,6 @@ class DatabaseOutput:
 class ClerkJob:
     """The clerk job's handler, which loads a run's member and reads it."""
 
-    pool: Pool
     batches: Batches
     plugins: Plugins
     backend_for: Callable[[UUID], Backend]
@@ -48,13 +48,16 @@ class ClerkJob:
     """Takes the ids of a bundle and a run."""
     reading: ReadingConfig
     tracing: Tracing
+    children: Children
 
     async def work(self, ids: Ids) -> None:
         """Read the member of the job's run. Does nothing if the run has been superseded."""
         run_id = UUID(ids["run_id"])
         if assignment := await self.assignment(run_id):
             try:
-                await read_member(assignment, self.backend_for(run_id), self.output, self.reading, self.tracing)
+                await read_member(
+                    assignment, self.backend_for(run_id), self.output, self.reading, self.tracing, self.children
+                )
             except NoLegError:  # The fan-out then holds the member, with the reason, until a leg can be used.
                 await self.release_claim(assignment.envelope.bundle_id, run_id)
 
@@ -63,8 +66,7 @@ class ClerkJob:
         if (found := await self.batches.send(runs.assigned, run_id)) is None:
             return None
         envelope, delivered = found
-        async with self.pool.connection() as conn:
-            text = await pages.between(conn, envelope.bundle_id, envelope.first_page, envelope.last_page)
+        text = await self.batches.send(pages.of_ranges, (envelope.bundle_id, envelope.first_page, envelope.last_page))
         return Assignment(envelope, text, {step: self.plugins.prompt_blocks(step) for step in CLERK_STEPS}, delivered)
 
 

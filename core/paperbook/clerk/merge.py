@@ -1,7 +1,6 @@
 """Merging the answers for a member's windows into one result for the step."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from pathlib import Path
 from typing import TypeVar
 
 from paperbook.chain.seat import Answer
@@ -11,9 +10,7 @@ from paperbook.domain.parts import OWN_DATE, OWN_DATE_DOUBT, OWN_TITLE
 from paperbook.domain.reader import Request
 from paperbook.domain.steps import Card, DateFact, Fact, Proposal, Reading, Section, Segments
 from paperbook.domain.text import one_line, page_range, ranges
-from paperbook.layout import fitted
 from paperbook.layout.dates import Dates, in_words
-from paperbook.layout.identity import Identity
 from paperbook.layout.quotes import MemberText
 
 T = TypeVar("T")
@@ -23,8 +20,8 @@ _TOP_OF_PAGE_LINES = 4
 """A section with fewer lines than this above it starts its page, so the previous one ends on the page before."""
 
 
-def merge(request: Request, answers: Sequence[Answer], member_text: MemberText, models_file: Path | None) -> Reading:
-    """Combine the windows' answers. A `checked` reader's are checked against the pages and the fitted reader."""
+def merge(request: Request, answers: Sequence[Answer], member_text: MemberText, second: Card | None) -> Reading:
+    """Combine the windows' answers. A `checked` reader's are checked against the pages and the `second` card."""
     results = [
         check(answer.result, request, member_text, answer.pictured) if answer.link.reader.checked else answer.result
         for answer in answers
@@ -37,9 +34,7 @@ def merge(request: Request, answers: Sequence[Answer], member_text: MemberText, 
         sections = [section for result in results if isinstance(result, Segments) for section in result.sections]
         merged = Segments(sections=_with_last_pages(sections, request.envelope.last_page, member_text))
     if isinstance(merged, Card):
-        if answers[0].link.reader.checked:
-            identity = Identity.of(request.pages, request.envelope, fitted.load(models_file))
-            second = identity.card(member_text.dates, main=request.envelope.ordinal == 0)
+        if second:
             merged = with_second_opinion(merged, second, request.envelope.title, member_text.dates)
         merged = _as_its_file_states(_with_date_doubts(merged, member_text.dates), request, member_text.dates)
     pages_read = {page.number for answer in answers for page in answer.window.pages if not page.unreadable}

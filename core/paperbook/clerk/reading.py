@@ -1,7 +1,9 @@
 """The clerk: it reads one member, and delivers each step's drop as that step ends."""
 
+import asyncio
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -10,20 +12,25 @@ from paperbook.chain.backend import Backend
 from paperbook.chain.seat import Seat
 from paperbook.clerk.merge import merge
 from paperbook.clerk.pictured_pages import pages_to_picture
+from paperbook.clerk.second_opinion import fitted_card
 from paperbook.config import ReadingConfig
 from paperbook.domain.drops import Drop
 from paperbook.domain.envelope import Envelope
 from paperbook.domain.kinds import catalogue
 from paperbook.domain.pages import Page
 from paperbook.domain.reader import PromptBlock, ReaderError, Request
-from paperbook.domain.steps import CLERK_STEPS, Step
-from paperbook.jobs.tasks import in_thread_if_long
+from paperbook.domain.steps import CLERK_STEPS, Card, Step
+from paperbook.errors import ChildError
+from paperbook.jobs.tasks import cancel_and_wait, in_thread_if_long
+from paperbook.layout.dates import Dates
 from paperbook.layout.quotes import MemberText
+from paperbook.pdf.children import Children
 from paperbook.telemetry.metrics import STEP_SPAN
 from paperbook.telemetry.tracing import Tracing
 
 _SLIP_SHEET_WORDS = 20
 """A page with fewer words than this may be only a slip sheet, such as one that says "Exhibit A"."""
+_CHILD_DEADLINE = 600
 
 
 class NoLegError(Exception):
@@ -51,8 +58,37 @@ class StepOutput(Protocol):
         """Record how long a step took, and how many facts its check dropped."""
 
 
+class _SecondOpinion:
+    """The fitted reader's card, which can be worked out on another core while the clerk waits for a model."""
+
+    def __init__(self, children: Children | None, assignment: Assignment, dates: Dates, models: Path | None) -> None:
+        self._children = children
+        self._arguments = assignment.pages, assignment.envelope, dates, models
+        self._task: asyncio.Task[Card] | None = None
+
+    def card(self) -> asyncio.Task[Card]:
+        """Start the work if it has not been started."""
+        self._task = self._task or asyncio.create_task(self._work_out())
+        return self._task
+
+    async def close(self) -> None:
+        if self._task:
+            await cancel_and_wait(self._task)
+
+    async def _work_out(self) -> Card:
+        if self._children:
+            with suppress(ChildError):  # A killed child is no reason to leave a member unread.
+                return await self._children.call(fitted_card, *self._arguments, deadline=_CHILD_DEADLINE)
+        return await in_thread_if_long(len(self._arguments[0]), fitted_card, *self._arguments)
+
+
 async def read_member(
-    assignment: Assignment, backend: Backend, output: StepOutput, reading: ReadingConfig, tracing: Tracing
+    assignment: Assignment,
+    backend: Backend,
+    output: StepOutput,
+    reading: ReadingConfig,
+    tracing: Tracing,
+    children: Children | None = None,
 ) -> None:
     """Run and deliver each step that has not been delivered yet. Raises `NoLegError` if no leg can be used."""
     envelope, kinds = assignment.envelope, catalogue(reading.kinds)
@@ -64,23 +100,28 @@ async def read_member(
     ]
     to_picture = pages_to_picture(pages) if any(link.leg.vision for link in backend.chain) else []
     seat = Seat(backend, requests, max(assignment.delivered.values(), default=0), to_picture)
-    text = MemberText(pages, dates)
-    for request in (request for request in requests if request.step not in assignment.delivered):
-        if backend.chain[0].reader.checked and not (await backend.run_state()).wanted:
-            return  # The run has been superseded, so do not pay for another model call.
-        with tracing.span(STEP_SPAN, envelope.bundle_id, step=request.step, run_id=envelope.run_id):
-            await _run_step(output, seat, request, text, reading.models)
+    text, second = MemberText(pages, dates), _SecondOpinion(children, assignment, dates, reading.models)
+    try:
+        for request in (request for request in requests if request.step not in assignment.delivered):
+            if backend.chain[0].reader.checked:
+                if not (await backend.run_state()).wanted:
+                    return  # The run has been superseded, so do not pay for another model call.
+                if children and Step.CARD not in assignment.delivered:
+                    second.card()
+            with tracing.span(STEP_SPAN, envelope.bundle_id, step=request.step, run_id=envelope.run_id):
+                await _run_step(output, seat, request, text, second)
+    finally:
+        await second.close()
 
 
-async def _run_step(
-    output: StepOutput, seat: Seat, request: Request, text: MemberText, models_file: Path | None
-) -> None:
+async def _run_step(output: StepOutput, seat: Seat, request: Request, text: MemberText, second: _SecondOpinion) -> None:
     """Ask the chain for one step, and deliver its result or the reason why there is none."""
     envelope, dropped, began = request.envelope, 0, time.monotonic()
     answer: dict[str, object]
     try:
         answers = await seat.read(request, has_text=_has_text(request.pages))
-        result = await in_thread_if_long(len(request.pages), merge, request, answers, text, models_file)
+        fitted = await second.card() if request.step is Step.CARD and answers[0].link.reader.checked else None
+        result = await in_thread_if_long(len(request.pages), merge, request, answers, text, fitted)
         answer, dropped = {"result": result.model_dump(mode="json"), "read_by": seat.alias}, result.dropped
     except ReaderError as error:
         if await seat.has_no_leg():

@@ -1,15 +1,25 @@
 """Comparing a model's title and date with the fitted reader's. Where they agree the row is sure."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
 from paperbook.clerk.check import FROM_A_PICTURE
+from paperbook.domain.envelope import Envelope
+from paperbook.domain.pages import Page
 from paperbook.domain.steps import Card
+from paperbook.layout import fitted
 from paperbook.layout.dates import Dates, in_words
-from paperbook.layout.identity import DESCRIBED_AS_OF, MAY_BE_HANDWRITTEN
+from paperbook.layout.identity import DESCRIBED_AS_OF, MAY_BE_HANDWRITTEN, Identity
 from paperbook.layout.word_classes import DOCUMENT_WORDS, likeness, stems, words_of
 
 _MAX_OTHERS = 3
 _NEGATION = re.compile(r"(?i)\b(?:no(?![.:]| ?\S*\d)|not|non|without)\b")
+
+
+def fitted_card(pages: Sequence[Page], envelope: Envelope, dates: Dates, models_file: Path | None) -> Card:
+    """Return the fitted reader's title and date for a member."""
+    return Identity.of(pages, envelope, fitted.load(models_file)).card(dates, main=envelope.ordinal == 0)
 
 
 def with_second_opinion(card: Card, second: Card, carve_title: str | None, dates: Dates) -> Card:

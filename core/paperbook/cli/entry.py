@@ -4,7 +4,7 @@ import signal
 import sys
 from types import FrameType
 
-_INTERRUPTED = 130
+_INTERRUPTED = 130  # `Exit.INTERRUPTED`, whose module takes too long to import.
 
 
 def main() -> None:

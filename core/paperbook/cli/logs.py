@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from paperbook.jobs import attempts
@@ -15,7 +16,8 @@ _SILENCED = "alembic boto3 botocore httpx2 procrastinate psycopg python_multipar
 class _StderrHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         # `sys.stderr` is looked up on every call, because a live progress table replaces it.
-        print(self.format(record), file=sys.stderr, flush=True)
+        with suppress(OSError):  # A log on a full disk must not fail the work that is being logged.
+            print(self.format(record), file=sys.stderr, flush=True)
 
 
 class _JsonFormatter(logging.Formatter):

@@ -1,6 +1,7 @@
 """`paperbook serve`."""
 
 import logging
+import sys
 
 from paperbook.accounts import credentials, people
 from paperbook.app import Services
@@ -30,5 +31,7 @@ def serve(host: str, port: int) -> Exit:
             await until_stopped(await runner(services, stand_in=False))
         return Exit.OK
 
+    # While a worker's thread computes, each of a request's many steps waits this long for the interpreter's lock.
+    sys.setswitchinterval(0.0005)
     with bind(host, port) as listener:
         return session.run(run, service=True)

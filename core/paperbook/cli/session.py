@@ -63,6 +63,7 @@ def run_bare(command: Callable[[], Awaitable[Exit]], service_config: Config | No
             for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
                 if signal.getsignal(stop) is not signal.SIG_IGN:
                     asyncio.get_running_loop().add_signal_handler(stop, task.cancel)
+        gc.freeze()  # What was imported stays, so the collector need not look through it again.
         return await command()
 
     try:

@@ -26,7 +26,9 @@ async def _configure(conn: Connection) -> None:
     # A pass reads drops after it gets the lock, so it needs READ COMMITTED's fresh snapshot for each statement.
     await conn.execute(
         f"{SET_DEFAULT_LOCK_TIMEOUT}; SET idle_in_transaction_session_timeout = '30s';"
-        "SET default_transaction_isolation = 'read committed'"
+        "SET default_transaction_isolation = 'read committed';"
+        # Compiling a query, or trying every order of a bundle's many joins, takes longer than running it.
+        "SET jit = off; SET join_collapse_limit = 4"
     )
 
 

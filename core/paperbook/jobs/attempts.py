@@ -47,7 +47,7 @@ class ReplacedError(Exception):
 
 async def fetch(conn: Connection, queue: str, worker_id: int, limit: int) -> list[tuple[str, Attempt]]:
     """Take up to `limit` jobs from a queue in one statement, and return each job's kind and attempt."""
-    rows = await fetch_all(conn, sql.FETCH, {"queues": [queue], "worker": worker_id, "most": limit})
+    rows = await fetch_all(conn, sql.FETCH, {"queue": queue, "worker": worker_id, "most": limit})
     return [(row.kind, Attempt(row.id, row.attempts, row.args, worker_id)) for row in rows]
 
 

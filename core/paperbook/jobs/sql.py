@@ -35,13 +35,15 @@ WHERE j.id = ranked.id AND j.priority <> ranked.priority
 
 # Taking jobs.
 
-FETCH = """WITH RECURSIVE fetched (count, job) AS (
-               SELECT 1, procrastinate_fetch_job_v2(%(queues)s::varchar[], %(worker)s)
-               UNION ALL SELECT count + 1, procrastinate_fetch_job_v2(%(queues)s::varchar[], %(worker)s)
-               FROM fetched WHERE count < %(most)s AND (job).id IS NOT NULL)
-           SELECT (job).task_name AS kind, (job).id, (job).attempts, (job).args
-           FROM fetched WHERE (job).id IS NOT NULL"""
-"""Calls procrastinate's own fetch function up to `most` times, in one statement."""
+FETCH = """WITH due AS MATERIALIZED (
+               SELECT id FROM procrastinate_jobs
+               WHERE status = 'todo' AND queue_name = %(queue)s AND coalesce(scheduled_at <= now(), true)
+               ORDER BY priority DESC, id LIMIT %(most)s FOR UPDATE SKIP LOCKED
+           ), taken AS (
+               UPDATE procrastinate_jobs SET status = 'doing', worker_id = %(worker)s WHERE id = ANY(ARRAY(TABLE due))
+               RETURNING task_name AS kind, id, attempts, args, priority
+           ) SELECT * FROM taken ORDER BY priority DESC, id"""
+"""Takes up to `most` jobs at once. procrastinate's function takes one, and checks for locks, which no job here has."""
 
 TAKE_FOR_FIRM = """UPDATE procrastinate_jobs SET status = 'doing', worker_id = %(worker)s WHERE id = (
                        SELECT id FROM procrastinate_jobs j

@@ -113,6 +113,12 @@ async def is_working_on(conn: Connection, bundle_id: UUID) -> bool:
     return (await conn.execute(query, [str(bundle_id)])).rowcount > 0
 
 
+async def jobs_waiting(conn: Connection, kind: JobKind, bundle_id: UUID) -> int:
+    """Count a bundle's jobs of a kind that no worker has taken yet."""
+    query = f"SELECT count(*) AS jobs FROM {sql.WAITING_JOBS} WHERE queue = %s AND bundle_id = %s"
+    return int((await fetch_one(conn, query, [kind.queue, str(bundle_id)])).jobs)
+
+
 async def queued_behind(conn: Connection, bundle_id: UUID) -> str | None:
     """Say what the workers are busy with, if a bundle has jobs waiting and none running."""
     row = await fetch_one(

@@ -1,6 +1,7 @@
 """The regular expressions of the date grammar in `dates.py`. They expect ASCII digits."""
 
 import re
+from collections.abc import Iterator
 
 from paperbook.layout.numbers import ONE_TO_99, ORDINAL_DAY, TEN_TO_99
 
@@ -26,10 +27,22 @@ _EACH_MONTH = (
     f"(?P<month{n}>{_month(*names)})" for n, names in enumerate(zip(MONTHS, _HINDI_MONTHS.split(), strict=True), 1)
 )
 MONTH = re.compile(
-    # The lookahead lets the search pass over most places at once. "4thMarch" is a scan's missing space.
-    rf"(?=[jfmasond0जफफ़मअसनद])(?:(?<![^\W\d])|(?<=\d(?:st|nd|rd|th))|(?<=day.of))(?:{'|'.join(_EACH_MONTH)})(?![^\W\d])",
+    # "4thMarch" is a scan's missing space.
+    rf"(?:(?<![^\W\d])|(?<=\d(?:st|nd|rd|th))|(?<=day.of))(?:{'|'.join(_EACH_MONTH)})(?![^\W\d])",
     re.IGNORECASE,
 )
+
+
+def _opening(name: str) -> Iterator[str]:
+    """Yield patterns for the first three letters of a month's name, each of which begins with one plain character."""
+    first, *rest = (_MISREAD_LETTERS.get(letter, letter) for letter in name[:3])
+    following = r"(?:-\s?)?".join(["", *rest])
+    for spelt in {"m": ("m", "rn"), "o": ("o", "0")}.get(name[0], (first,)):
+        yield from (f"{letter}(?i:{spelt[1:]}{following})" for letter in {spelt[0], spelt[0].upper()})
+
+
+MONTH_MAY_BEGIN = re.compile("|".join([*sorted(one for name in MONTHS for one in _opening(name)), *"जफफ़मअसनद"]))
+"""Finds the few places at which `MONTH` is worth trying, several times faster than `MONTH` could search."""
 
 # OCR reads a superscript "th" as a symbol, or as "1h".
 _SUFFIX = r"""(?:\s?(?:st|nd|rd|th)|(?<=\d\d)[1Il]h|["”“'’*°®%™]{1,2}(?:[4d](?=\s))?)?"""
@@ -101,6 +114,10 @@ TYPED_LEAD = _compile(r"(?:(?:[a-z]+day|mon|tue|wed|thu|fri|sat|sun),?\s*)?(?:th
 
 PAGES_WITH_PLACES = 3
 """A document's court and its writer's address are on its first pages."""
+MAY_HOLD_A_PLACE = re.compile(
+    r"high court|court of|united states|government of india|\d(?:\d\d ?\d\d|[a-z]? \d[a-z]{2})"
+)
+"""A quick test of a page in lower case, which spares most pages the two patterns below."""
 _STATE_CODES = r"""AL AK AZ AR CA CO CT DE DC FL GA HI ID IL IN IA KS KY LA ME MD MA MI MN MS MO MT NE NV NH NJ NM NY
     NC ND OH OK OR PA RI SC SD TN TX UT VT VA WA WV WI WY
     D\.C\. N\.Y\. N\.J\."""

@@ -50,8 +50,9 @@ class Dates:
                 elif len(set(readings.values())) == 2:
                     ambiguous_marks.add(match["mark"])
             if page < patterns.PAGES_WITH_PLACES:
-                by_places[True] += len(patterns.DAY_FIRST_PLACE.findall(text))
-                by_places[False] += len(patterns.MONTH_FIRST_PLACE.findall(text))
+                if patterns.MAY_HOLD_A_PLACE.search(text.lower()):
+                    by_places[True] += len(patterns.DAY_FIRST_PLACE.findall(text))
+                    by_places[False] += len(patterns.MONTH_FIRST_PLACE.findall(text))
                 filed_in_america |= any(map(COURT_STAMP.match, text.split("\n")))
         # Americans rarely write dates with dots, so a stamp such as "Received 10/30/09" does not decide 03.04.2024.
         deciding = by_dates | {False: 0} if ambiguous_marks == {"."} and not dotted_month_first else by_dates
@@ -110,8 +111,17 @@ class Dates:
                 yield date
 
 
+def _months(text: str) -> Iterator[re.Match[str]]:
+    at = 0
+    while opening := patterns.MONTH_MAY_BEGIN.search(text, at):
+        month = patterns.MONTH.match(text, opening.start())
+        at = month.end() if month else opening.start() + 1
+        if month:
+            yield month
+
+
 def _with_named_month(text: str) -> Iterator[Found]:
-    for month in patterns.MONTH.finditer(text):
+    for month in _months(text):
         number = int(str(month.lastgroup).removeprefix("month"))
         before = patterns.DAY_BEFORE_MONTH.search(text, max(0, month.start() - _REACH), month.start())
         if before and patterns.NUMBER_CUE.search(text, max(0, before.start() - _REACH), before.start()):
@@ -141,8 +151,11 @@ def _year_first(text: str) -> Iterator[Found]:
 def _in_figures(text: str, *, need_cue: bool = True) -> Iterator[re.Match[str]]:
     """Yield the matches such as 03.04.2024, without those that are more likely the number of a clause or a case."""
     for match in patterns.IN_FIGURES.finditer(text) if patterns.MAY_HOLD_FIGURES.search(text) else ():
+        if len(figures := match["a"] + match["b"] + match["year"]) == 8 and figures.isdigit() and match["mark"] != "-":
+            yield match  # The usual form, which none of the slow tests below rejects.
+            continue
         before = text[max(0, match.start() - _REACH) : match.start()]
-        misread = sum(not character.isdigit() for character in match["a"] + match["b"] + match["year"])
+        misread = sum(not character.isdigit() for character in figures)
         if misread > (0 if patterns.NUMBER_CUE.search(before) else patterns.MAX_MISREAD_DIGITS):
             continue
         if need_cue and patterns.NUMBER_CUE.search(before) and len(match["a"] + match["b"]) < 4:

@@ -1,6 +1,7 @@
 """Comparing a reader's words with text that OCR may have damaged."""
 
 import re
+from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
@@ -54,6 +55,7 @@ def with_year(text: str, year: str) -> str:
 _MONTH_SHAPES = {name: by_shape(name) for name in MONTHS}
 
 
+@lru_cache(maxsize=20_000)
 def _month(word: str) -> str:
     found = process.extractOne(by_shape(word), _MONTH_SHAPES, scorer=fuzz.ratio, score_cutoff=78)
     return found[2] if found else word

@@ -17,6 +17,12 @@ _NAMES = {"INR": "rupees?|रुप(?:ये|ए|या)", "USD": "dollars?", "G
 _CURRENCIES = {code: re.compile(f"{_SIGNS[code]}|{_NAMES[code]}", re.IGNORECASE) for code in _SIGNS}
 _CURRENCY = "|".join(pattern.pattern for pattern in _CURRENCIES.values())
 _MAY_HOLD_MONEY = re.compile(r"[₹$£€]|/-|R[sS]|rs\.|INR|USD|CAD|GBP|EUR|रु|upee|UPEE|ollar|OLLAR|terling|[Ee]uro")
+_ANY_CURRENCY = re.compile(
+    r"[₹$£€]|/-|रु|R(?i:s|upee)|r(?<![a-z]r)(?i:s)|r(?i:upee)|I(?i:nr)|i(?i:nr)|U(?i:sd)|u(?i:sd)|C(?i:ad)|c(?i:ad)"
+    r"|G(?i:bp)|g(?i:bp)|E(?i:ur)|e(?i:ur)|D(?i:ollar)|d(?i:ollar)|P(?i:ounds)|p(?i:ounds)"
+)
+"""Each alternative begins with a plain character, which lets a search skip ahead."""
+_REACH = 200  # characters: the longest that a sum in words is
 
 _POWERS = {
     "hundred|सौ": 2,
@@ -37,7 +43,8 @@ _FIGURE = r"""(?: \d{1,3} (?:\ ?,\s?\d{2,3}){0,5} \ ?,\s (?:0\d\d|\d{3}(?=(?:\.\
                 | \d+ (?:,\d{2,3}(?!\d) | \ ,\d{3}(?!\d))* ) (?:\.\d+)?"""
 _TERM = re.compile(rf"(?P<figure>{_FIGURE})|(?P<scale>{_SCALE})|\b(?P<words>{ONE_TO_99})", re.IGNORECASE | re.VERBOSE)
 _START = re.compile(
-    rf"""(?P<currency>(?<![A-Za-z])(?:{_CURRENCY})(?!(?<=[$£€])\.\d)[\s.:]*)?
+    rf"""(?: (?<![a-z]) | (?![a-z]) )  # Nothing starts inside a word, and this passes over most places at once.
+         (?P<currency>(?<![A-Za-z])(?:{_CURRENCY})(?!(?<=[$£€])\.\d)[\s.:]*)?
          (?: (?<!\d)(?<!\d[,.])(?=\d) | \b(?={ONE_TO_99}) )""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -81,8 +88,12 @@ class Sum(NamedTuple):
 
 def sums(text: str) -> Iterator[Sum]:
     """Yield every number in a text, in order and whole, whether it is in figures, in words or in both."""
-    text, end = with_ascii_digits(text), 0
-    while start := _START.search(text, end):
+    return _sums(with_ascii_digits(text), 0, len(text))
+
+
+def _sums(text: str, end: int, until: int) -> Iterator[Sum]:
+    """Yield the numbers that start between two offsets."""
+    while (start := _START.search(text, end, until + _REACH)) and start.start() < until:
         value, scaled, end = _number(text, start.end())
         currency = start["currency"]
         if fraction := _CENTS_AS_A_FRACTION.match(text, end):
@@ -98,11 +109,25 @@ def sums(text: str) -> Iterator[Sum]:
 
 def money(text: str) -> Iterator[Sum]:
     """Yield the sums in a text that have a currency. One that cannot be read whole, such as a range, is left out."""
-    for found in sums(text) if _MAY_HOLD_MONEY.search(text) else ():
+    if not _MAY_HOLD_MONEY.search(text):
+        return
+    plain = with_ascii_digits(text)
+    for found in (found for span in _around_currencies(plain) for found in _sums(plain, *span)):
         goes_on = text[found.end - 1].isalnum() and _GOES_ON.match(text, found.end)
         began_earlier = _BEGAN_EARLIER.search(text, max(0, found.start - 15), found.start)
         if found.currency and not goes_on and not began_earlier:
             yield found
+
+
+def _around_currencies(text: str) -> list[list[int]]:
+    """Return the stretches of a text in which a sum with a currency could start, so that the rest need not be read."""
+    spans: list[list[int]] = []
+    for sign in _ANY_CURRENCY.finditer(text):
+        start = text.rfind("\n", 0, max(0, sign.start() - _REACH)) + 1
+        if not spans or start > spans[-1][1] + _REACH:
+            spans.append([start, 0])
+        spans[-1][1] = sign.end() + 1
+    return spans
 
 
 def _number(text: str, at: int) -> tuple[Decimal, bool, int]:

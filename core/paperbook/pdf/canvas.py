@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import io
 import re
+from array import array
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -53,8 +54,8 @@ def to_pdf(pages: Sequence[Sequence[Mark]]) -> bytes:
     """
     # Each pair of a glyph and the character that it represents gets a code, so that the text can be copied.
     codes: dict[Face, dict[tuple[int, str], int]] = {}
-    for words in (mark for marks in pages for mark in marks if isinstance(mark, Words)):
-        for run in shape(words.text, words.bold):
+    for text in dict.fromkeys((mark.text, mark.bold) for marks in pages for mark in marks if isinstance(mark, Words)):
+        for run in shape(*text):
             known = codes.setdefault(run.face, {})
             for glyph in run.glyphs:
                 known.setdefault((glyph.id, glyph.character), len(known) + 1)
@@ -129,9 +130,9 @@ def _text_objects(
 
 def _set_glyphs(item: Any, glyphs: list[Glyph], codes: dict[tuple[int, str], int], size: float) -> None:
     chosen = [codes[glyph.id, glyph.character] for glyph in glyphs]
-    raw.FPDFText_SetCharcodes(item, (ctypes.c_uint32 * len(chosen))(*chosen), len(chosen))
+    raw.FPDFText_SetCharcodes(item, (ctypes.c_uint32 * len(chosen)).from_buffer(array("I", chosen)), len(chosen))
     if offsets := [(glyph.x - glyphs[0].x) * size for glyph in glyphs[1:]]:
-        raw.FPDFText_SetPositions(item, (ctypes.c_float * len(offsets))(*offsets), len(offsets))
+        raw.FPDFText_SetPositions(item, (ctypes.c_float * len(offsets)).from_buffer(array("f", offsets)), len(offsets))
 
 
 def _set_actual_text(document: pypdfium2.PdfDocument, item: Any, run: Run, *, first: bool) -> Any:

@@ -1,6 +1,7 @@
 """The main loop of a child process: it runs the calls that `children` sends, until the parent closes the socket."""
 
 import errno
+import gc
 import importlib
 import math
 import os
@@ -42,6 +43,8 @@ def main() -> None:
     for module in sys.argv[1:]:
         with suppress(Exception):  # The call that needs it will report the error.
             importlib.import_module(module)
+    gc.freeze()  # What was imported stays, so the collector need not look through it again.
+    gc.set_threshold(20_000)
     while header := requests.read(LENGTH.size):
         deadline, call = pickle.loads(requests.read(*LENGTH.unpack(header)))
         signal.alarm(math.ceil(deadline) + 5)  # Ends a hung call even if the parent has been killed.

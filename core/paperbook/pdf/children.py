@@ -27,12 +27,14 @@ PRELOAD = (
     "paperbook.carve.evidence",
 )
 """The modules that a child imports at start-up if it will ingest bundles."""
+NICENESS = 5
+"""Children give way to the process that answers people's requests, and to Postgres."""
 
 
 class _Child:
     """One child process, and the socket to it."""
 
-    def __init__(self, preload: Sequence[str], niceness: int = 0) -> None:
+    def __init__(self, preload: Sequence[str], niceness: int = NICENESS) -> None:
         self._socket, child_socket = socket.socketpair()
         self._socket.setblocking(False)
         child_socket.setblocking(True)  # It would be non-blocking if any library had set a default socket time-out.
@@ -47,8 +49,7 @@ class _Child:
                 stderr=self._messages,
                 process_group=0,  # Ctrl-C must not look like a crash, which would cost the job an attempt.
             )
-        if niceness:
-            os.setpriority(os.PRIO_PROCESS, self.process.pid, os.getpriority(os.PRIO_PROCESS, 0) + niceness)
+        os.setpriority(os.PRIO_PROCESS, self.process.pid, os.getpriority(os.PRIO_PROCESS, 0) + niceness)
 
     async def exchange(self, request: bytes) -> bytearray:
         """Send a request, and return the reply. Raises `ConnectionError` if the child dies."""
@@ -107,13 +108,11 @@ def prestart(count: int) -> None:
 class Children:
     """A pool of up to `size` child processes, started on demand. Each imports the `preload` modules."""
 
-    def __init__(self, size: int, preload: Sequence[str] = (), niceness: int = 0) -> None:
+    def __init__(self, size: int, preload: Sequence[str] = (), niceness: int = NICENESS) -> None:
         self.size = size
         self._preload, self._niceness = preload, niceness
         self._slots = asyncio.Semaphore(size)
         self._idle: list[_Child] = []
-        self.callers = 0
-        """The number of calls that are running or waiting for a child."""
         while preload == PRELOAD and _prestarted:
             if len(self._idle) < size:
                 self._idle.append(_prestarted.pop())
@@ -132,11 +131,7 @@ class Children:
         function raises, a `PaperbookError` is passed on, an `OSError` becomes `StoreError`, and any other exception
         becomes `ChildError`.
         """
-        self.callers += 1
-        try:
-            value, error = pickle.loads(await self._send(function, args, deadline))
-        finally:
-            self.callers -= 1
+        value, error = pickle.loads(await self._send(function, args, deadline))
         if error is not None:
             raise error
         return value  # type: ignore[no-any-return]

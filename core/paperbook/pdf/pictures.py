@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -54,8 +55,9 @@ def locate_spans(file: Path, spans: Sequence[tuple[Page, int, int]]) -> list[lis
     """
     found = []
     with pypdfium2.PdfDocument(file) as document:
+        layer_of = lru_cache(1)(lambda number: TextLayer(document[number - 1]))
         for page, start, end in spans:
-            layer, words = TextLayer(document[page.number - 1]), page.text[start:end]
+            layer, words = layer_of(page.number), page.text[start:end]
             in_layer, in_text = list(layer.locate(words, layer.frame(page.turns))), occurrences(page.text, words)
             in_span = [index for index, (first, _) in enumerate(in_text) if start <= first < end]
             exact = in_span and len(in_layer) == len(in_text)

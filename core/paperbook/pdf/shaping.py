@@ -124,4 +124,9 @@ def _as_seen(text: str) -> str:
 
 def width(text: str, size: float, bold: bool = False) -> float:
     """Return the width of a text in points, when drawn at font size `size`."""
-    return size * sum(run.width for run in shape(text, bold))
+    return size * _width_at_size_1(text, bold)
+
+
+@lru_cache(maxsize=8192)
+def _width_at_size_1(text: str, bold: bool) -> float:
+    return sum(run.width for run in shape(text, bold))

@@ -25,12 +25,14 @@ def stream(request: Request, bundle_id: UUID, event: str, render: Callable[[Snap
 
     `render` must not depend on the caller, because its result is shared by all streams of this event.
     """
+    live = state_of(request).live_updates
 
     async def events() -> AsyncIterator[str]:
         with suppress(HTTPException, psycopg.OperationalError):
-            async with aclosing(state_of(request).live_updates.follow(bundle_id)) as updates:
+            async with aclosing(live.follow(bundle_id)) as updates:
                 async for update in updates:
-                    await access.authorize(request)  # The caller may have been signed out, or removed from the matter.
+                    async with live.turn:  # The caller may have been signed out, or removed from the matter.
+                        await access.authorize(request)
                     if update and event not in update.rendered:
                         lines = re.split("[\r\n]+", render(update.snapshot))
                         update.rendered[event] = (

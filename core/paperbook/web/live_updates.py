@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 
 KEEP_ALIVE = 15.0
 """Seconds without a change after which a stream is sent a keep-alive."""
-MIN_INTERVAL = 0.1
-"""The minimum number of seconds between two snapshots of a bundle."""
+MIN_INTERVAL, INTERVAL_PER_STREAM, MAX_INTERVAL = 0.1, 0.02, 2.0
+"""The pause between two snapshots of a bundle, in seconds. It grows with the streams that must be sent each one."""
 POLL_INTERVAL, POLL_INTERVAL_FINISHED = 2.0, 30.0
 """Seconds between checks for changes that send no notification, such as a worker's death."""
 
@@ -63,6 +63,8 @@ class LiveUpdates:
         self._snapshots = snapshots
         self._watches: dict[str, _Watch] = {}
         self.closed = False
+        self.turn = asyncio.Lock()
+        """Streams take turns at the database, so that a page never queues behind a crowd of them."""
         self.clerk_queued = asyncio.Event()
         """Set, and replaced, when a clerk's job is queued."""
 
@@ -125,7 +127,7 @@ class LiveUpdates:
                     watch.latest = Update(snapshot)
                 watch.started_at = started_at
                 watch.announce()
-                await asyncio.sleep(MIN_INTERVAL)
+                await asyncio.sleep(min(MIN_INTERVAL + INTERVAL_PER_STREAM * watch.streams, MAX_INTERVAL))
                 await wait_for_event(watch.woken, POLL_INTERVAL_FINISHED if snapshot.status.finished else POLL_INTERVAL)
         except Exception as error:
             log.warning("stopped following bundle %s: %s", bundle_id, for_log(error))

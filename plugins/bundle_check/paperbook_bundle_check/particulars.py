@@ -104,8 +104,8 @@ class Particulars:
         finders = (api.Dates(day_first=True), api.Dates(day_first=False))
         return {
             found.date
+            for form in {text, api.with_dates_mended(text)}
             for dates in finders
-            for form in (text, api.with_dates_mended(text))
             for found in dates.find_loosely(form)
         }
 

@@ -68,6 +68,7 @@ def _chronology(view: api.BundleView, readings: Mapping[int, api.Readings], fron
     """
     bundle, index_pages = view.bundle, api.index_of(front_pages).keys()
     entries: dict[tuple[str, Basis, tuple[str, ...]], Entry] = {}
+    cited: set[tuple[int, int]] = set()
     for row in bundle.members:
         for date, what, page, quote, doubtful in _events(row, readings[row.ordinal]):
             if page in index_pages:
@@ -80,7 +81,8 @@ def _chronology(view: api.BundleView, readings: Mapping[int, api.Readings], fron
             basis = _basis(row, readings[row.ordinal], page)
             entry = Entry(date=date, basis=basis, what=text or what, sources=[], doubtful=doubtful)
             entry = entries.setdefault((date, basis, _content_words(undated)), entry)
-            if all(source.page != page for source in entry.sources):
+            if (id(entry), page) not in cited:
+                cited.add((id(entry), page))
                 entry.sources.append(Source(**dict(bundle.place(page, view.printed)), quote=quote))
     ordered = sorted(entries.values(), key=lambda entry: (entry.date, entry.basis))
     return Dates(

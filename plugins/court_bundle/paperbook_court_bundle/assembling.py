@@ -6,12 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pikepdf
-import pypdfium2
 from pikepdf import Array, Dictionary, Name
 
 from paperbook import api
 from paperbook.api import pdf as kit
-from paperbook_court_bundle import earlier_filing, indexing, numbering, rules, safe_copy, volumes
+from paperbook_court_bundle import earlier_filing, indexing, inspecting, numbering, rules, safe_copy, volumes
 from paperbook_court_bundle.label_checks import label_warnings
 from paperbook_court_bundle.navigation import add_link, destination, mention_links, sections_of
 from paperbook_court_bundle.papers import Bookmark, Paper, first_pages
@@ -87,23 +86,16 @@ class _Assembly:
             for link in list(mention_links(papers, pages)):  # `_write_volume` sets the target, once volumes are known.
                 add_link(pdf, pages[link.page], link.rectangle, PaperbookTo=Array([link.to]))
             kit.add_ocr_text(pdf, dict(enumerate(page for paper in papers for page in paper.pages)))
+            originals = inspecting.loaded((paper.file, page.number) for paper in papers for page in paper.pages)
             for paper, first, label_stamp in zip(papers, self._first_pages, label_stamps, strict=True):
-                with pypdfium2.PdfDocument(paper.file) as original:
-                    old_numbers = earlier_filing.old_numbers(paper)
-                    for index, extracted in enumerate(paper.pages, first):
-                        self._plan.report_progress("Numbering the pages", 40 + 35 * index / self._page_count)
-                        pages[index].rotate(90 * extracted.turns, relative=True)
-                        if self._plan.strike_old_numbers and (old := old_numbers[index - first]):
-                            strike_through(pages[index], [number.edges for number in old])
-                        page_stamps = [numbers[index], *([label_stamp] if label_stamp and index == first else [])]
-                        stamps.put(
-                            pdf,
-                            pages[index],
-                            page_stamps,
-                            original_page := original[extracted.number - 1],
-                            extracted.turns,
-                        )
-                        original_page.close()
+                old_numbers = earlier_filing.old_numbers(paper)
+                for index, extracted in enumerate(paper.pages, first):
+                    self._plan.report_progress("Numbering the pages", 40 + 35 * index / self._page_count)
+                    pages[index].rotate(90 * extracted.turns, relative=True)
+                    if self._plan.strike_old_numbers and (old := old_numbers[index - first]):
+                        strike_through(pages[index], [number.edges for number in old])
+                    page_stamps = [numbers[index], *([label_stamp] if label_stamp and index == first else [])]
+                    stamps.put(pdf, pages[index], page_stamps, next(originals), extracted.turns)
             kit.save(pdf, body, max(source.pdf_version for source in sources.values()))
 
     def bind(self, body: Path) -> list[Volume]:

@@ -4,6 +4,9 @@ import ctypes
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
 from typing import NamedTuple
 
 import pypdfium2
@@ -15,6 +18,8 @@ from paperbook_court_bundle.redactions import words_in
 _SCAN = 0.3
 """The share of a page that one image covers if the page may be a scan."""
 _MIN_COVER, _CROPPED = 100, 20  # In square points, and in points.
+_PAGES_FOR_ONE_OPENING = 200
+"""PDFium keeps all that it has read until the file is closed, and each opening takes longer in a longer file."""
 
 
 class Inspection(NamedTuple):
@@ -27,6 +32,15 @@ class Inspection(NamedTuple):
     """Every word that it stores or shows."""
     unshown_at: list[tuple[float, float]]
     """Where the stored words begin that are not in its extracted text."""
+
+
+def loaded(pages: Iterable[tuple[Path, int]]) -> Iterator[pypdfium2.PdfPage]:
+    """Yield pages in PDFium, each given by its file and number. One is closed when the next is asked for."""
+    for (file, _), run in groupby(enumerate(pages), lambda one: (one[1][0], one[0] // _PAGES_FOR_ONE_OPENING)):
+        with pypdfium2.PdfDocument(file) as document:
+            for _, (_, number) in run:
+                yield (page := document[number - 1])
+                page.close()
 
 
 def stored_text(layer: pypdfium2.PdfTextPage) -> str:

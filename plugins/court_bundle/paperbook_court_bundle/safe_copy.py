@@ -152,10 +152,10 @@ def _account(paper: Paper, removed: Mapping[str, set[int]]) -> Iterator[str]:
 def _inspect(file: Path, cleaned: Cleaned, progress: Callable[[], None]) -> None:
     with pypdfium2.PdfDocument(file) as document:
         cleaned.bookmarks = _bookmarks(document)
-        for number, extracted in cleaned.pages.items():
-            progress()
-            cleaned.inspections[number] = inspecting.inspect(stored := document[number - 1], extracted)
-            stored.close()
+    stored_pages = inspecting.loaded((file, number) for number in cleaned.pages)
+    for (number, extracted), stored in zip(cleaned.pages.items(), stored_pages, strict=True):
+        progress()
+        cleaned.inspections[number] = inspecting.inspect(stored, extracted)
 
 
 def _clean(plan: Plan, file: Path, copy: Path, cleaned: Cleaned, areas: dict[int, list[Box]]) -> None:

@@ -54,6 +54,14 @@ async def by_ids(conn: Connection, matter_ids: list[UUID]) -> list[Matter]:
     return [Matter(*row) for row in await fetch_all(conn, query, [matter_ids])]
 
 
+async def most_recent(conn: Connection, matter_ids: list[UUID], count: int) -> list[UUID]:
+    """Return the ids of those of these matters that were last made, or last given a bundle."""
+    query = """SELECT id FROM matters m WHERE id = ANY(%s)
+               ORDER BY greatest(created_at, (SELECT max(created_at) FROM bundles WHERE matter_id = m.id)) DESC, id
+               LIMIT %s"""
+    return [row.id for row in await fetch_all(conn, query, [matter_ids, count])]
+
+
 async def any_local_only(conn: Connection, ids: list[UUID] | None) -> bool:
     """Return whether any of these matters, or the matters of these bundles, is local-only. None means all matters.
 

@@ -1,7 +1,7 @@
 """A bundle's extracted text, in the tables `pages`, `printed_numbers` and `running_lines`."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from psycopg.types.json import Jsonb
@@ -83,9 +83,29 @@ async def between(conn: Connection, bundle_id: UUID, first: int, last: int, *, o
             WHERE bundle_id = %s AND number BETWEEN %s AND %s AND NOT (%s AND source = 'text_layer') ORDER BY number""",
         [bundle_id, first, last, only_ocr],
     )
-    return [
-        Page(**row._asdict() | {"source": TextSource(row.source), "running": tuple(row.running or ())}) for row in rows
-    ]
+    return list(map(_page, rows))
+
+
+async def of_ranges(conn: Connection, wanted: Sequence[tuple[UUID, int, int]]) -> list[list[Page]]:
+    """Do as `between` does for several ranges, each given as a bundle's id, a first page and a last."""
+    rows = await fetch_all(
+        conn,
+        f"""SELECT own.*, place FROM unnest(%s::uuid[], %s::int[], %s::int[]) WITH ORDINALITY AS r(id, a, b, place),
+            LATERAL (SELECT {_EXTRACTED}, running FROM pages LEFT JOIN running_lines USING (bundle_id, number)
+                     WHERE bundle_id = r.id AND number BETWEEN a AND b ORDER BY number OFFSET 0) own
+            ORDER BY place, number""",
+        list(map(list, zip(*wanted, strict=True))),
+    )
+    found: list[list[Page]] = [[] for _ in wanted]
+    for row in rows:
+        found[row.place - 1].append(_page(row))
+    return found
+
+
+def _page(row: Any) -> Page:
+    extracted: dict[str, Any] = {name: getattr(row, name) for name in _EXTRACTED.split(", ")}
+    extracted |= {"source": TextSource(row.source), "running": tuple(row.running or ())}
+    return Page(**extracted)
 
 
 async def texts(conn: Connection, bundle_id: UUID, first: int, last: int) -> list[tuple[int, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 from uuid import UUID
 
@@ -86,6 +87,16 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
     rows = await fetch_all(conn, f"{_ROWS} WHERE b.id = %s ORDER BY m.ordinal", [bundle_id])
     if not rows:
         raise NotFoundError(f"There is no bundle {bundle_id}.")
+    return _status(rows)
+
+
+async def statuses(conn: Connection, bundle_ids: list[UUID]) -> dict[UUID, Status]:
+    """Return the statuses of those of these bundles that exist, by id, from one snapshot."""
+    rows = await fetch_all(conn, f"{_ROWS} WHERE b.id = ANY(%s) ORDER BY b.id, m.ordinal", [bundle_ids])
+    return {bundle_id: _status(list(own)) for bundle_id, own in groupby(rows, lambda row: row.id)}
+
+
+def _status(rows: list[Any]) -> Status:
     bundle_row = rows[0]
     live = [row for row in rows if row.ordinal is not None]
     members = tuple(_row(row) for row in live)
@@ -100,7 +111,7 @@ async def status(conn: Connection, bundle_id: UUID) -> Status:
     outdated = [f"This version has been replaced by “{replaced_by.name}”. Cite from that."] if replaced_by else []
     return Status(
         bundle=Bundle(
-            bundle_id,
+            bundle_row.id,
             bundle_row.name,
             bundle_row.pages,
             state,

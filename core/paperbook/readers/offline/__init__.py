@@ -41,7 +41,6 @@ class OfflineReader(Reader):
         """With `children`, long members are read in child processes, to use every core and free the event loop."""
         self._children = children
         self._settings = config.reading.dates, config.reading.models
-        self._calls_in_children = 0
         self._identified: dict[UUID, Identified] = {}
         """What was found for a run's `classify`, kept for its `card`."""
 
@@ -56,17 +55,13 @@ class OfflineReader(Reader):
 
     async def _read(self, request: Request, known: Identified | None) -> tuple[Reading, Identified | None]:
         children = self._children
-        # Avoid the children while they have other work, or each step would queue behind pages of OCR.
-        if children is None or children.callers > self._calls_in_children or len(request.pages) <= MAX_INLINE_PAGES:
+        if children is None or len(request.pages) <= MAX_INLINE_PAGES:
             return await in_thread_if_long(len(request.pages), _read, request, known, *self._settings)
         in_child = partial(children.call, _read, request, known, *self._settings, deadline=DEADLINE)
-        self._calls_in_children += 1
         try:
             return await in_child()
         except ChildError:  # Retry once: a killed child is no reason to leave a member unread.
             return await in_child()
-        finally:
-            self._calls_in_children -= 1
 
 
 def _read(

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from paperbook.domain.pages import Line, Page
 from paperbook.domain.text import shorten
+from paperbook.layout.date_patterns import MONTH_MAY_BEGIN
 from paperbook.layout.dates import Dates
+from paperbook.layout.numbers import ORDINAL_DAY
 from paperbook.layout.same_text import body_lines
 
 _SERIAL = re.compile(r"[|(\[]? ?(?:\w{1,3}[.)]? +)?\|? ?")
+_MAY_OPEN_WITH_A_DATE = re.compile(rf"(?i).{{0,10}}(?:\d|[Il]st|{ORDINAL_DAY}|{MONTH_MAY_BEGIN.pattern})", re.VERBOSE)
 _YEAR = re.compile(r"(?:19|20)\d\d(?![\d,.%/-])")
 _CELL_EDGE = " :|–—-"
 _DATE_HEADING = re.compile(r"(?i)\bdates?\b|दिनांक|तिथि")
@@ -62,8 +65,8 @@ def dated_rows(page: Page, dates: Dates) -> list[DatedRow]:
             if has_words(what):
                 rows.append(DatedRow(cell.date, shorten(what, _MAX_LENGTH), cell.line.text))
                 used |= {cell.line, *beside}
-    later = list(_rows_with_a_later_date([line for line in lines if line not in used], dates))
-    return rows + (later if headed and len({row.quote for row in later}) >= 2 else [])
+    later = list(_rows_with_a_later_date([line for line in lines if line not in used], dates)) if headed else []
+    return rows + (later if len({row.quote for row in later}) >= 2 else [])
 
 
 def has_words(text: str) -> bool:
@@ -73,7 +76,7 @@ def has_words(text: str) -> bool:
 
 def _date_cell(line: Line, dates: Dates, *, years: bool) -> _Cell | None:
     """A date that only happens to begin a line of prose is followed by a small letter, a comma or a full stop."""
-    found = next(iter(dates.find(line.text)), None)
+    found = next(iter(dates.find(line.text)), None) if _MAY_OPEN_WITH_A_DATE.match(line.text) else None
     if (
         found
         and _SERIAL.fullmatch(line.text, 0, found.start)

@@ -1,6 +1,5 @@
 """The HTML pages that list things: matters, the caller's account, and the administration pages."""
 
-from contextlib import suppress
 from typing import Annotated
 from uuid import UUID
 
@@ -12,7 +11,7 @@ from paperbook.db.connection import Connection
 from paperbook.db.tables import bundles, matters, memberships
 from paperbook.db.tables.bundles import Listed
 from paperbook.db.tables.projection import Status
-from paperbook.errors import InputError, NotFoundError
+from paperbook.errors import InputError
 from paperbook.plugins.specs import Scope
 from paperbook.upkeep.audit_sentences import ACTIONS
 from paperbook.web import access
@@ -26,20 +25,27 @@ routes = access.router()
 
 RECENT_BUNDLES, BUNDLES_ON_A_PAGE = 5, 50
 """How many of a matter's bundles the home page shows, and how many its own page shows at a time."""
+RECENT_MATTERS = 12
+"""The home page shows bundles for this many matters, and only names the rest."""
 
 
 @routes.get("/")
 async def matters_page(
     pool: PoolDep, snapshots: SnapshotsDep, renderer: RendererDep, who: CurrentCaller, request: Request
 ) -> Response:
-    """Show the home page: the caller's matters, each with its newest bundles."""
+    """Show the home page: the caller's matters, with the newest bundles of those that are most recent."""
     async with pool.connection() as conn:
         own_matters = await matters.by_ids(conn, who.matter_ids)
-        recent = await _with_statuses(
-            snapshots, conn, await bundles.of_matters(conn, who.matter_ids, RECENT_BUNDLES + 1)
-        )
+        recent = await matters.most_recent(conn, who.matter_ids, RECENT_MATTERS)
+        listed = await _with_statuses(snapshots, conn, await bundles.of_matters(conn, recent, RECENT_BUNDLES + 1))
     return renderer.page(
-        request, "matters", matters=own_matters, bundles=recent, most=RECENT_BUNDLES, panels=renderer.panels[Scope.FIRM]
+        request,
+        "matters",
+        matters=[matter for matter in own_matters if matter.id in recent],
+        others=[matter for matter in own_matters if matter.id not in recent],
+        bundles=listed,
+        most=RECENT_BUNDLES,
+        panels=renderer.panels[Scope.FIRM],
     )
 
 
@@ -140,8 +146,5 @@ async def guide(renderer: RendererDep, request: Request) -> Response:
 
 async def _with_statuses(snapshots: Snapshots, conn: Connection, listed: list[Listed]) -> list[tuple[Listed, Status]]:
     """Return each bundle with its status, leaving out any that has just been deleted."""
-    found = []
-    for bundle in listed:
-        with suppress(NotFoundError):
-            found.append((bundle, await snapshots.status(conn, bundle.id)))
-    return found
+    statuses = await snapshots.statuses(conn, [bundle.id for bundle in listed])
+    return [(bundle, statuses[bundle.id]) for bundle in listed if bundle.id in statuses]
