@@ -7,6 +7,7 @@ import tempfile
 from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 from uuid import uuid4
 
 import psycopg
@@ -128,7 +129,8 @@ async def start(conninfo, tmp_path, children):
         async def start(config="", **plugins):
             file = tmp_path / "paperbook.toml"
             file.write_text(config)
-            setup = app.set_up(file, plugins)
+            with mock.patch.object(app, "BuiltIn", lambda _, made=app.BuiltIn: made(children["children"])):
+                setup = app.set_up(file, plugins)
             store = stack.enter_context(closing(app.store_in(tmp_path, setup.config.store)))
             services = app.open_services(setup, conninfo, store)
             return World(replace(await stack.enter_async_context(services), **children), tmp_path)

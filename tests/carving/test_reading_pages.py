@@ -121,7 +121,7 @@ async def test_a_page_that_crashes_the_library_costs_only_itself_and_a_resumed_j
     file = pdfs.filing(world.folder / "bundle.pdf")
     scan(file, {2: 0, 4: 0})
     await world.take(file)
-    asked, call = [], world.services.children.call
+    asked, call = [], world.services.ocr_children.call
 
     async def crashing(function, *args, deadline):
         if function is in_child.recognise:
@@ -130,7 +130,7 @@ async def test_a_page_that_crashes_the_library_costs_only_itself_and_a_resumed_j
                 return await call(os.abort, deadline=deadline)
         return await call(function, *args, deadline=deadline)
 
-    monkeypatch.setattr(world.services.children, "call", crashing)
+    monkeypatch.setattr(world.services.ocr_children, "call", crashing)
     await world.work()
     assert [(row.state, row.unreadable_pages, row.needs_review) for row in await world.rows()][1] == (
         "read",
@@ -140,8 +140,7 @@ async def test_a_page_that_crashes_the_library_costs_only_itself_and_a_resumed_j
 
     async with world.services.pool.connection() as conn:
         bundle = await bundles.require(conn, world.id)
-    await world.services.carve_job.extractor.extract(bundle, file, list)
-    assert sorted(asked) == [2, 4, 4]
+    assert (sorted(asked), await world.services.carve_job.extractor.missing(bundle)) == ([2, 4], [4])
 
 
 async def test_hindi_asks_for_its_data_and_is_read_once_that_is_there(world, monkeypatch):

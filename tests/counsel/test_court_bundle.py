@@ -211,7 +211,7 @@ def test_a_list_and_a_firms_own_profile_are_followed_and_a_rule_can_fail(paperbo
     for name in "abc":
         pdfs.typed(tmp_path / f"{name}.pdf", PROSE)
     (tmp_path / "list.csv").write_text(
-        "\ufeffFile;Label;Title\r\na.pdf;;Claim\r\nb.pdf;;Order, sealed\r\nc.pdf;Tab 1;Deed\r\n"
+        "\ufeffRao, papers\r\n;;\r\nFile;Label;Title\r\na.pdf;;Claim\r\nb.pdf;;Order, sealed\r\nc.pdf;Tab 1;Deed\r\n"
     )
     profile = paperbook("profiles", "england-and-wales").stdout.replace('"Document"', '"Paper"')
     (tmp_path / "ours.toml").write_text(profile)

@@ -20,7 +20,7 @@ from paperbook.api import pdf as kit
 from paperbook.pdf import fallback, installed_fonts
 from paperbook.pdf.direction import visual_order
 from paperbook.pdf.shaping import shape
-from paperbook_court_bundle import assembling, profiles
+from paperbook_court_bundle import assembling, indexing, profiles
 from paperbook_court_bundle.papers import Paper
 from paperbook_court_bundle.plan import Plan
 from paperbook_index_renderer import draw
@@ -144,7 +144,8 @@ def test_chinese_fills_its_lines_and_starts_none_with_punctuation(debian_fonts):
 
 
 def test_a_label_does_not_give_its_direction_to_the_title_in_a_court_index(debian_fonts):
-    (marks,), _ = assembling._Assembly(plan_of("نقل FIR"))._lay_out_index([range(1)], 0)
+    plan = plan_of("نقل FIR")
+    (marks,), _ = indexing.lay_out(plan, indexing.fresh_numbers(plan), [range(1)], 0)
     lines = {mark.text: mark.x for mark in marks if isinstance(mark, kit.Words)}
     assert lines["نقل FIR"] > lines["Annexure P-1:"] + 100
 

@@ -107,7 +107,7 @@ def _ends(stream, mode):
 
 
 def _command(arguments, environment, folder, streams):
-    from paperbook.cli.main import main
+    from paperbook.cli.entry import main
 
     os.setsid()
     os.chdir(folder)

@@ -56,10 +56,8 @@ class CarveJob:
             bundle = await bundles.get(conn, bundle_id)
             if bundle is None or bundle.carve_run_id != run_id or await drops.has_any(conn, run_id):
                 return
-            if EXTRACTED not in ids and await page_ranges.exist(
-                conn, run_id
-            ):  # The last range queues another carve job.
-                return
+            if EXTRACTED not in ids and await page_ranges.exist(conn, run_id):
+                return  # The last range queues another carve job.
         began = time.monotonic()
         try:
             with self.tracing.span(STEP_SPAN, bundle_id, step=Step.CARVE, run_id=run_id):

@@ -1,6 +1,5 @@
 """The chain's `Backend` in a process that has the database."""
 
-import time
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
@@ -21,11 +20,8 @@ from paperbook.jobs import attempts
 from paperbook.jobs.sql import ATTEMPT_COLUMNS, ATTEMPT_HOLDS_JOB
 from paperbook.telemetry.metrics import MODEL_CALLS, MODEL_TOKENS, Metrics
 
-_STATE_LASTS = 0.05
-"""Seconds for which the checks that lead up to one request share one query."""
 
-
-@dataclass
+@dataclass(frozen=True)
 class DatabaseBackend:
     """Implements `Backend` for one run."""
 
@@ -36,25 +32,20 @@ class DatabaseBackend:
     metrics: Metrics
     pictures: Pictures
     run_id: UUID
-    _state: tuple[float, RunState] | None = None
 
     def slot(self, leg: Leg, rank: float) -> AbstractAsyncContextManager[None]:
         return self.limiter.hold(leg, rank)
 
     async def run_state(self) -> RunState:
-        if self._state and time.monotonic() < self._state[0] + _STATE_LASTS:
-            return self._state[1]
         held, wanted, local_only = await self.batches.send(_run_states, (self.run_id, attempts.current.get()))
         if not held:  # A worker that was frozen may have lost its job meanwhile.
             raise attempts.ReplacedError
-        self._state = time.monotonic(), RunState(wanted, local_only)
-        return self._state[1]
+        return RunState(wanted, local_only)
 
     async def picture(self, number: int) -> bytes | None:
         return await self.pictures.draw(self.run_id, number)
 
     async def record_call(self, call: ModelCall) -> None:
-        self._state = None
         if call.usage.prompt_version:
             await self.batches.send(calls.record, (self.run_id, call))
         count_call(self.metrics, call)

@@ -7,6 +7,7 @@ from paperbook.layout.numbers import ONE_TO_99, ORDINAL_DAY, TEN_TO_99
 
 _MONTHS = "january february march april may june july august september october november december"
 MONTHS = _MONTHS.split()
+SHORT_MONTHS = "|".join(name[:3] for name in MONTHS)
 _HINDI_MONTHS = """जनवरी फ़?रवरी|फ़रवरी मार्च अप्र[ैे]ल मई जून जुलाई अगस्त सित(?:ं|म्)बर अक्[टत][ूु]बर नव(?:ं|म्)बर दिस(?:ं|म्)बर"""
 
 # OCR. A letter is taken for a digit only inside something that otherwise has the shape of a date.

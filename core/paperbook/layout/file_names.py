@@ -4,9 +4,10 @@ import re
 
 from paperbook.domain.text import one_line, without_suffix
 from paperbook.layout.citations import description_as_title
+from paperbook.layout.date_patterns import SHORT_MONTHS
 from paperbook.layout.labels import WORDS, Label, leading_label
 
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
+_MONTH = rf"(?i:{SHORT_MONTHS})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b"
 _SERIAL = re.compile(rf"^\d{{1,3}}(?:\.\d{{1,2}})?[a-z]?(?:[.)]? +|[.)-])(?:[-–] )?(?=[^\W\d])(?!{_MONTH})")
 _PLEADING = re.compile(r"(?i)\b(?:petition|plaint|complaint|appeal|application|motion|writ|claim|suit)\b")
 _LOWER_CASE_LABEL = re.compile(rf"(?i)^(?:{WORDS}|exh?\.?)[ -]+(?:[a-z]-?\d{{1,3}}|[a-z]|[ivx]{{1,5}})\b")

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
-from paperbook.layout.date_patterns import MONTHS
+from paperbook.layout.date_patterns import MONTHS, SHORT_MONTHS
 
 _SHAPES = str.maketrans("i1|!0q5$8h2c", "lllloossbbze")
 _AS_DIGITS = str.maketrans("OoQDIli|!SsBZz", "00001111155822")
@@ -14,7 +14,7 @@ _CURRENCY = re.compile(r"\b(?:R[5$8]|Ks)(?=\.)")
 _POINT_FOR_COMMA = re.compile(r"(?<=\d)\.(?=\d\d\d?,\d)|(?<=,\d\d)\.(?=\d{3}\b)|(?<=,\d{3})\.(?=\d{3}\b)")
 _WORD = re.compile(r"[\w|!]{3,11}")
 _SPACED_YEAR = re.compile(r"\b(1 ?9|2 ?0) ?(\d) ?(\d)\b")
-_MONTH = rf"(?i:{'|'.join(name[:3] for name in MONTHS)})[A-Za-z]*"
+_MONTH = rf"(?i:{SHORT_MONTHS})[A-Za-z]*"
 _SPACED_DAY = re.compile(rf"(?<![\d.,/-])([0-3]) (\d)(?=,? (?:19|20)\d\d|(?:st|nd|rd|th)? {_MONTH})")
 _SHORT_YEAR = re.compile(rf"(?<!\d )\b({_MONTH}) ?['’](\d\d)\b")
 _TWO_DAYS = re.compile(rf"\b(\d\d?) (?:and|&|to) (\d\d?) ({_MONTH},? \d{{4}})")

@@ -13,6 +13,7 @@ from uuid import UUID, uuid4
 from paperbook import api
 from paperbook_court_bundle import selection
 
+_HEADER = re.compile(r'(?i)(?:^|[,;\t|])[\s"]*file[\s"]*(?:[,;\t|]|$)')
 _COLUMNS = ("file", "label", "title", "part", "remarks")
 BOTH_ORDERS = (api.Dates(day_first=True), api.Dates(day_first=False))
 _BUNDLE_SELECTOR = re.compile(r"(?P<id>[0-9a-fA-F-]{4,36})(?::(?P<members>.+))?")
@@ -181,15 +182,25 @@ def _read_list(file: Path) -> list[tuple[int, dict[str, str]]]:
     """Read and validate a CSV list. Return each row's line number, and its cells by column name."""
     try:
         lines = file.read_text(encoding="utf-8-sig").splitlines(keepends=True)
-        reader = csv.reader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count), strict=True)
-        rows = [(reader.line_num, [" ".join(cell.split()) for cell in row]) for row in reader if "".join(row).strip()]
+        above = next((at for at, line in enumerate(lines) if _HEADER.search(line)), 0)  # A title, or empty rows.
+        reader = csv.reader(
+            lines[above:],
+            delimiter=max(",;\t|", key="".join(lines[above:][:1]).count),
+            strict=True,
+            skipinitialspace=True,
+        )
+        rows = [
+            (above + reader.line_num, [" ".join(cell.split()) for cell in row])
+            for row in reader
+            if "".join(row).strip()
+        ]
     except OSError as error:
         raise api.InputError(f"{file}: cannot read the list: {error.strerror}.") from error
     except (UnicodeDecodeError, csv.Error) as error:
         raise api.InputError(f"{file}: the list is not CSV in UTF-8. Save it as “CSV UTF-8”.") from error
     headings = [heading.lower() for heading in rows[0][1]] if rows else []
     if "file" not in headings or set(headings) - {*_COLUMNS, ""}:
-        raise api.InputError(f"{file}: the first line names the columns, from {', '.join(_COLUMNS)}. It needs `file`.")
+        raise api.InputError(f"{file}: a line must name the columns, from {', '.join(_COLUMNS)}. It needs `file`.")
     if too_long := [line for line, row in rows if any(row[len(headings) :])]:
         raise api.InputError(
             f"{file}, line {too_long[0]}: there are more cells than columns. Put a title with a comma in quotes."

@@ -187,19 +187,7 @@ def _clean(plan: Plan, file: Path, copy: Path, cleaned: Cleaned, areas: dict[int
                 pictured.append(number)
         if pictured:
             kit.save(pdf, copy)
-            with pypdfium2.PdfDocument(copy) as drawn:
-                drawn.init_forms()
-                for number in pictured:
-                    cleaned.pages[number] = blacking_out.replace_with_picture(
-                        pdf,
-                        one := drawn[number - 1],
-                        cleaned.pages[number],
-                        finder(number),
-                        areas.get(number, ()),
-                        scan=cleaned.inspections[number].may_be_a_scan,
-                    )
-                    pdf.pages[number - 1].obj.Annots = Array()
-                    one.close()
+            _replace_with_pictures(pdf, copy, cleaned, {number: finder(number) for number in pictured}, areas)
         for number in layered:  # Its extracted text has the hidden layer's words among the rest, so none can be kept.
             cleaned.pages[number] = blacking_out.with_lines(cleaned.pages[number], [], source=api.TextSource.FAILED)
         if redrawn:
@@ -209,6 +197,21 @@ def _clean(plan: Plan, file: Path, copy: Path, cleaned: Cleaned, areas: dict[int
             page.obj.Annots = Array(kept.get(number, []))
         _remove_private_data(pdf, cleaned)
         kit.save(pdf, copy, pdf.pdf_version)
+
+
+def _replace_with_pictures(
+    pdf: pikepdf.Pdf, saved: Path, cleaned: Cleaned, finders: dict[int, blacking_out.Find], areas: dict[int, list[Box]]
+) -> None:
+    """Replace the pages that have `finders` with pictures. They are drawn from `saved`, a file of `pdf` as it is."""
+    with pypdfium2.PdfDocument(saved) as drawn:
+        drawn.init_forms()
+        for number, find in finders.items():
+            page, scan = drawn[number - 1], cleaned.inspections[number].may_be_a_scan
+            cleaned.pages[number] = blacking_out.replace_with_picture(
+                pdf, page, cleaned.pages[number], find, areas.get(number, ()), scan=scan
+            )
+            pdf.pages[number - 1].obj.Annots = Array()
+            page.close()
 
 
 def _sort_annotations(

@@ -12,7 +12,6 @@ _REFERENCED_KEYS = """
 SELECT unnest(original_keys || working_key) AS key FROM bundles WHERE {0}
 UNION SELECT file_key FROM members WHERE {1}
 UNION SELECT file_key FROM derived_documents WHERE {1} AND (retired_at IS NULL OR NOT rebuildable)
-UNION SELECT file_key FROM kept_files WHERE {1}
 UNION SELECT jsonb_path_query(body, '$.result.members[*].file_key') #>> '{{}}' FROM drops
       WHERE {1} AND step = 'carve' AND NOT settled
 """
@@ -22,6 +21,9 @@ async def referenced_keys(conn: Connection, bundle_id: UUID | None = None) -> se
     """Return the keys of the stored files that rows refer to, for one bundle or, by default, for all."""
     conditions = ("id = %(id)s", "bundle_id = %(id)s") if bundle_id else ("true", "true")
     query = _REFERENCED_KEYS.format(*conditions)
+    # A database is backed up before it is upgraded, when it may not have this table yet.
+    if (await fetch_one(conn, "SELECT to_regclass('kept_files') AS found")).found:
+        query += f"UNION SELECT file_key FROM kept_files WHERE {conditions[1]}"
     return {row.key for row in await fetch_all(conn, query, {"id": bundle_id})}
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from paperbook.domain.pages import Line, Page
 from paperbook.domain.text import shorten
-from paperbook.layout.date_patterns import MONTH_MAY_BEGIN
+from paperbook.layout.date_patterns import MONTH_MAY_BEGIN, SHORT_MONTHS
 from paperbook.layout.dates import Dates
 from paperbook.layout.numbers import ORDINAL_DAY
 from paperbook.layout.same_text import body_lines
@@ -18,7 +18,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d(?![\d,.%/-])")
 _CELL_EDGE = " :|–—-"
 _DATE_HEADING = re.compile(r"(?i)\bdates?\b|दिनांक|तिथि")
 _WORDS = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963]){3}")
-_MONTH = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\b(?=[-.,]| \d|$)")
+_MONTH = re.compile(rf"\b(?:{SHORT_MONTHS.title()})[a-z]{{0,6}}\b(?=[-.,]| \d|$)")
 _SAME_COLUMN, _INDENT = 30, 40
 _MAX_LENGTH = 600
 
