@@ -2,13 +2,18 @@
 
 import asyncio
 import os
+import re
 import resource
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from paperbook.bundles.outlook import outlook_of
 from paperbook.carve import scan_jobs
-from paperbook.db.tables import matters
+from paperbook.cli import table
+from paperbook.cli.out import Written
+from paperbook.db.tables import matters, projection
 from paperbook.demo.scanner import scan
 from paperbook.pdf.children import Children
 from paperbook.upkeep import job_admin
@@ -33,6 +38,11 @@ async def work_one(world):
     return ids
 
 
+async def outlook(world):
+    async with world.services.pool.connection() as conn:
+        return await outlook_of(conn, await projection.status(conn, world.id))
+
+
 async def test_a_provisional_index_comes_first_and_no_clerk_is_paid_on_it(serve, model, scanned, monkeypatch):
     monkeypatch.setattr(scan_jobs, "PAGES_PER_RANGE", 2)
     web = await serve((scripted := model()).leg())
@@ -50,7 +60,8 @@ async def test_a_provisional_index_comes_first_and_no_clerk_is_paid_on_it(serve,
     for path in ("", "/pages/3"):
         assert "rovisional" in (await meera.get(f"/bundles/{world.id}{path}")).text
     done = [await work_one(world), await work_one(world)]
-    assert (await meera.get(web.api)).json()["seconds_left"] > 0
+    assert (await outlook(world)).seconds_left > 0
+    assert "not known yet" in (await meera.get(f"/bundles/{world.id}/go?page=2")).text
     await world.sweep()
     # Jobs that are run twice change nothing, and the last range queues one carve.
     await world.services.carve_job.work(first_carve)
@@ -64,6 +75,53 @@ async def test_a_provisional_index_comes_first_and_no_clerk_is_paid_on_it(serve,
         None,
         [1, 3, 5],
     )
+
+
+async def test_the_time_left_leaves_out_a_stop_and_status_shows_it(world, scanned, monkeypatch, capsys):
+    monkeypatch.setattr(scan_jobs, "PAGES_PER_RANGE", 1)
+    await world.take(scanned)
+    await world.work("carve")
+    await work_one(world)
+    done = """UPDATE page_ranges SET begun_at = now() - %s::interval - interval '10 s', done_at = now() - %s::interval
+              WHERE NOT first_pass AND first_page = ANY(%s)"""
+    await world.sql(done, "1 hour", "1 hour", [1, 2])
+    assert (await outlook(world)).seconds_left is None
+    await world.sql(done, "0", "0", [3, 4])
+    now = await outlook(world)
+    assert now.seconds_left == 10
+    snapshot = await world.services.snapshots.take(world.id)
+    assert snapshot.outlook.seconds_left is None  # No worker is alive.
+    table.print_bundle(replace(snapshot, outlook=now), Written())
+    assert re.search(r"(?s)left for its scans.*provisional.*Annexure P-2 +Notice Number 2", capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(("crashes", "rows"), [(1, 3), (2, 0)])
+async def test_a_provisional_index_never_leaves_pages_out(world, scanned, monkeypatch, crashes, rows):
+    monkeypatch.setattr(scan_jobs, "PAGES_PER_FIRST_PASS", 2)
+    await world.take(scanned)
+    await world.work("carve")
+    await work_one(world)
+    children, left = world.services.ocr_children, list(range(crashes))
+    call = children.call
+
+    def crashing(*given, deadline):
+        return call(*((os._exit, 1 + left.pop()) if left else given), deadline=deadline)
+
+    monkeypatch.setattr(children, "call", crashing)
+    await work_one(world)
+    await work_one(world)
+    assert len((await outlook(world)).preview or ()) == rows
+
+
+async def test_a_first_pass_that_is_cancelled_does_not_fail_the_bundle(world, scanned):
+    await world.take(scanned)
+    await world.work("carve")
+    job = await world.value(f"SELECT id {RANGES} AND args ->> 'pass' = 'first'")
+    await job_admin.cancel(world.services.pool, wiring.handlers(world.services), job)
+    await world.work()
+    await job_admin.retry(world.services.settler, job)
+    await world.work()
+    assert (await world.states(), (await world.status()).bundle.generation) == (["read"] * 3, 1)
 
 
 async def test_ranges_and_their_jobs_commit_together(world, scanned):
@@ -89,7 +147,7 @@ async def test_matters_take_turns_and_a_waiting_bundle_says_what_for(web, scanne
         "".join(names[bundle].upper() if kind == "first" else names[bundle] for bundle, kind in order) == "UuuACBacacbb"
     )
     await world.sql("UPDATE procrastinate_jobs SET status = 'doing' WHERE args ->> 'bundle_id' = %s", order[3][0])
-    assert "the scanned pages of 1 other bundle" in (await world.services.snapshots.take(world.id)).queued_behind
+    assert "the scanned pages of other bundles" in (await outlook(world)).remark
 
 
 async def test_a_typed_bundle_is_not_held_up_by_scans(start, scanned):
@@ -115,9 +173,8 @@ async def test_a_range_whose_job_is_cancelled_or_gone_fails_the_bundle_aloud(wor
     await world.take(scanned)
     await world.work("carve")
     if cancelled:
-        await job_admin.cancel(
-            world.services.pool, wiring.handlers(world.services), await world.value(f"SELECT id {RANGES}")
-        )
+        job = await world.value(f"SELECT id {RANGES} AND args ->> 'pass' = 'full'")
+        await job_admin.cancel(world.services.pool, wiring.handlers(world.services), job)
     else:
         await world.sql(f"DELETE {RANGES}")
         await world.sweep()

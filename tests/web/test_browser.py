@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from paperbook.demo import NAME, write_demo
 from support import pdfs
-from support.browser import sign_in
+from support.browser import sign_in, visit
 from support.command import free_port
 from support.plugins import Panelled
 from support.web import PASSWORD
@@ -176,3 +176,25 @@ async def test_a_likely_missed_start_is_accepted_in_one_click(web, page):
         (1, None),
         (2, "another document may start on PDF 4"),
     ]
+
+
+async def test_a_reader_that_is_opened_before_the_split_learns_the_shapes_and_printed_numbers(web, page, tmp_path):
+    pdfs.typed(file := tmp_path / "wide.pdf", *(f"Page {n} of the petition." for n in range(11, 17)))
+
+    def change(pdf):
+        pdf.pages[0].MediaBox = [0, 422, 840, 842]
+        font = pikepdf.Dictionary(Type=pikepdf.Name.Font, Subtype=pikepdf.Name.Type1, BaseFont=pikepdf.Name.Helvetica)
+        for number, sheet in enumerate(pdf.pages[1:], 12):
+            name = sheet.add_resource(font, pikepdf.Name.Font)
+            sheet.contents_add(f"BT {name} 11 Tf 290 30 Td ({number}) Tj ET".encode())
+
+    pdfs.edited(file, change)
+    await web.world.take(file)
+    await visit(web, page, f"/bundles/{web.world.id}/pages/1")
+    is_wide = "() => (leaf => leaf?.offsetWidth > 1.9 * leaf?.offsetHeight)(document.querySelector('#page-1 .leaf'))"
+    await page.wait_for_function(is_wide)
+    await page.keyboard.press("j")
+    await expect(page.locator("#where")).to_have_text("PDF 2")
+    await web.world.work()
+    await expect(page.locator("#where")).to_have_text("p. 12 (PDF 2)")
+    await expect(page.locator("#page-2 figcaption")).to_have_text("p. 12 (PDF 2)")

@@ -116,7 +116,8 @@ async def _check_starts(conn: Connection, bundle: BundleRow, first_pages: Sequen
     if len(first_pages) > MAX_MEMBERS:
         raise InputError(f"A bundle can have at most {MAX_MEMBERS:,} documents.")
     if len(await pages.extracted(conn, bundle.id)) < bundle.pages:
-        raise InputError("The bundle's text has not been extracted yet. Ingest it first.")
+        then = "Try again once the bundle is split." if bundle.state == "queued" else "Ingest it first."
+        raise InputError(f"The text of some pages has not been extracted yet. {then}")
 
 
 async def revert(settler: Settler, bundle_id: UUID, *, seen: int | None = None) -> None:

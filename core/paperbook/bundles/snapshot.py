@@ -6,8 +6,9 @@ from uuid import UUID
 
 from pydantic import Field
 
+from paperbook.bundles.outlook import Outlook, outlook_of
 from paperbook.db.connection import Connection, Pool
-from paperbook.db.tables import calls, derived, drops, members, page_ranges, pages, projection
+from paperbook.db.tables import calls, derived, drops, members, pages, projection
 from paperbook.db.tables.projection import Status
 from paperbook.domain.bundle import BundleState, Doubt, FailedStep, MemberState, PreviewRow, Row
 from paperbook.domain.pages import Printed
@@ -89,10 +90,7 @@ class Snapshot:
     files: Mapping[int, Stored]
     index: Stored | None
     readings: Mapping[int, Readings]
-    preview: list[PreviewRow] | None
-    seconds_left: int | None
-    queued_behind: str | None
-    """What the workers are busy with, if the bundle is only waiting for its turn."""
+    outlook: Outlook
 
     def as_json(self, index: str | None, files: Mapping[int, str]) -> BundleJson:
         """Return the bundle's JSON. `index` and `files` are locations: paths for a command, URLs for the API."""
@@ -105,11 +103,11 @@ class Snapshot:
             generation=bundle.generation,
             pages=bundle.pages,
             pages_extracted=self.progress.extracted,
-            seconds_left=self.seconds_left,
-            preview=self.preview,
+            seconds_left=self.outlook.seconds_left,
+            preview=self.outlook.preview,
             finished=status.finished,
             legal_hold=status.legal_hold,
-            waiting_on=status.waiting_on or self.queued_behind,
+            waiting_on=status.waiting_on or self.outlook.queued_behind,
             failure=status.failure,
             carved_by=status.carved_by,
             model_calls=self.model_calls,
@@ -157,7 +155,6 @@ class Snapshots:
                 progress = await pages.progress(
                     conn, bundle_id, job_running=await workers.is_working_on(conn, bundle_id)
                 )
-            preview, seconds_left = (None, None) if bundle.members else await page_ranges.outlook(conn, bundle_id)
             return Snapshot(
                 status=status,
                 model_calls=await calls.totals(conn, bundle_id),
@@ -165,9 +162,7 @@ class Snapshots:
                 files=await members.files(conn, bundle_id, generation),
                 index=await derived.live(conn, bundle_id, "index", self.enabled_plugins),
                 readings=await drops.readings(conn, bundle_id, generation) if readings else {},
-                preview=preview,
-                seconds_left=seconds_left,
-                queued_behind=None if status.finished else await workers.queued_behind(conn, bundle_id),
+                outlook=await outlook_of(conn, status),
             )
 
 

@@ -24,7 +24,7 @@ from paperbook.domain.scripts import missing_ocr_data
 from paperbook.domain.steps import CARVED_BY_PERSON, Carve, Start, Step
 from paperbook.errors import ChildError, InputError, PaperbookError
 from paperbook.extract.bundle_text import Extractor
-from paperbook.jobs.kinds import Ids
+from paperbook.jobs.kinds import FIRST_PASS, Ids
 from paperbook.jobs.tasks import cancel_and_wait, gather_pair
 from paperbook.layout import fitted
 from paperbook.settle.deliver import Delivery, refuse_undelivered
@@ -144,5 +144,7 @@ class CarveJob:
 
 async def on_failure(conn: Connection, ids: Ids, reason: str) -> None:
     """Refuse the carve, so that the bundle ends as failed and does not stay queued."""
+    if ids.get("pass") == FIRST_PASS:  # Only the provisional index is lost.
+        return
     refusal = f"it could not be split, because {reason}"
     await refuse_undelivered(conn, UUID(ids["bundle_id"]), UUID(ids["run_id"]), None, [Step.CARVE], refusal)

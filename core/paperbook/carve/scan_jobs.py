@@ -1,5 +1,6 @@
 """A long scan's pages as jobs that any worker can take: a quick first pass over them all, and then their full text."""
 
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,9 +16,11 @@ from paperbook.domain.pages import Page, TextSource
 from paperbook.errors import ChildError
 from paperbook.extract import in_child
 from paperbook.extract.bundle_text import OCR_DEADLINE, Extraction, Extractor
-from paperbook.jobs.kinds import CARVE, SCAN, Ids
+from paperbook.jobs.kinds import CARVE, FIRST_PASS, SCAN, Ids
 from paperbook.jobs.queue import enqueue, priority, share_among_matters
 from paperbook.storage.store import Store
+
+log = logging.getLogger(__name__)
 
 MAX_IN_THE_CARVE = 4
 """A carve reads this many scanned pages itself, since jobs and a provisional index would not be worth their cost."""
@@ -49,7 +52,7 @@ class ScanJobs:
             if (now := await _if_current(conn, bundle.id, run_id)) and not await page_ranges.exist(conn, run_id):
                 await page_ranges.claim(conn, bundle.id, ranges)
                 jobs = [
-                    ids | {"pass": "first" if one.first_pass else "full", "page": str(one.first_page)}
+                    ids | {"pass": FIRST_PASS if one.first_pass else "full", "page": str(one.first_page)}
                     for one, _ in ranges
                 ]
                 await enqueue(conn, SCAN, jobs, [priority(0, urgent=now.urgent)] * len(jobs))
@@ -57,7 +60,7 @@ class ScanJobs:
 
     async def work(self, ids: Ids) -> None:
         """Read one range. It does nothing if the range is done, or its carve has ended or been superseded."""
-        one = Range(UUID(ids["run_id"]), ids["pass"] == "first", int(ids["page"]))
+        one = Range(UUID(ids["run_id"]), ids["pass"] == FIRST_PASS, int(ids["page"]))
         async with self.pool.connection() as conn:
             bundle = await _if_current(conn, UUID(ids["bundle_id"]), one.run_id)
             begun = bundle and await page_ranges.begin(conn, one)
@@ -79,12 +82,11 @@ class ScanJobs:
                 await enqueue(conn, CARVE, [job], [priority(bundle.pages, urgent=bundle.urgent)])
 
     async def _first_pass(self, bundle: BundleRow, one: Range, working: Path, numbers: list[int]) -> None:
-        """Glance at some pages and, if they are the last, make the provisional index. Bad pages fail nothing."""
-        found: list[Page] = []
-        with suppress(ChildError):
-            found = await self.extractor.ocr_children.call(in_child.glance, working, numbers, deadline=OCR_DEADLINE)
+        """Glance at some pages and, if they are the last, make the provisional index. Bad pages fail only that."""
+        found = await self._glance(working, numbers) or await self._glance(working, numbers)
         async with self.pool.connection() as conn:
-            await page_ranges.save_found(conn, one, found)
+            if found or not numbers:  # An index with pages left out would give their documents to the one before.
+                await page_ranges.save_found(conn, one, found)
             glanced = await page_ranges.all_found(conn, one.run_id)
             extracted = await pages.between(conn, bundle.id, 1, bundle.pages) if glanced is not None else []
         rows = None
@@ -100,6 +102,13 @@ class ScanJobs:
             if rows:
                 await page_ranges.set_preview(conn, one.run_id, rows)
                 await bundles.announce(conn, bundle.id)
+
+    async def _glance(self, working: Path, numbers: list[int]) -> list[Page]:
+        try:
+            return await self.extractor.ocr_children.call(in_child.glance, working, numbers, deadline=OCR_DEADLINE)
+        except ChildError as error:
+            log.warning("the first pass over pages %s of %s failed: %s", numbers, working, error)
+            return []
 
 
 async def _if_current(conn: Connection, bundle_id: UUID, run_id: UUID) -> BundleRow | None:

@@ -8,7 +8,7 @@ _INTERRUPTED = 130  # `Exit.INTERRUPTED`, whose module takes too long to import.
 
 
 def main() -> None:
-    """Run the command line. A signal at any moment ends it with one line, and never with a traceback."""
+    """Run the command line. From here on, a signal ends it with one line, and never with a traceback."""
     signalled = []
 
     def interrupt(number: int, _: FrameType | None) -> None:

@@ -9,14 +9,12 @@ from uuid import UUID
 import psycopg
 
 from paperbook.app import Services
+from paperbook.bundles.outlook import outlook_of
 from paperbook.cli import table
-from paperbook.db.connection import Connection, is_outage
+from paperbook.db.connection import is_outage
 from paperbook.db.listen import listen
-from paperbook.db.tables import page_ranges, projection
+from paperbook.db.tables import projection
 from paperbook.db.tables.bundles import PROGRESS_CHANNEL
-from paperbook.db.tables.projection import Status
-from paperbook.domain.bundle import BundleState
-from paperbook.domain.text import roughly
 from paperbook.errors import PaperbookError
 from paperbook.jobs import workers
 from paperbook.jobs.runner import Runner
@@ -63,17 +61,6 @@ async def follow(services: Services, bundle_ids: Sequence[UUID], *, work: bool) 
         return await _follow(services, bundle_ids, show, work)
 
 
-async def _remarks(conn: Connection, statuses: Sequence[Status]) -> dict[UUID, str]:
-    """Say, of each bundle that is not yet cut, how long its scans will take, or else what it is queued behind."""
-    remarks = {}
-    for bundle_id in (status.bundle.id for status in statuses if status.bundle.state is BundleState.QUEUED):
-        if seconds := (await page_ranges.outlook(conn, bundle_id))[1]:
-            remarks[bundle_id] = f"{roughly(seconds)} left for its scans"
-        elif behind := await workers.queued_behind(conn, bundle_id):
-            remarks[bundle_id] = f"waiting for {behind}"
-    return remarks
-
-
 async def _follow(services: Services, bundle_ids: Sequence[UUID], show: table.Show, work: bool) -> dict[UUID, str]:
     limit = services.config.worker.stalled_after
     woken = asyncio.Event()
@@ -92,7 +79,8 @@ async def _follow(services: Services, bundle_ids: Sequence[UUID], show: table.Sh
             try:
                 async with services.pool.connection(timeout=limit) as conn:
                     statuses = [await projection.status(conn, bundle_id) for bundle_id in following]
-                    remarks = await _remarks(conn, statuses)
+                    uncut = (status for status in statuses if not status.bundle.members)
+                    remarks = {status.bundle.id: (await outlook_of(conn, status)).remark for status in uncut}
                     alive = await workers.alive(conn, limit)
                     may_be_unserved = services.config.clerks.isolated or not (work or alive.workers)
                     missing_processes = {

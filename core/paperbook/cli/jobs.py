@@ -24,10 +24,14 @@ def jobs(retry: int | None, cancel: int | None, as_json: bool) -> Exit:
             for job in listed:
                 print(json.dumps(job._asdict()))
         elif listed:
-            rows = [(str(j.id), j.kind, j.state, (j.bundle or "")[:8], str(j.attempts), j.reason or "") for j in listed]
+            rows = [(str(j.id), j.kind, j.state, (j.bundle or "")[:8], str(j.attempts), _reason(j)) for j in listed]
             table.print_rows(("Job", "Kind", "State", "Bundle", "Attempts", "Reason"), rows)
         else:
             session.say("no job is waiting, running or failed.")
         return Exit.OK
 
     return session.run(lambda services: run(services.settler, handlers(services), services.config.worker.stalled_after))
+
+
+def _reason(job: job_admin.ListedJob) -> str:
+    return job.reason or ("the workers are busy with other jobs" if job.state == "waiting" else "")

@@ -64,7 +64,7 @@ async def report(
             shown["members"][ordinal] |= readings.model_dump(mode="json")
         print(json.dumps(shown), flush=True)
     else:
-        table.print_bundle(status, written, snapshot.model_calls)
+        table.print_bundle(snapshot, written)
         for ordinal, readings in snapshot.readings.items():
             print_cards(bundle.members[ordinal], readings, printed)
 

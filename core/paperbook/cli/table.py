@@ -11,9 +11,9 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from paperbook.bundles.snapshot import Snapshot
 from paperbook.cli.out import Written
 from paperbook.cli.session import say
-from paperbook.db.tables.calls import Total
 from paperbook.db.tables.projection import Status
 from paperbook.domain.bundle import BundleState, MemberState, Row, counts
 from paperbook.domain.text import page_range, plural
@@ -23,7 +23,7 @@ _STATES = {
     MemberState.READ: ("✓ read", "green"),
     MemberState.UNREAD: ("✗ unread", "bold red"),
 }
-Show = Callable[[Sequence[Status], Mapping[UUID, str]], None]
+Show = Callable[[Sequence[Status], Mapping[UUID, str | None]], None]
 """Shows bundles, with a remark on the progress of each that has one."""
 _NON_ROW_LINES = 7  # lines of a live table that are not rows
 
@@ -44,10 +44,10 @@ def live() -> Iterator[Show]:
     if not stderr.is_terminal:
         last: dict[UUID, str] = {}
 
-        def print_changes(statuses: Sequence[Status], remarks: Mapping[UUID, str]) -> None:
+        def print_changes(statuses: Sequence[Status], remarks: Mapping[UUID, str | None]) -> None:
             for status in statuses:
                 state = f"waiting: {status.waiting_on}" if status.waiting_on else status.bundle.state.value
-                state += f", {remarks[status.bundle.id]}" if status.bundle.id in remarks else ""
+                state += f", {remarks[status.bundle.id]}" if remarks.get(status.bundle.id) else ""
                 if last.get(status.bundle.id) != state:
                     last[status.bundle.id] = state
                     say(f"{status.bundle.name}: {state}")
@@ -56,7 +56,7 @@ def live() -> Iterator[Show]:
         return
     with Live(console=stderr, transient=True, auto_refresh=False, redirect_stdout=False) as display:
 
-        def draw(statuses: Sequence[Status], remarks: Mapping[UUID, str]) -> None:
+        def draw(statuses: Sequence[Status], remarks: Mapping[UUID, str | None]) -> None:
             max_rows = max(1, stderr.height // len(statuses) - _NON_ROW_LINES)
             display.update(
                 Group(*(_progress(status, max_rows, remarks.get(status.bundle.id)) for status in statuses)),
@@ -72,18 +72,24 @@ def _progress(status: Status, max_rows: int, remark: str | None) -> RenderableTy
     pending = next((row.ordinal for row in rows if row.state is MemberState.PENDING), len(rows))
     first = max(0, min(pending - max_rows // 2, len(rows) - max_rows))
     return Group(
-        _heading(status).append(f" · {remark}" if remark else ""),
+        _heading(status, remark),
         *([_members(rows[first : first + max_rows], brief=True)] if rows else []),
     )
 
 
-def print_bundle(status: Status, written: Written, model_calls: Sequence[Total]) -> None:
+def print_bundle(snapshot: Snapshot, written: Written) -> None:
     """Print a bundle's heading, members and model usage, and where its files were written."""
-    screen = console()
-    screen.print(_heading(status), soft_wrap=True)
+    screen, status = console(), snapshot.status
+    screen.print(_heading(status, snapshot.outlook.remark), soft_wrap=True)
+    if preview := snapshot.outlook.preview:
+        screen.print(Text("A provisional index. Do not cite from it.", "yellow"))
+        print_rows(
+            ("Label", "Title", "Pages"),
+            ((row.label or "", row.title, page_range(row.first_page, row.last_page)) for row in preview),
+        )
     if status.bundle.members:
         screen.print(_members(status.bundle.members, brief=False))
-    for total in model_calls:
+    for total in snapshot.model_calls:
         tokens = f"{total.input_tokens:,} tokens in ({total.cached_tokens:,} cached), {total.output_tokens:,} out"
         calls = f"{plural(total.calls, 'call')} ({total.failed} failed), {total.seconds:.1f} s"
         screen.print(Text(f"{total.leg}: {calls}, {tokens}"), soft_wrap=True)
@@ -121,11 +127,11 @@ def _counts(status: Status) -> str:
     return counts(row.state for row in status.bundle.members) if status.bundle.members else ""
 
 
-def _heading(status: Status) -> Text:
+def _heading(status: Status, remark: str | None) -> Text:
     bundle = status.bundle
     state = "queued, to be cut" if bundle.state is BundleState.QUEUED else bundle.state.value
     generation = f"generation {bundle.generation}" if bundle.generation else ""
-    facts = [state, plural(bundle.pages, "page"), generation, _counts(status), f"id {str(bundle.id)[:8]}"]
+    facts = [state, plural(bundle.pages, "page"), generation, _counts(status), f"id {str(bundle.id)[:8]}", remark]
     heading = Text.assemble((bundle.name, "bold"), "\n", " · ".join(filter(None, facts)))
     if status.waiting_on:
         heading.append(f"\nWaiting: {status.waiting_on}", "yellow")

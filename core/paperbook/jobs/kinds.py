@@ -31,6 +31,8 @@ CARVE = JobKind("carve", queue="pdf")
 SCAN = JobKind("scan", queue="ocr")
 CLERK = JobKind("clerk", queue="clerk")
 SETTLE = JobKind("settle", queue="settle", attempts=5)
+FIRST_PASS = "first"
+"""The `pass` argument of a scan job that serves only the provisional index."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from uuid import UUID
 from psycopg.types.json import Jsonb
 
 from paperbook.db.connection import Connection, fetch_all, fetch_one
-from paperbook.domain.text import plural
 from paperbook.jobs import attempts, sql
 from paperbook.jobs.kinds import CARVE, CLERK, SCAN, Handler, Ids, JobKind, JobState
 
@@ -124,12 +123,12 @@ async def queued_behind(conn: Connection, bundle_id: UUID) -> str | None:
     row = await fetch_one(
         conn,
         f"""WITH own AS (SELECT queue, state FROM {sql.UNFINISHED_JOBS} WHERE bundle_id = %s)
-            SELECT queue, count(DISTINCT bundle_id) AS bundles FROM {sql.RUNNING_JOBS}
+            SELECT queue FROM {sql.RUNNING_JOBS}
             WHERE queue IN (SELECT queue FROM own) AND NOT EXISTS (SELECT FROM own WHERE state = 'running')
-              AND queue = ANY(%s) GROUP BY queue LIMIT 1""",
+              AND queue = ANY(%s) LIMIT 1""",
         [str(bundle_id), list(_BUSY_WITH)],
     )
-    return f"its turn, while the workers {_BUSY_WITH[row.queue]} {plural(row.bundles, 'other bundle')}" if row else None
+    return f"its turn, while the workers {_BUSY_WITH[row.queue]} other bundles" if row else None
 
 
 async def job_state(conn: Connection, kind: JobKind, ids: Ids, stalled_after: float) -> JobState | None:

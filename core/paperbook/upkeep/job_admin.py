@@ -9,7 +9,7 @@ from paperbook.db.tables import audit, bundles, runs
 from paperbook.errors import ConflictError, NotFoundError
 from paperbook.intake import receive
 from paperbook.jobs import attempts, sql, workers
-from paperbook.jobs.kinds import CARVE, CLERK, SCAN, Handler
+from paperbook.jobs.kinds import CARVE, CLERK, FIRST_PASS, SCAN, Handler
 from paperbook.settle.bundle import Settler
 
 _JOBS = f"SELECT jobs.*, n.reason FROM {sql.ALL_JOBS} LEFT JOIN job_notes n ON n.job_id = jobs.id"
@@ -78,7 +78,8 @@ async def retry(settler: Settler, job_id: int) -> None:
         job = await _require_job(conn, job_id)
     if job.state == "running":
         raise ConflictError(f"Job {job_id} is running.")
-    if job.state == "waiting" or job.kind not in (CARVE.name, SCAN.name, CLERK.name):
+    refused = job.kind in (CARVE.name, SCAN.name, CLERK.name) and job.args.get("pass") != FIRST_PASS
+    if job.state == "waiting" or not refused:
         async with settler.pool.connection() as conn, conn.transaction():
             await _audit(conn, "retry job", job)
             await attempts.start_over(conn, job_id)

@@ -43,7 +43,7 @@ async def begin(conn: Connection, one: Range) -> tuple[list[int], int] | None:
     """Return a range's pages that have no text yet, and its carve's crashes so far. None if it is done or gone."""
     row = await fetch_one(
         conn,
-        f"""UPDATE page_ranges r SET begun_at = coalesce(begun_at, now()) WHERE {_ONE} AND done_at IS NULL
+        f"""UPDATE page_ranges r SET begun_at = now() WHERE {_ONE} AND done_at IS NULL
             RETURNING ARRAY(SELECT n FROM unnest(numbers) n WHERE NOT EXISTS (
                           SELECT FROM pages WHERE bundle_id = r.bundle_id AND number = n
                           AND source NOT IN ('failed', 'no_language'))) AS numbers,
@@ -85,14 +85,15 @@ async def set_preview(conn: Connection, run_id: UUID, rows: Sequence[PreviewRow]
 
 
 async def outlook(conn: Connection, bundle_id: UUID) -> tuple[list[PreviewRow] | None, int | None]:
-    """Return a queued bundle's provisional index, and the seconds that its scans still need at their pace so far."""
+    """Return a queued bundle's provisional index, and the seconds that its scans need at the last minute's pace."""
     row = await fetch_one(
         conn,
         """SELECT (SELECT preview FROM runs WHERE id = b.carve_run_id), (
-               SELECT ceil(extract(epoch FROM max(done_at) - min(begun_at))
+               SELECT ceil(extract(epoch FROM max(done_at) - min(begun_at) FILTER (WHERE done_at IS NOT NULL))
                            * sum(cardinality(numbers)) FILTER (WHERE done_at IS NULL)
                            / sum(cardinality(numbers)) FILTER (WHERE done_at IS NOT NULL))::int
                FROM page_ranges WHERE run_id = b.carve_run_id AND NOT first_pass
+                 AND coalesce(done_at > now() - interval '1 minute', true)
                HAVING count(done_at) > 1) AS seconds
            FROM bundles b WHERE id = %s AND state = 'queued'""",
         [bundle_id],

@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from paperbook.db.connection import Pool
 from paperbook.db.tables import page_ranges, pages
 from paperbook.db.tables.projection import row_of
-from paperbook.domain.bundle import Row
+from paperbook.domain.bundle import BundleState, Row
 from paperbook.domain.text import one_line
 from paperbook.errors import NotFoundError
 from paperbook.plugins.specs import Scope
@@ -71,7 +71,8 @@ async def printed_page(
         found = [match.number for match in await page_numbers(pool, bundle_id, cited["first"])]
     number = in_pdf["first"] if in_pdf else cited["first"] if cited else ""
     position = int(number) if number.isdecimal() and 1 <= int(number) <= view.bundle.pages else None
-    if position and ((position in found and in_pdf) or not view.printed or (in_pdf and not cited)):
+    unnumbered = not view.printed and (in_pdf or view.bundle.state is not BundleState.QUEUED)
+    if position and ((position in found and in_pdf) or unnumbered or (in_pdf and not cited)):
         found = [position]
     elif position and in_pdf:  # The two numbers disagree, so the citation may be of another bundle.
         return _choice(renderer, request, view, page, found, position)

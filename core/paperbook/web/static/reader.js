@@ -6,7 +6,8 @@ import { refresh } from "./live.js";
 import { go, here, placeOf, rowAt, settle } from "./navigation.js";
 import { refreshPanels } from "./panels.js";
 import { copy, selectionKeys } from "./selection.js";
-import { isClosed } from "./session.js";
+import { isClosed, request } from "./session.js";
+import { parseHtml } from "./shared.js";
 import * as viewer from "./viewer.js";
 import { boxesOf, occurrences } from "./words.js";
 
@@ -73,10 +74,15 @@ viewer.box.addEventListener("turned", () => {
   if ((rowAt(here())?.dataset.ordinal ?? "") !== entry.dataset.ordinal) refresh().catch(() => {});
   else pointAtThisPage();
 });
+async function followTheSplit() {
+  for (const sheet of viewer.shown()) sheet.forgetWords();
+  viewer.reshape(parseHtml(await (await request(location.pathname)).text()).getElementById("pages"));
+  document.getElementById("where").textContent = viewer.nameOf(here());
+}
 let generation = outline.dataset.generation;
 document.addEventListener("changed", ({ target }) => {
   fillPanels();
-  if (target === outline && generation !== outline.dataset.generation) for (const sheet of viewer.shown()) sheet.forgetWords();
+  if (target === outline && generation !== outline.dataset.generation) followTheSplit().catch(() => {});
   generation = outline.dataset.generation;
   if (target === entry) outline.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
 });

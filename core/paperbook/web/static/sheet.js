@@ -29,6 +29,10 @@ export class Sheet {
     this.figure.appendChild(this.#leaf).append(this.#svg);
   }
 
+  rename(name) {
+    this.figure.querySelector("figcaption a").textContent = this.name = name;
+  }
+
   place({ left, top, width, height }, caption, turns) {
     Object.assign(this.figure.style, { left: `${left}px`, top: `${top}px`, width: `${width}px`, height: `${height}px` });
     [this.width, this.height] = turns % 2 ? [height - caption, width] : [width, height - caption];
@@ -74,6 +78,7 @@ export class Sheet {
     await page.render({ canvas, viewport }).promise;
     this.#show(Object.assign(canvas, { role: "img", ariaLabel: `Picture of ${this.name}` }));
     this.#drawn = `${width} ${turns}`;
+    this.figure.dispatchEvent(new CustomEvent("measured", { bubbles: true, detail: { number: this.number, width: viewport.width, height: viewport.height } }));
   }
 
   #show(picture) {

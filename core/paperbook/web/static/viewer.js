@@ -6,10 +6,14 @@ const GAP = 10, CAPTION = 26; // In pixels.
 const [MIN_ZOOM, MAX_ZOOM, WIDEST] = [0.3, 5, 1100];
 
 export const box = document.getElementById("pages");
-const [column, { sizes: runs, printed }] = [box.firstElementChild, JSON.parse(box.dataset.shape)];
-const sizes = runs.flatMap(([width, height, count]) => Array(count).fill([width, height]));
-const [sheets, turned] = [new Map(), new Map()];
-let places = [], zoom = 1, perRow = 1, drawTimer;
+const [column, sheets, turned] = [box.firstElementChild, new Map(), new Map()];
+let sizes, printed, places = [], zoom = 1, perRow = 1, drawTimer;
+
+function readShape({ dataset }) {
+  const shape = JSON.parse(dataset.shape);
+  [sizes, printed] = [shape.sizes.flatMap(([width, height, count]) => Array(count).fill([width, height])), shape.printed];
+}
+readShape(box);
 
 export const count = sizes.length;
 export const printedOn = (number) => printed[number];
@@ -96,6 +100,16 @@ function rearrange(change) {
   scrollTo(before);
   box.scrollLeft = (box.scrollWidth - box.clientWidth) / 2;
 }
+
+// Take the pages' sizes and printed numbers from a newer copy of `box`. They are not all known until the bundle is split.
+export function reshape(fresh) {
+  rearrange(() => readShape(fresh));
+  for (const sheet of shown()) sheet.rename(nameOf(sheet.number));
+}
+box.addEventListener("measured", ({ detail: { number, width, height } }) => {
+  const [assumedWidth, assumedHeight] = sizes[number - 1];
+  if (Math.abs((height / width) * (assumedWidth / assumedHeight) - 1) > 0.02) rearrange(() => (sizes[number - 1] = [width, height]));
+});
 
 export function setZoom(factor) {
   rearrange(() => (zoom = factor ? Math.min(MAX_ZOOM, Math.max(MIN_ZOOM, zoom * factor)) : 1));
