@@ -92,7 +92,9 @@ async def test_the_time_left_leaves_out_a_stop_and_status_shows_it(world, scanne
     snapshot = await world.services.snapshots.take(world.id)
     assert snapshot.outlook.seconds_left is None  # No worker is alive.
     table.print_bundle(replace(snapshot, outlook=now), Written())
-    assert re.search(r"(?s)left for its scans.*provisional.*Annexure P-2 +Notice Number 2", capsys.readouterr().out)
+    assert re.search(
+        r"(?s)left for its scans.*0 of 6 pages.*provisional.*Annexure P-2 +Notice Number 2", capsys.readouterr().out
+    )
 
 
 @pytest.mark.parametrize(("crashes", "rows"), [(1, 3), (2, 0)])
@@ -116,7 +118,7 @@ async def test_a_provisional_index_never_leaves_pages_out(world, scanned, monkey
 async def test_a_first_pass_that_is_cancelled_does_not_fail_the_bundle(world, scanned):
     await world.take(scanned)
     await world.work("carve")
-    job = await world.value(f"SELECT id {RANGES} AND args ->> 'pass' = 'first'")
+    (job,) = (one.id for one in await job_admin.listing(world.services.pool, 30) if one.kind == "first_pass")
     await job_admin.cancel(world.services.pool, wiring.handlers(world.services), job)
     await world.work()
     await job_admin.retry(world.services.settler, job)

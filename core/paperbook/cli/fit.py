@@ -24,7 +24,7 @@ from paperbook.storage.scratch import atomic_write
 def fit(folders: Sequence[Path], out: Path, texts: Path | None, *, set_aside: bool, compare: bool) -> Exit:
     """Fit the models to the labelled PDFs in some folders, write them to `out`, and print their figures."""
     if not find_spec("lightgbm"):
-        raise PaperbookError("Fitting needs more libraries. Use ./run fit, or: pip install 'paperbook[fit]'")
+        raise PaperbookError("Fitting needs more libraries. In a clone, use ./run fit, or: pip install '.[fit]'")
     from paperbook.fitting import figures, folder
     from paperbook.fitting import fit as fitting
 

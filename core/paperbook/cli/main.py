@@ -162,7 +162,7 @@ def revert(bundle: str, as_json: bool) -> Exit:
 @_out
 @_json
 def retry(bundle: str, members: tuple[int, ...], out: Path | None, as_json: bool) -> Exit:
-    """Read the unread members again, or those given by number."""
+    """Read again the members that have a failed step, or those given by number."""
     from paperbook.cli.correct import retry
 
     return retry(bundle, members, out, as_json)

@@ -81,6 +81,8 @@ def print_bundle(snapshot: Snapshot, written: Written) -> None:
     """Print a bundle's heading, members and model usage, and where its files were written."""
     screen, status = console(), snapshot.status
     screen.print(_heading(status, snapshot.outlook.remark), soft_wrap=True)
+    if status.bundle.state is BundleState.QUEUED:
+        screen.print(f"Text extracted from {snapshot.progress.extracted} of {plural(status.bundle.pages, 'page')}")
     if preview := snapshot.outlook.preview:
         screen.print(Text("A provisional index. Do not cite from it.", "yellow"))
         print_rows(

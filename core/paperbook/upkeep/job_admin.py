@@ -34,7 +34,7 @@ async def listing(pool: Pool, stalled_after: float) -> list[ListedJob]:
     return [
         ListedJob(
             row.id,
-            row.kind,
+            "first_pass" if row.args.get("pass") == FIRST_PASS else row.kind,
             row.state,
             row.bundle_id,
             row.attempts,
