@@ -241,6 +241,7 @@ class Chaos:
                 "SELECT FROM applications GROUP BY run_id, step HAVING count(*) > 1"
             )
             + abs(bundles + 3 * members - await count("SELECT FROM applications")),
+            "bundles_with_warnings": await count("SELECT FROM bundles WHERE cardinality(warnings) > 0"),
             "pages_without_text": members - await count("SELECT FROM pages WHERE text <> ''"),
             "paper_books_not_built": sum(KINDS[number % len(KINDS)] == "built" for number in range(bundles))
             - await count("SELECT FROM filings WHERE build ->> 'state' = 'built'"),
@@ -251,6 +252,8 @@ class Chaos:
         }
         for failure in await self.sql(_FAILURES):
             click.echo(failure[0], err=True)
+        for note in self.home.glob("inbox/failed/*.reason.txt"):
+            click.echo(f"{note.name}: {note.read_text()}", err=True)
         figures = {"faults": dict(self.fault_counts), "model_calls": len(self.model.requests), "repeated": repeated}
         return figures | {"rescues_timed": len(waits), "slowest_rescue": round(max(waits, default=0), 1)}, violations
 
@@ -299,7 +302,7 @@ class Chaos:
 
 _FAILURES = """
 SELECT name || ': ' || coalesce(failure, waiting_on, state) FROM bundles WHERE state <> 'final' OR NOT finished
-UNION ALL SELECT reason FROM drops WHERE outcome = 'refused'
+UNION ALL SELECT unnest(warnings) FROM bundles UNION ALL SELECT reason FROM drops WHERE outcome = 'refused'
 UNION ALL SELECT reason FROM job_notes UNION ALL SELECT build::text FROM filings WHERE build ->> 'state' <> 'built'
 """
 # Records every update that leaves a drop's row as applied, so that the audit can see a drop applied twice.

@@ -1,6 +1,7 @@
 """Turning an uploaded file into PDFs: choosing a converter for it, and then for each file that it holds."""
 
 import re
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from paperbook.storage.store import Store
 _PORTFOLIO = Converter((), in_child.unpack_portfolio, unpacks=True)
 _MAX_CONVERSIONS = 5
 """How many converters one file may pass through on its way to being a PDF."""
+_QUICK = 10
+"""A conversion that fails within this many seconds is tried a second time."""
 
 
 @dataclass(frozen=True)
@@ -83,24 +86,33 @@ class Conversion:
     async def _expand(self, item: Item, *, only_unpack: bool) -> None:
         if item.fault or item.path is None:
             return
+        # A library may report a full disk or a lost mount as a damaged file, and the store may be back by now.
+        path, began = item.path, time.monotonic()
+        await self._attempt(item, path, only_unpack=only_unpack)
+        if item.fault and time.monotonic() - began < _QUICK:
+            item.fault = None
+            await self._attempt(item, path, only_unpack=only_unpack)
+        if any(one.fault for one in item.walk()):
+            await self._store.check_writable()
+        for inner in item.inside:
+            await self._expand(inner, only_unpack=only_unpack)
+
+    async def _attempt(self, item: Item, path: Path, *, only_unpack: bool) -> None:
         try:
-            converter = self._converter_for(item.name, item.path, converted=item.conversions > 0)
+            converter = self._converter_for(item.name, path, converted=item.conversions > 0)
             if only_unpack and not (converter and converter.unpacks):
                 return
-            if converter := converter or await self._check_pdf(item, item.path):
-                await self._convert(item, item.path, converter)
+            if converter := converter or await self._check_pdf(item, path):
+                await self._convert(item, path, converter)
         except TooLargeError:
             raise
         except ChildError as error:
-            await self._store.check_writable()  # A library may report a full disk as any error.
             item.fault = InputError(f"it cannot be opened: {error}")
         except InputError as error:
             wrong = isinstance(error, LockedError) and self._room.password
             item.fault = WrongPasswordError("the password is wrong") if wrong else error
             if self._converters and str(error) == other_formats.NOT_A_PDF:
                 item.fault = InputError(f"{error}, nor in a format that can be converted")
-        for inner in item.inside:
-            await self._expand(inner, only_unpack=only_unpack)
 
     def _converter_for(self, name: str, path: Path, *, converted: bool) -> Converter | None:
         """Choose by a file's first bytes and its name together, or else by either. None is for a PDF, or no format."""

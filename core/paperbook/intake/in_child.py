@@ -13,7 +13,7 @@ DEADLINE = 300
 """The time limit for each of these calls, in seconds."""
 MAX_MEMORY = 3 * 1024**3
 """The memory that one conversion may take, and each program that it runs."""
-_FAULTS_OF_THE_STORE = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO)
+_FAULTS_OF_THE_STORE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.ESTALE)
 
 
 def check_pdf(upload: Path, working: Path, password: str | None) -> CheckedPdf:

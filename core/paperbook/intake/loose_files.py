@@ -67,7 +67,7 @@ async def read_loose_pdf(
 
     await asyncio.to_thread(copy_in, file, copy)
     check_converted(converted := await Conversion(children, store, formats, folder, password).run(file.name, copy))
-    pdf = await derive(children, [converted], folder)
+    pdf = await derive(children, store, [converted], folder)
     await Extraction(children, children, store, pdf.path, collect, ocr).run(range(1, pdf.pages + 1))
     pages.sort(key=lambda page: page.number)
     hidden = hidden_text_warnings([page.number for page in pages if page.hidden_text])

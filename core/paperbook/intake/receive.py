@@ -15,7 +15,7 @@ from paperbook.db.tables.bundles import BundleRow, Upload
 from paperbook.domain.limits import MAX_BYTES, MAX_NOTE_LENGTH
 from paperbook.domain.steps import CARVED_BY_PERSON
 from paperbook.domain.text import one_line
-from paperbook.errors import ConflictError, InputError, TooLargeError
+from paperbook.errors import ConflictError, InputError, StoreError, TooLargeError
 from paperbook.extract.languages import can_read
 from paperbook.intake import folders
 from paperbook.intake.conversion import Conversion, Formats
@@ -219,9 +219,11 @@ class Intake:
                     with _naming_the_volume(volume.name if len(volumes) > 1 else None):
                         converted.append(await conversion.run(one_line(volume.name), volume.path))
                         check_converted(converted[-1])
-                return await derive(self.children, converted, folder)
+                return await derive(self.children, self.store, converted, folder)
         except TimeoutError:
             raise TooLargeError(f"its files were not all converted within {CONVERSION_MINUTES} minutes") from None
+        except OSError as error:
+            raise StoreError(f"cannot use the store: {error.strerror}") from error
 
     async def _store(self, bundle_id: UUID, sha256: str, volumes: Sequence[ReceivedFile], pdf: WorkingPdf) -> Upload:
         """Put the volumes and the working PDF in the store."""

@@ -14,6 +14,7 @@ from paperbook.intake import in_child
 from paperbook.intake.conversion import Item
 from paperbook.layout.file_names import label_in, names_a_pleading
 from paperbook.pdf.children import Children
+from paperbook.storage.store import Store
 
 _MAX_NAME_LENGTH = 100
 
@@ -27,7 +28,7 @@ class WorkingPdf(NamedTuple):
     warnings: list[str]
 
 
-async def derive(children: Children, volumes: Sequence[Item], folder: Path) -> WorkingPdf:
+async def derive(children: Children, store: Store, volumes: Sequence[Item], folder: Path) -> WorkingPdf:
     """Join the volumes' PDFs, in `folder`. A file that could not be converted gets a page that says so."""
     count, sources, notices, warnings = 0, [], [], list[str]()
     parts: dict[int, Origin] = {}
@@ -67,6 +68,7 @@ async def derive(children: Children, volumes: Sequence[Item], folder: Path) -> W
                 in_child.join, sources, path := folder / uuid4().hex, notices, deadline=in_child.DEADLINE
             )
         except ChildError as error:
+            await store.check_writable()
             raise InputError(f"its files cannot be joined: {error}") from error
     return WorkingPdf(path, count, parts, list(dict.fromkeys(warnings)))
 
