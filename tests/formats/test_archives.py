@@ -281,3 +281,31 @@ async def test_a_portfolios_own_pages_are_kept_if_they_are_more_than_a_cover(wor
 def test_a_converters_mistake_is_a_fault_of_its_file(part, tmp_path):
     with pytest.raises(api.InputError, match="its converter"):
         in_child.convert(lambda file: [part], api.Incoming("a", tmp_path, tmp_path))
+
+
+@pytest.mark.parametrize("comes_back", [True, False])
+async def test_a_store_that_goes_away_during_a_conversion_makes_no_file_damaged(world, monkeypatch, comes_back):
+    store, aside, lost = Path(str(world.services.store)), world.folder / "aside", []
+    call = world.services.children.call
+
+    async def losing_the_store(function, *given, deadline):
+        if function is not in_child.convert or given[1].name != "2.txt" or lost:
+            return await call(function, *given, deadline=deadline)
+        lost.append(store.rename(aside))
+        store.symlink_to("nowhere")
+        try:
+            return await call(function, *given, deadline=deadline)
+        finally:
+            if comes_back:
+                store.unlink()
+                aside.rename(store)
+
+    monkeypatch.setattr(world.services.children, "call", losing_the_store)
+    monkeypatch.setattr(world.services.children, "size", 1)
+    archive = zipped({"1.txt": PROSE, "2.txt": PROSE})
+    if comes_back:
+        assert not (await take(world, "a.zip", archive, work=False)).warnings
+    else:
+        with pytest.raises(api.StoreError):
+            await take(world, "a.zip", archive, work=False)
+    assert lost
