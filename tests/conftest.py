@@ -6,10 +6,12 @@ import signal
 import tempfile
 from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest import mock
 from uuid import uuid4
 
+import jinja2
 import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
@@ -57,6 +59,14 @@ def no_outside_settings():
         for name in [name for name in os.environ if name.startswith("PAPERBOOK_") and "_TEST_" not in name]:
             patch.delenv(name)
         patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_templates(tmp_path_factory):
+    """Compiling them would be most of the time that each test's web server takes to start."""
+    cache = jinja2.FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+    with mock.patch.object(jinja2, "Environment", partial(jinja2.Environment, bytecode_cache=cache)):
         yield
 
 

@@ -10,7 +10,7 @@ NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # Emulating one cos
 
 @pytest.fixture(scope="session")
 async def browser():
-    chromium = program("chromium")
+    chromium = program("chromium-headless-shell")  # Each test's new window would cost the full browser a second more.
     expect.set_options(timeout=30_000)
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE, *NO_GPU])
