@@ -82,7 +82,10 @@ class ScanJobs:
                 await enqueue(conn, CARVE, [job], [priority(bundle.pages, urgent=bundle.urgent)])
 
     async def _first_pass(self, bundle: BundleRow, one: Range, working: Path, numbers: list[int]) -> None:
-        """Glance at some pages and, if they are the last, make the provisional index. Bad pages fail only that."""
+        """Glance at some pages and, if they are the last, make the provisional index.
+
+        A crash is retried once. After a second, there is no provisional index, and the bundle goes on.
+        """
         found = await self._glance(working, numbers) or await self._glance(working, numbers)
         async with self.pool.connection() as conn:
             if found or not numbers:  # An index with pages left out would give their documents to the one before.

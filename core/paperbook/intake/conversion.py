@@ -19,7 +19,7 @@ from paperbook.storage.store import Store
 _PORTFOLIO = Converter((), in_child.unpack_portfolio, unpacks=True)
 _MAX_CONVERSIONS = 5
 """How many converters one file may pass through on its way to being a PDF."""
-_QUICK = 10
+_RETRY_WITHIN = 10
 """A conversion that fails within this many seconds is tried a second time."""
 
 
@@ -89,7 +89,7 @@ class Conversion:
         # A library may report a full disk or a lost mount as a damaged file, and the store may be back by now.
         path, began = item.path, time.monotonic()
         await self._attempt(item, path, only_unpack=only_unpack)
-        if item.fault and time.monotonic() - began < _QUICK:
+        if item.fault and time.monotonic() - began < _RETRY_WITHIN:
             item.fault = None
             await self._attempt(item, path, only_unpack=only_unpack)
         if any(one.fault for one in item.walk()):
@@ -98,6 +98,7 @@ class Conversion:
             await self._expand(inner, only_unpack=only_unpack)
 
     async def _attempt(self, item: Item, path: Path, *, only_unpack: bool) -> None:
+        """Convert or check one file, and record any error that is the file's own as its `fault`."""
         try:
             converter = self._converter_for(item.name, path, converted=item.conversions > 0)
             if only_unpack and not (converter and converter.unpacks):
