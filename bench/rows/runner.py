@@ -127,7 +127,7 @@ async def latency(bench: Bench) -> list[Result]:
     async def record_start(*_: object) -> None:
         started.put_nowait(time.perf_counter())
 
-    async def nothing() -> None:
+    async def nothing(_) -> None:
         pass
 
     async def median_delay(services: Services) -> float:

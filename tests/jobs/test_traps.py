@@ -37,9 +37,9 @@ class Ours:
         handlers = {kind.name: Handler(kind, MANY, work)}
         pool = await self.stack.enter_async_context(open_pool(self.world.services.conninfo))
 
-        async def sweep():
+        async def sweep(as_of):
             async with pool.connection() as conn:
-                await workers.rescue(conn, handlers, STALLED_AFTER)
+                await workers.rescue(conn, handlers, STALLED_AFTER, as_of)
 
         self.runner = Runner(
             self.world.services.conninfo,

@@ -86,7 +86,7 @@ class World:
         return Sweeper(services.pool, services.store, wiring.handlers(services), services.config.worker.stalled_after)
 
     async def sweep(self):
-        await self.sweeper.sweep()
+        await self.sweeper.sweep(await self.value("SELECT now()"))
 
     async def settle(self):
         await self.services.settler.settle(self.id)

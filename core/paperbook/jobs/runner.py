@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-import math
-import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from datetime import datetime
 from typing import NamedTuple, NoReturn
 
 import psycopg
@@ -14,13 +13,11 @@ from paperbook.db.listen import listen
 from paperbook.errors import for_log
 from paperbook.jobs import attempts, sql, workers
 from paperbook.jobs.fetching import QueueWorker
+from paperbook.jobs.grace import GracePeriod
 from paperbook.jobs.kinds import Handler
 from paperbook.jobs.tasks import cancel, cancel_and_wait, wait_for_event
 
 log = logging.getLogger(__name__)
-
-SWEEP_GRACE_PERIOD = 1.5
-"""Seconds after the heartbeat connects before this process may sweep, and so declare other workers dead."""
 
 
 class PeriodicTask(NamedTuple):
@@ -40,7 +37,7 @@ class Runner:
         conninfo: str,
         pool: Pool,
         handlers: Mapping[str, Handler],
-        sweep: Callable[[], Awaitable[None]],
+        sweep: Callable[[datetime], Awaitable[None]],
         chores: Sequence[PeriodicTask],
         *,
         stalled_after: float,
@@ -58,8 +55,9 @@ class Runner:
         self._identity = workers.Identity(stand_in, queues, setup)
         self._strays: set[tuple[int, int]] = set()
         self._draining = asyncio.Event()
-        self._connected_at = math.inf
         self._beat_now = asyncio.Event()
+        self._grace = GracePeriod(stalled_after)
+        self._sweep_due: asyncio.Queue[datetime] = asyncio.Queue()
 
     async def run(self) -> None:
         """Run jobs until drained. If cancelled, cancel the running jobs and put them back in their queues."""
@@ -72,7 +70,7 @@ class Runner:
                 background_tasks = [
                     group.create_task(listen(self._conninfo, self._queues, self._on_notify, self._wake_all)),
                     group.create_task(self._heartbeat_loop(worker_id)),
-                    group.create_task(self._repeat("sweep", self._sweep_after_grace_period)),
+                    group.create_task(self._repeat("sweep", self._sweep_when_due)),
                     *(group.create_task(self._repeat(*chore)) for chore in self._chores),
                     *(group.create_task(queue.work(worker_id)) for queue in self._queues.values()),
                 ]
@@ -125,7 +123,7 @@ class Runner:
     async def _repeat(
         self, name: str, work: Callable[[], Awaitable[None]], every: float = 0, after: float = 0
     ) -> NoReturn:
-        """Run a periodic task for ever, logging its failures. An `every` of 0 means the heartbeat's interval."""
+        """Run a periodic task for ever, logging its failures."""
         await asyncio.sleep(after)
         while True:
             try:
@@ -136,30 +134,36 @@ class Runner:
                     await self._pool.check()  # After a restart, every other pooled connection is dead too.
                     await asyncio.sleep(0.2)
                     continue
-            await asyncio.sleep(every or self._interval)
+            await asyncio.sleep(every)
 
     async def _heartbeat_loop(self, worker_id: int) -> NoReturn:
         """Send heartbeats on a dedicated connection, so that a busy or reconnecting pool cannot delay them."""
         while True:
+            connected = False
             try:
                 async with await connect(self._conninfo) as conn:
-                    self._connected_at = time.monotonic()
+                    connected = True
+                    await self._beat_and_wait(conn, worker_id, new_connection=True)
                     while True:
-                        self._beat_now.clear()
-                        await workers.beat(conn, worker_id, self._identity)
-                        await self._reconcile(conn, worker_id)
-                        await wait_for_event(self._beat_now, self._interval)
+                        await self._beat_and_wait(conn, worker_id, new_connection=False)
             except psycopg.Error as error:
-                if self._connected_at != math.inf:
+                if connected:
                     log.warning("the heartbeat failed, and will be tried again: %s", for_log(error))
-                self._connected_at = math.inf
                 await asyncio.sleep(0.2)
 
-    async def _sweep_after_grace_period(self) -> None:
-        # After an outage every heartbeat is stale. Give other workers time to send one before sweeping.
-        while (left := self._connected_at + SWEEP_GRACE_PERIOD - time.monotonic()) > 0:  # noqa: ASYNC110
-            await asyncio.sleep(min(left, 0.2))
-        await self._sweep()
+    async def _beat_and_wait(self, conn: Connection, worker_id: int, *, new_connection: bool) -> None:
+        """Send a heartbeat, call for a sweep unless a grace period is running, and wait until the next is due."""
+        self._beat_now.clear()
+        at = await workers.beat(conn, worker_id, self._identity)
+        self._grace.note_heartbeat(at, new_connection=new_connection)
+        if not self._grace.seconds_left and self._sweep_due.empty():
+            self._sweep_due.put_nowait(at)
+        await self._reconcile(conn, worker_id)
+        await wait_for_event(self._beat_now, min(self._grace.seconds_left or self._interval, self._interval))
+
+    async def _sweep_when_due(self) -> None:
+        # The sweep may itself wait out an outage, so it judges other workers as of our heartbeat, and not as of now.
+        await self._sweep(await self._sweep_due.get())
 
     async def _shut_down(self, worker_id: int) -> None:
         """Cancel the running jobs, requeue them and unregister this worker."""

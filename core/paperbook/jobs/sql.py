@@ -117,11 +117,13 @@ NEW_WORKER_ID = "SELECT nextval(pg_get_serial_sequence('procrastinate_workers', 
 
 HEARTBEAT = """WITH beat AS (
                    INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%s)
-                   ON CONFLICT (id) DO UPDATE SET last_heartbeat = now() RETURNING id)
-               INSERT INTO workers SELECT id, %s, %s, %s, %s FROM beat ON CONFLICT DO NOTHING"""
+                   ON CONFLICT (id) DO UPDATE SET last_heartbeat = now() RETURNING id, last_heartbeat
+               ), ours AS (INSERT INTO workers SELECT id, %s, %s, %s, %s FROM beat ON CONFLICT DO NOTHING)
+               SELECT last_heartbeat FROM beat"""
 
 DELETE_WORKER = "DELETE FROM procrastinate_workers WHERE id = %s"
-DELETE_DEAD_WORKERS = f"DELETE FROM procrastinate_workers WHERE NOT {_ALIVE}"
+DELETE_DEAD_WORKERS = """DELETE FROM procrastinate_workers
+                         WHERE last_heartbeat <= %(as_of)s - %(stalled_after)s * interval '1 second'"""
 
 JOBS_OF_WORKER = """SELECT id, attempts, args, worker_id FROM procrastinate_jobs
                     WHERE worker_id = %s AND status = 'doing'"""

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
@@ -54,15 +55,14 @@ async def register(conn: Connection, identity: Identity, stalled_after: float) -
     return int(row.id)
 
 
-async def beat(conn: Connection, worker_id: int, identity: Identity) -> None:
-    """Record a heartbeat, inserting the worker's row if it is missing.
+async def beat(conn: Connection, worker_id: int, identity: Identity) -> datetime:
+    """Record a heartbeat, inserting the worker's row if it is missing, and return its time by the database's clock.
 
     A worker that was presumed dead has lost its row, and cannot fetch jobs without one.
     """
-    await conn.execute(
-        sql.HEARTBEAT,
-        [worker_id, identity.stand_in, identity.queues, Jsonb(identity.setup), identity.clerk_token],
-    )
+    values = [worker_id, identity.stand_in, identity.queues, Jsonb(identity.setup), identity.clerk_token]
+    at: datetime = (await fetch_one(conn, sql.HEARTBEAT, values)).last_heartbeat
+    return at
 
 
 async def served_queues(conn: Connection, stalled_after: float) -> set[str]:
@@ -162,9 +162,12 @@ async def missing_process(
     return NO_CLERK if row.unserved else None
 
 
-async def rescue(conn: Connection, handlers: Mapping[str, Handler], stalled_after: float) -> None:
-    """Requeue dead workers' jobs. Each spends an attempt, so that a job that kills its worker eventually fails."""
-    await conn.execute(sql.DELETE_DEAD_WORKERS, {"stalled_after": stalled_after})
+async def rescue(conn: Connection, handlers: Mapping[str, Handler], stalled_after: float, as_of: datetime) -> None:
+    """Requeue the jobs of workers that, at the time `as_of`, had been silent for `stalled_after` seconds.
+
+    Each job spends an attempt, so that one that kills its worker eventually fails.
+    """
+    await conn.execute(sql.DELETE_DEAD_WORKERS, {"stalled_after": stalled_after, "as_of": as_of})
     for job in await fetch_all(conn, sql.JOBS_OF_DEAD_WORKERS):
         log.warning("rescuing %s job %s from a worker that stopped", job.kind, job.id)
         attempt = attempts.Attempt(job.id, job.attempts, job.args, None)

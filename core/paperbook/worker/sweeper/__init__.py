@@ -5,6 +5,7 @@ The sweeper is a plain loop in each worker and not a job, so that the stalls tha
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
 from paperbook.db.connection import Pool
 from paperbook.jobs import workers
@@ -22,10 +23,10 @@ class Sweeper:
     handlers: Mapping[str, Handler]
     stalled_after: float
 
-    async def sweep(self) -> None:
-        """Rescue dead workers' jobs, and recover work that has no job. Bundles may be waiting for this."""
+    async def sweep(self, as_of: datetime) -> None:
+        """Rescue the jobs of workers that were dead at the time `as_of`, and recover work that has no job."""
         async with self.pool.connection() as conn:
-            await workers.rescue(conn, self.handlers, self.stalled_after)
+            await workers.rescue(conn, self.handlers, self.stalled_after, as_of)
             await stranded.recover(conn, self.handlers)
 
     async def tidy(self) -> None:
