@@ -341,8 +341,9 @@ def main(bundles, faults, outage, seed, keep_logs):
                 server.stop()
                 if keep_logs:
                     keep_logs.write_text("".join(worker.log.read_text() for worker in chaos.all_workers))
-    click.echo(json.dumps(figures | violations | {"seconds": round(time.monotonic() - began)}))
-    sys.exit(any(violations.values()))
+    failed = [check for check, count in violations.items() if count]
+    click.echo(json.dumps(figures | violations | {"failed_checks": failed, "seconds": round(time.monotonic() - began)}))
+    sys.exit(bool(failed))
 
 
 if __name__ == "__main__":
