@@ -91,6 +91,10 @@ def test_words_typed_on_a_cover_are_read_in_place_of_those_under_it(tmp_path):
         text("Settle cheaply", y=650, size=0.5),
         text("Settle cheaply", y=-30),
         text("Settle cheaply", x=310, style="1 g"),
+        text("Settle cheaply", y=650, style="0 0 595 640 re W n"),
+        text("Settle cheaply", y=650, style="0 0 60 842 re W n 0 600 595 100 re W n"),
+        text("Settle cheaply", y=650, style="0 0 595 842 re 60 640 200 30 re W* n"),
+        text("Settle cheaply", y=650, style="0 0 m 595 0 l 595 842 l W n"),
     ],
 )
 def test_invisible_words_are_left_out_and_noticed(tmp_path, secret):
@@ -120,6 +124,25 @@ def test_a_line_is_read_as_far_as_the_crop_box(tmp_path):
     assert (page.text, page.hidden_text) == ("The witness", True)
 
 
+@pytest.mark.parametrize("change", [None, inside_a_form, turned])
+def test_a_line_is_read_as_far_as_its_clipping_path_and_a_cut_word_is_kept_whole(tmp_path, change):
+    page = read(tmp_path, text(SENTENCE, style="0 0 170 842 re W n") + FILLER, change)
+    assert (page.lines[0].text, page.hidden_text) == ("The witness Wakankar", True)
+
+
+@pytest.mark.parametrize("cropped_by", ["its own box", "the page"])
+def test_what_is_cropped_from_a_pasted_page_is_left_out(tmp_path, cropped_by):
+    def paste(pdf, page):
+        inside_a_form(pdf, page)
+        if cropped_by == "the page":
+            page.contents_add(b"0 0 595 540 re W n ", prepend=True)
+        else:
+            page.Resources.XObject.X.BBox = [0, 0, 595, 600]
+
+    page = read(tmp_path, SHOWN, paste)
+    assert (page.text, page.hidden_text) == (read(tmp_path, FILLER).text, True)
+
+
 @pytest.mark.parametrize(
     ("content", "change"),
     [
@@ -132,8 +155,10 @@ def test_a_line_is_read_as_far_as_the_crop_box(tmp_path):
         (SHOWN + box(72, 702.5, 230, 0.8), None),
         (SHOWN, annotated("/Highlight", C=[1, 1, 0], QuadPoints=[150, 710, 205, 710, 150, 696, 205, 696])),
         (SHOWN + text("witness", y=650, style="1 g"), None),
+        (text(SENTENCE, style="0 0 595 842 re W n 73 701 229 5 re W n") + FILLER, None),
+        (text(SENTENCE, style="0 0 m 595 842 l 0 842 l W n") + FILLER, None),
     ],
-    ids=str.split("shaded reversed coloured translucent outlined framed struck highlighted repeated"),
+    ids=str.split("shaded reversed coloured translucent outlined framed struck highlighted repeated trimmed windowed"),
 )
 def test_what_can_be_seen_is_kept_with_no_warning(tmp_path, content, change):
     page = read(tmp_path, content, change)

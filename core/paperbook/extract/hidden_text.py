@@ -45,7 +45,7 @@ class Removed(NamedTuple):
 
 def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> Removed | None:
     """Remove a page's hidden characters from its text layer. Returns None if it has none."""
-    covered, unseen = page.covered(lines), page.outside(lines) | page.invisible(lines)
+    covered, unseen = page.covered(lines), page.outside(lines) | page.clipped(lines) | page.invisible(lines)
     if not (hidden := covered | unseen):
         return None
     text = layer.text
@@ -101,6 +101,26 @@ class PageView:
             elif 0 < line.size < _MIN_SIZE and line.bottom - line.top <= 2 and not self._is_scan:
                 found.update(self._offsets(line))
         return found
+
+    def clipped(self, lines: Sequence[Line]) -> set[int]:
+        """Return the words that clipping paths hide. As at the crop box, a word that is partly shown is kept whole."""
+        clips = self._drawn.clips
+        found: set[int] = set()
+        suspects: dict[int, int] = {}
+        for line in lines if clips else ():
+            objects = {at: self._object(at) for at in self._offsets(line)}
+            of_line = {clip for item in set(objects.values()) for clip in clips.get(item, ())}
+            if all(clip.is_rectangle and _encloses(clip.box, _middle(line[1:5])) for clip in of_line):
+                continue
+            for word in self._words(line):
+                around = {at: clips.get(objects[at], ()) for at in word}
+                if not any(all(_meet(clip.box, self._core(at)) for clip in around[at]) for at in word):
+                    found.update(word)
+                elif not all(clip.is_rectangle for clip in around[word[0]]):
+                    suspects |= {at: objects[at] for at in word}
+        unshown = self._not_shown(suspects, lines)
+        words = (word for line in (lines if unshown else ()) for word in self._words(line))
+        return found.union(*filter(unshown.issuperset, words))
 
     def covered(self, lines: Sequence[Line]) -> set[int]:
         """Return the characters under a shape, an image or an annotation, or on a box of their own colour."""
@@ -263,6 +283,14 @@ def _overlap(box: Box, line: Line) -> bool:
     if _is_vertical(line):
         return box[0] <= (line.left + line.right) / 2 <= box[2] and box[1] < line.bottom and line.top < box[3]
     return box[1] <= (line.top + line.bottom) / 2 <= box[3] and box[0] < line.right and line.left < box[2]
+
+
+def _encloses(outer: Box, inner: Box) -> bool:
+    return outer[0] <= inner[0] and outer[1] <= inner[1] and inner[2] <= outer[2] and inner[3] <= outer[3]
+
+
+def _meet(one: Box, other: Box) -> bool:
+    return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
 
 
 def _is_vertical(line: Line) -> bool:

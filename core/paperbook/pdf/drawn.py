@@ -1,10 +1,11 @@
-"""What a page draws, in order: its text objects, and the images and filled shapes that can hide them."""
+"""What a page draws, in order: its text objects, and the images, shapes and clipping paths that can hide them."""
 
 import ctypes
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -44,6 +45,10 @@ _segment_count = _by_address(raw.FPDFPath_CountSegments)
 _segment = _by_address(raw.FPDFPath_GetPathSegment, ctypes.c_void_p)
 _segment_type = _by_address(raw.FPDFPathSegment_GetType)
 _point = _by_address(raw.FPDFPathSegment_GetPoint)
+_clip = _by_address(raw.FPDFPageObj_GetClipPath, ctypes.c_void_p)
+_clip_path_count = _by_address(raw.FPDFClipPath_CountPaths)
+_clip_segment_count = _by_address(raw.FPDFClipPath_CountPathSegments)
+_clip_segment = _by_address(raw.FPDFClipPath_GetPathSegment, ctypes.c_void_p)
 _render_mode = _by_address(raw.FPDFTextObj_GetTextRenderMode)
 set_active = _by_address(raw.FPDFPageObj_SetIsActive)
 """Takes an object's address, and whether the page is to be rendered with it."""
@@ -61,6 +66,13 @@ class Shape(NamedTuple):
     """Whether it is dark, or has the colour of some of the page's text."""
 
 
+class Clip(NamedTuple):
+    """A clipping path. Nothing is drawn outside its `box` and, unless it is a rectangle, some of the box is hidden."""
+
+    box: Box
+    is_rectangle: bool
+
+
 @dataclass
 class Drawn:
     """A page's objects, including those inside its form XObjects. Text objects are known by their addresses."""
@@ -71,6 +83,8 @@ class Drawn:
     """The text objects that are white or nearly transparent."""
     unpainted: set[int] = field(default_factory=set)
     """The text objects that paint nothing, as an OCR layer does."""
+    clips: dict[int, list[Clip]] = field(default_factory=dict)
+    """The clipping paths of each painted text object that has any. PDFium omits a lone rectangle that hides nothing."""
     shapes: list[Shape] = field(default_factory=list)
     paths: int = 0
 
@@ -84,7 +98,7 @@ class Drawn:
 def drawn(page: pypdfium2.PdfPage, frame: Frame) -> Drawn:
     """Return what a page draws."""
     walk = _Walk(frame)
-    walk.visit(partial(_page_object, _address(page.raw)), raw.FPDFPage_CountObjects(page), [])
+    walk.visit(partial(_page_object, _address(page.raw)), raw.FPDFPage_CountObjects(page), [], [])
     hiding = {order for order, colour in walk.fills.items() if max(colour) < _DARK or colour in walk.text_colours}
     walk.found.shapes = [shape._replace(hides_text_on_it=shape.order in hiding) for shape in walk.found.shapes]
     return walk.found
@@ -103,16 +117,24 @@ class _Walk:
             [ctypes.addressof(array) + 4 * index for index in range(4)] for array in (self._integers, self._floats)
         )
 
-    def visit(self, object_at: Callable[[int], int], count: int, matrices: list[pypdfium2.PdfMatrix]) -> None:
-        """Record the objects of a page or a form. `matrices` take their coordinates to the page's, innermost first."""
-        found, colour = self.found, self._integers
+    def visit(
+        self, object_at: Callable[[int], int], count: int, matrices: list[pypdfium2.PdfMatrix], clips: list[Clip]
+    ) -> None:
+        """Record the objects of a page or a form.
+
+        `matrices` take their coordinates to the page's, innermost first. `clips` are those of the enclosing forms.
+        """
+        found, colour, known = self.found, self._integers, dict[int, Clip]()
         for item in map(object_at, range(count)):
             self._order += 1
             if (kind := _type(item)) == raw.FPDF_PAGEOBJ_TEXT:
                 found.texts[item] = self._order
                 if _render_mode(item) in _UNPAINTED:
                     found.unpainted.add(item)
-                elif _fill_colour(item, *self._to_integers):
+                    continue
+                if clips or _clip_path_count(_clip(item)) > 0:
+                    found.clips[item] = [*clips, *self._clips(item, matrices, known)]
+                if _fill_colour(item, *self._to_integers):
                     if min(rgb := colour[:3]) >= _LIGHT or colour[3] < _FAINT:
                         found.light.add(item)
                     elif max(rgb) >= _DARK:
@@ -122,7 +144,24 @@ class _Walk:
                 self._add_shape(item, kind, matrices)
             elif len(matrices) < _MAX_NESTING and _matrix(item, self._to_floats[0]):
                 matrix = pypdfium2.PdfMatrix(*self._floats)
-                self.visit(partial(_form_object, item), _form_count(item), [matrix, *matrices])
+                around = [*clips, *self._clips(item, matrices, known)]
+                self.visit(partial(_form_object, item), _form_count(item), [matrix, *matrices], around)
+
+    def _clips(self, item: int, matrices: list[pypdfium2.PdfMatrix], known: dict[int, Clip]) -> Iterator[Clip]:
+        """Yield an object's clipping paths. Objects share them, so each is kept in `known` by its first segment."""
+        for path in range(_clip_path_count(clip := _clip(item))):
+            if not (first := _clip_segment(clip, path, 0)):
+                continue
+            if first not in known:
+                segments = map(partial(_clip_segment, clip, path), range(_clip_segment_count(clip, path)))
+                xs, ys = zip(*(points := list(map(self._point_of, segments))), strict=True)
+                box = self._box((min(xs), min(ys), max(xs), max(ys)), matrices)
+                known[first] = Clip(box, len(xs) <= _RECTANGLE and set(points) == set(product(xs, ys)))
+            yield known[first]
+
+    def _point_of(self, segment: int) -> tuple[float, float]:
+        _point(segment, *self._to_floats[:2])
+        return self._floats[0], self._floats[1]
 
     def _add_shape(self, item: int, kind: int, matrices: list[pypdfium2.PdfMatrix]) -> None:
         outline = kind == raw.FPDF_PAGEOBJ_PATH and _draw_mode(item, *self._to_integers[:2]) and not self._integers[0]
@@ -151,12 +190,11 @@ class _Walk:
     def _subpaths(self, path: int, matrices: list[pypdfium2.PdfMatrix]) -> Iterator[Box]:
         _matrix(path, self._to_floats[0])
         matrices = [pypdfium2.PdfMatrix(*self._floats), *matrices]
-        subpaths: list[list[list[float]]] = []
+        subpaths: list[list[tuple[float, float]]] = []
         for segment in map(partial(_segment, path), range(_segment_count(path))):
             if _segment_type(segment) == raw.FPDF_SEGMENT_MOVETO or not subpaths:
                 subpaths.append([])
-            _point(segment, *self._to_floats[:2])
-            subpaths[-1].append(self._floats[:2])
+            subpaths[-1].append(self._point_of(segment))
         for points in subpaths:
             xs, ys = zip(*points, strict=True)
             yield self._box((min(xs), min(ys), max(xs), max(ys)), matrices)
