@@ -78,7 +78,7 @@ def test_a_filing_loses_what_is_private_keeps_what_is_shown_and_says_so(paperboo
     assert ("remark" in str(report), file.read_bytes()) == (False, before)
 
 
-@pytest.mark.parametrize("hider", ["white", "box", "square", "redact", "layer", "pen", "repeat"])
+@pytest.mark.parametrize("hider", ["white", "box", "square", "redact", "layer", "pen", "repeat", "clip"])
 def test_what_a_page_hides_is_gone_and_is_not_uncovered(paperbook, tmp_path, hider):
     def change(pdf, page):
         if hider in ("square", "redact"):
@@ -90,7 +90,7 @@ def test_what_a_page_hides_is_gone_and_is_not_uncovered(paperbook, tmp_path, hid
         page.Resources.Properties = Dictionary(L=layer) if hider == "layer" else Dictionary()
         pdf.Root.OCProperties = Dictionary(OCGs=[layer], D=Dictionary(OFF=[layer]))
 
-    words = drawing.text("The informer is Quentin", 72, 600, "1 g" * (hider == "white"))
+    words = drawing.text("The informer is Quentin", 72, 600, {"white": "1 g", "clip": "0 0 9 9 re W n"}.get(hider, ""))
     hidden = {"box": words + drawing.box(70, 595, 230, 20), "layer": f"/OC /L BDC {words} EMC"}.get(hider, words)
     hidden = drawing.text("the tenant", 72, 600, "1 g") if hider == "repeat" else hidden
     drawing.drawn(tmp_path / "a.pdf", drawing.lines(["The tenant paid the rent in full."]) + hidden, change=change)
@@ -99,6 +99,35 @@ def test_what_a_page_hides_is_gone_and_is_not_uncovered(paperbook, tmp_path, hid
     assert ("quentin" in whole + pictured.lower(), "paid the rent" in pictured) == (False, True)
     assert ("paid the rent" in whole, report["rules"][2]["result"] == "passed") == (hider != "layer",) * 2
     assert "Hidden text" in report["removed"][0]
+
+
+@pytest.mark.parametrize("in_a_form", [False, True])
+def test_descriptions_for_screen_readers_are_removed_and_the_page_stays_typed(paperbook, tmp_path, in_a_form):
+    def change(pdf, page):
+        page.Resources.Properties = Dictionary(P=Dictionary(Alt="secret3"))
+        if in_a_form:
+            shown = {"BBox": page.MediaBox, "Resources": page.Resources}
+            form = pdf.make_stream(page.Contents.read_bytes(), Subtype=Name.Form, **shown)
+            page.Resources, page.Contents = Dictionary(XObject=Dictionary(X=form)), pdf.make_stream(b"/X Do")
+
+    described = f"/Span <</Alt (secret1) /E (secret2)>> BDC {drawing.text('The tenant paid the rent.')} EMC"
+    drawing.drawn(tmp_path / "a.pdf", f"{described} /Figure /P BDC EMC", change=change)
+    (report,) = paperbook.json("assemble", "a.pdf", "--out", "filed.pdf")
+    page = pypdf.PdfReader(tmp_path / "filed.pdf").pages[1]
+    assert "secret" not in everything(tmp_path / "filed.pdf")
+    assert ("paid the rent" in page.extract_text(), len(page.images)) == (True, 0)
+    assert [what.split(",")[0] for what in report["removed"]] == ["Descriptions for screen readers"]
+
+
+def test_a_drawing_that_cannot_be_decoded_does_not_stop_a_filing(paperbook, tmp_path):
+    def change(pdf, page):
+        form = pdf.make_stream(b"damaged", Subtype=Name.Form, BBox=page.MediaBox, Filter=Name.FlateDecode)
+        page.Resources.XObject = Dictionary(X=form)
+
+    drawing.drawn(tmp_path / "a.pdf", drawing.text("The tenant paid the rent.") + "/X Do", change=change)
+    paperbook("assemble", "a.pdf", "--out", "filed.pdf")
+    with pypdfium2.PdfDocument(tmp_path / "filed.pdf") as filed:
+        assert "paid the rent" in filed[1].get_textpage().get_text_range()
 
 
 def test_a_phrase_is_redacted_over_a_pages_end(paperbook, tmp_path):

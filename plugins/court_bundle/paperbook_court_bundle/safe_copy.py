@@ -13,7 +13,7 @@ from pikepdf import Array, Dictionary, Name, Stream
 
 from paperbook import api
 from paperbook.api import pdf as kit
-from paperbook_court_bundle import annotations, blacking_out, inspecting, volumes
+from paperbook_court_bundle import annotations, blacking_out, descriptions, inspecting, volumes
 from paperbook_court_bundle.annotations import Fate
 from paperbook_court_bundle.papers import Bookmark, Paper
 from paperbook_court_bundle.plan import Plan
@@ -282,6 +282,8 @@ def _remove_private_data(pdf: pikepdf.Pdf, cleaned: Cleaned) -> None:
     ):
         if found:
             cleaned.note(what)
+    if descriptions.remove(pdf):
+        cleaned.note("Descriptions for screen readers")
     if "/AcroForm" in pdf.Root:
         del pdf.Root.AcroForm
     for item in (item for item in pdf.objects if isinstance(item, Dictionary | Stream)):
