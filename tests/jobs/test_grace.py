@@ -59,3 +59,32 @@ async def test_after_the_database_stalls_a_silent_worker_has_time_to_answer_and_
         rescued = await until(lambda: world.value("SELECT noted_at FROM job_notes"))
     assert (rescued - resumed).total_seconds() > 1.5
     assert await world.jobs("job", "todo") == 1
+
+
+async def test_a_worker_that_starts_just_after_an_outage_gives_the_others_time_to_return(start):
+    world = await start("[worker]\nstalled_after = 6")
+    async with await connect(world.services.conninfo) as conn:
+        await worker_with_a_job(conn)
+    await world.sql("UPDATE procrastinate_workers SET last_heartbeat = now() - interval '1 minute'")
+    began = await world.value("SELECT now()")
+    async with world.running():
+        rescued = await until(lambda: world.value("SELECT noted_at FROM job_notes"))
+    assert (rescued - began).total_seconds() >= 3
+
+
+async def test_a_heartbeat_that_gets_no_reply_is_logged_and_sent_on_a_new_connection(world, monkeypatch, caplog):
+    beat, hung = workers.beat, []
+
+    async def hang_once(conn, *arguments):
+        if not hung and await world.value("SELECT count(*) FROM workers") == 2:
+            hung.append(conn)
+            await conn.execute("SELECT pg_sleep(60)")
+        return await beat(conn, *arguments)
+
+    async with await connect(world.services.conninfo) as conn:
+        await worker_with_a_job(conn)
+    monkeypatch.setattr(workers, "beat", hang_once)
+    async with world.running():
+        await until(lambda: world.jobs("job", "todo"), within=20)
+    assert hung[0].closed
+    assert "the heartbeat failed" in caplog.text

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+import os
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 
 import psycopg
@@ -57,6 +59,24 @@ async def open_pool(conninfo: str) -> AsyncIterator[Pool]:
     )
     async with pool:
         yield pool
+
+
+@contextmanager
+def broken_after(conn: Connection, seconds: float) -> Iterator[None]:
+    """Break a connection if the block takes this long, so that a query with no reply raises `OperationalError`.
+
+    Cancelling the query would not do, since psycopg then waits for the server's reply.
+    """
+
+    def shut_down() -> None:
+        with suppress(OSError, psycopg.OperationalError), socket.socket(fileno=os.dup(conn.fileno())) as duplicate:
+            duplicate.shutdown(socket.SHUT_RDWR)
+
+    timer = asyncio.get_running_loop().call_later(seconds, shut_down)
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 async def fetch_one(conn: Connection, query: str, params: Any = None) -> Any:

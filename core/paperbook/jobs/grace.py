@@ -7,6 +7,8 @@ from datetime import datetime
 
 AFTER_CONNECTING = 1.5
 """The shortest grace period, in seconds, after the heartbeat opens a connection."""
+AFTER_STARTING = 5.0
+"""The longest grace period of a new worker, which cannot tell whether an outage has just ended."""
 
 
 class GracePeriod:
@@ -19,6 +21,8 @@ class GracePeriod:
 
     def note_heartbeat(self, at: datetime, *, new_connection: bool) -> None:
         """Update `seconds_left` for a heartbeat that the database recorded at this time."""
+        if self._last_beat is None:
+            self.seconds_left = min(AFTER_STARTING, self._stalled_after / 2)
         gap = max(0.0, (at - (self._last_beat or at)).total_seconds())
         self._last_beat = at
         if new_connection or gap > self._stalled_after / 2:

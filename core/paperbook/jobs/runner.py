@@ -8,7 +8,7 @@ from typing import NamedTuple, NoReturn
 
 import psycopg
 
-from paperbook.db.connection import Connection, Pool, connect, is_outage, retry_through_outages
+from paperbook.db.connection import Connection, Pool, broken_after, connect, is_outage, retry_through_outages
 from paperbook.db.listen import listen
 from paperbook.errors import for_log
 from paperbook.jobs import attempts, sql, workers
@@ -154,11 +154,12 @@ class Runner:
     async def _beat_and_wait(self, conn: Connection, worker_id: int, *, new_connection: bool) -> None:
         """Send a heartbeat, call for a sweep unless a grace period is running, and wait until the next is due."""
         self._beat_now.clear()
-        at = await workers.beat(conn, worker_id, self._identity)
-        self._grace.note_heartbeat(at, new_connection=new_connection)
-        if not self._grace.seconds_left and self._sweep_due.empty():
-            self._sweep_due.put_nowait(at)
-        await self._reconcile(conn, worker_id)
+        with broken_after(conn, min(max(self._stalled_after / 3, 3), 10)):
+            at = await workers.beat(conn, worker_id, self._identity)
+            self._grace.note_heartbeat(at, new_connection=new_connection)
+            if not self._grace.seconds_left and self._sweep_due.empty():
+                self._sweep_due.put_nowait(at)
+            await self._reconcile(conn, worker_id)
         await wait_for_event(self._beat_now, min(self._grace.seconds_left or self._interval, self._interval))
 
     async def _sweep_when_due(self) -> None:

@@ -117,9 +117,10 @@ NEW_WORKER_ID = "SELECT nextval(pg_get_serial_sequence('procrastinate_workers', 
 
 HEARTBEAT = """WITH beat AS (
                    INSERT INTO procrastinate_workers (id) OVERRIDING SYSTEM VALUE VALUES (%s)
-                   ON CONFLICT (id) DO UPDATE SET last_heartbeat = now() RETURNING id, last_heartbeat
+                   ON CONFLICT (id) DO UPDATE SET last_heartbeat = now() RETURNING id
                ), ours AS (INSERT INTO workers SELECT id, %s, %s, %s, %s FROM beat ON CONFLICT DO NOTHING)
-               SELECT last_heartbeat FROM beat"""
+               SELECT clock_timestamp() AS at FROM beat"""
+"""It returns the time at which it ran, since `now()` is from before any wait for a lock."""
 
 DELETE_WORKER = "DELETE FROM procrastinate_workers WHERE id = %s"
 DELETE_DEAD_WORKERS = """DELETE FROM procrastinate_workers

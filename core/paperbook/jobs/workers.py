@@ -61,7 +61,7 @@ async def beat(conn: Connection, worker_id: int, identity: Identity) -> datetime
     A worker that was presumed dead has lost its row, and cannot fetch jobs without one.
     """
     values = [worker_id, identity.stand_in, identity.queues, Jsonb(identity.setup), identity.clerk_token]
-    at: datetime = (await fetch_one(conn, sql.HEARTBEAT, values)).last_heartbeat
+    at: datetime = (await fetch_one(conn, sql.HEARTBEAT, values)).at
     return at
 
 
