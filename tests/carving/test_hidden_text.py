@@ -92,6 +92,7 @@ def test_words_typed_on_a_cover_are_read_in_place_of_those_under_it(tmp_path):
         text("Settle cheaply", y=-30),
         text("Settle cheaply", x=310, style="1 g"),
         text("Settle cheaply", y=650, style="0 0 595 640 re W n"),
+        text("Settle cheaply", y=650, style="0 655 595 99 re W n"),
         text("Settle cheaply", y=650, style="0 0 60 842 re W n 0 600 595 100 re W n"),
         text("Settle cheaply", y=650, style="0 0 595 842 re 60 640 200 30 re W* n"),
         text("Settle cheaply", y=650, style="0 0 m 595 0 l 595 842 l W n"),
@@ -125,9 +126,26 @@ def test_a_line_is_read_as_far_as_the_crop_box(tmp_path):
 
 
 @pytest.mark.parametrize("change", [None, inside_a_form, turned])
-def test_a_line_is_read_as_far_as_its_clipping_path_and_a_cut_word_is_kept_whole(tmp_path, change):
-    page = read(tmp_path, text(SENTENCE, style="0 0 170 842 re W n") + FILLER, change)
-    assert (page.lines[0].text, page.hidden_text) == ("The witness Wakankar", True)
+@pytest.mark.parametrize(("width", "shown"), [(171, "The witness Wak…"), (197, "The witness Wakankar")])
+def test_a_line_is_read_as_far_as_its_clipping_path(tmp_path, change, width, shown):
+    page = read(tmp_path, text(SENTENCE, style=f"0 0 {width} 842 re W n") + FILLER, change)
+    assert (page.lines[0].text, page.hidden_text) == (shown, True)
+
+
+def test_a_clipped_word_is_not_taken_for_a_part_of_the_next_cells(tmp_path):
+    cells = text("Witness Wakankar", style="0 0 121 842 re W n") + text("Present", 177.6, style="175 0 99 842 re W n")
+    page = read(tmp_path, cells + FILLER)
+    assert (page.text.split()[:2], page.hidden_text) == (["Witness", "Present"], True)
+
+
+def test_a_slanted_forms_box_hides_what_is_outside_it(tmp_path):
+    def paste(pdf, page):
+        inside_a_form(pdf, page)
+        page.Resources.XObject.X.BBox = [0, 0, 300, 300]
+        page.Contents.write(b"0.7 0.7 -0.7 0.7 300 100 cm /X Do")
+
+    page = read(tmp_path, text("The witness saw the lorry.", 20, 150) + text("Wakankar", 120, 320), paste)
+    assert ("lorry" in page.text, "Wakankar" in page.text, page.hidden_text) == (True, False, True)
 
 
 @pytest.mark.parametrize("cropped_by", ["its own box", "the page"])
@@ -157,8 +175,12 @@ def test_what_is_cropped_from_a_pasted_page_is_left_out(tmp_path, cropped_by):
         (SHOWN + text("witness", y=650, style="1 g"), None),
         (text(SENTENCE, style="0 0 595 842 re W n 73 701 229 5 re W n") + FILLER, None),
         (text(SENTENCE, style="0 0 m 595 842 l 0 842 l W n") + FILLER, None),
+        (text(SENTENCE, style="0 0 170 842 re W n") + text(SENTENCE, style="170 0 400 842 re W n") + FILLER, None),
+        (text(SENTENCE, style="0 0 9 9 re W n") + SHOWN, None),
     ],
-    ids=str.split("shaded reversed coloured translucent outlined framed struck highlighted repeated trimmed windowed"),
+    ids=str.split(
+        "shaded reversed coloured translucent outlined framed struck highlighted repeated trimmed windowed tiled twice"
+    ),
 )
 def test_what_can_be_seen_is_kept_with_no_warning(tmp_path, content, change):
     page = read(tmp_path, content, change)

@@ -105,8 +105,13 @@ def test_what_a_page_hides_is_gone_and_is_not_uncovered(paperbook, tmp_path, hid
 def test_descriptions_for_screen_readers_are_removed_and_the_page_stays_typed(paperbook, tmp_path, in_a_form):
     def change(pdf, page):
         page.Resources.Properties = Dictionary(P=Dictionary(Alt="secret3"))
+        tile = {"PatternType": 1, "PaintType": 1, "TilingType": 1, "BBox": [0, 0, 1, 1], "XStep": 1, "YStep": 1}
+        page.Resources.Pattern = Dictionary(T=pdf.make_stream(b"/Figure <</Alt %\n(secret4)>> BDC EMC", **tile))
+        page.contents_add(b" /Pattern cs /T scn /Figure <</Alt")
+        page.contents_add(b"(secret5)>> BDC EMC")
         if in_a_form:
-            shown = {"BBox": page.MediaBox, "Resources": page.Resources}
+            page.contents_coalesce()
+            shown = {"BBox": page.MediaBox, "Resources": page.Resources, "Alt": "secret6"}
             form = pdf.make_stream(page.Contents.read_bytes(), Subtype=Name.Form, **shown)
             page.Resources, page.Contents = Dictionary(XObject=Dictionary(X=form)), pdf.make_stream(b"/X Do")
 

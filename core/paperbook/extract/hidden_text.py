@@ -26,6 +26,7 @@ _MAX_UNPICTURED = 0.3  # If a scan has no ink under more of its OCR layer than t
 _MOSTLY, _SOLID = 0.7, 0.97  # fractions of a box that are black
 _SPECKS, _MIN_INK = 0.005, 0.1  # fractions of a box that differ from its background
 _RUN_REACH, _MAX_STAMP_LENGTH = 9, 100  # characters
+_MAX_TRIMMED = 2  # A word that has lost no more characters than this to a clipping path is kept whole.
 _MIN_SIZE = 1.2  # points
 _MAX_SHAPES, _MAX_SHAPES_ON_A_LINE = (
     2000,
@@ -45,7 +46,8 @@ class Removed(NamedTuple):
 
 def remove_hidden(layer: TextLayer, page: "PageView", lines: Sequence[Line]) -> Removed | None:
     """Remove a page's hidden characters from its text layer. Returns None if it has none."""
-    covered, unseen = page.covered(lines), page.outside(lines) | page.clipped(lines) | page.invisible(lines)
+    clipped_words, clipped_parts = page.clipped(lines)
+    covered, unseen = page.covered(lines) | clipped_parts, page.outside(lines) | clipped_words | page.invisible(lines)
     if not (hidden := covered | unseen):
         return None
     text = layer.text
@@ -102,25 +104,23 @@ class PageView:
                 found.update(self._offsets(line))
         return found
 
-    def clipped(self, lines: Sequence[Line]) -> set[int]:
-        """Return the words that clipping paths hide. As at the crop box, a word that is partly shown is kept whole."""
+    def clipped(self, lines: Sequence[Line]) -> tuple[set[int], set[int]]:
+        """Return the words that clipping paths hide, and apart the hidden parts of those that they cut."""
         clips = self._drawn.clips
-        found: set[int] = set()
-        suspects: dict[int, int] = {}
-        for line in lines if clips else ():
-            objects = {at: self._object(at) for at in self._offsets(line)}
-            of_line = {clip for item in set(objects.values()) for clip in clips.get(item, ())}
-            if all(clip.is_rectangle and _encloses(clip.box, _middle(line[1:5])) for clip in of_line):
-                continue
-            for word in self._words(line):
-                around = {at: clips.get(objects[at], ()) for at in word}
-                if not any(all(_meet(clip.box, self._core(at)) for clip in around[at]) for at in word):
-                    found.update(word)
-                elif not all(clip.is_rectangle for clip in around[word[0]]):
-                    suspects |= {at: objects[at] for at in word}
-        unshown = self._not_shown(suspects, lines)
-        words = (word for line in (lines if unshown else ()) for word in self._words(line))
-        return found.union(*filter(unshown.issuperset, words))
+        words = [word for line in (lines if clips else ()) for word in self._words_near_a_clip(line)]
+        objects = {at: self._object(at) for word in words for at in word}
+        hidden = {at for at, item in objects.items() if not all(_meet(c.box, self._core(at)) for c in clips[item])}
+        for at in [at for word in words if not hidden.isdisjoint(word) for at in word]:
+            if not all(_meet(clip.box, _centre(self._box(at, at))) for clip in clips[objects[at]]):
+                hidden.add(at)  # Only the tip of a tall letter shows.
+        # PDFium's text has only the first of two like objects in one place. The other may show what the first hides.
+        if hidden and (repeats := self._drawn.texts.keys() - map(self._object, range(len(self._layer.text)))):
+            is_marked = self._looks.marked_by(repeats)
+            hidden = {at for at in hidden if not is_marked(self._box(at, at))}
+        in_odd_shapes = {at: item for at, item in objects.items() if not all(c.is_rectangle for c in clips[item])}
+        hidden |= self._not_shown(in_odd_shapes, lines)
+        cut = (hidden.intersection(word) for word in words if not hidden.issuperset(word))
+        return set().union(*filter(hidden.issuperset, words)), set().union(*(p for p in cut if len(p) > _MAX_TRIMMED))
 
     def covered(self, lines: Sequence[Line]) -> set[int]:
         """Return the characters under a shape, an image or an annotation, or on a box of their own colour."""
@@ -181,6 +181,14 @@ class PageView:
         runs = self._runs(covered, lines)
         black = (run for run in runs if self._looks.blackness(_middle(self._box(run[0], run[-1]))) > _MOSTLY)
         return self._marked_for_redaction(lines).union(*black)
+
+    def _words_near_a_clip(self, line: Line) -> Iterator[list[int]]:
+        """Yield the words of a line that a clipping path may reach. A word ends where the clipping paths change."""
+        clips = {at: self._drawn.clips.get(self._object(at), []) for at in self._offsets(line)}
+        middle = _middle(line[1:5])
+        if not all(clip.is_rectangle and _encloses(clip.box, middle) for clip in set().union(*clips.values())):
+            for word in self._words(line):
+                yield from (list(part) for around, part in groupby(word, clips.__getitem__) if around)
 
     def _marked_for_redaction(self, lines: Sequence[Line]) -> set[int]:
         """A redaction that is marked but not yet applied is drawn by few viewers, but its intent is plain."""
@@ -283,6 +291,11 @@ def _overlap(box: Box, line: Line) -> bool:
     if _is_vertical(line):
         return box[0] <= (line.left + line.right) / 2 <= box[2] and box[1] < line.bottom and line.top < box[3]
     return box[1] <= (line.top + line.bottom) / 2 <= box[3] and box[0] < line.right and line.left < box[2]
+
+
+def _centre(box: Box) -> Box:
+    x, y = (box[0] + box[2]) // 2, (box[1] + box[3]) // 2
+    return x, y, x, y
 
 
 def _encloses(outer: Box, inner: Box) -> bool:

@@ -67,7 +67,7 @@ class Shape(NamedTuple):
 
 
 class Clip(NamedTuple):
-    """A clipping path. Nothing is drawn outside its `box` and, unless it is a rectangle, some of the box is hidden."""
+    """A clipping path, which hides all that is outside `box`. Any but an upright rectangle hides some of it too."""
 
     box: Box
     is_rectangle: bool
@@ -156,7 +156,8 @@ class _Walk:
                 segments = map(partial(_clip_segment, clip, path), range(_clip_segment_count(clip, path)))
                 xs, ys = zip(*(points := list(map(self._point_of, segments))), strict=True)
                 box = self._box((min(xs), min(ys), max(xs), max(ys)), matrices)
-                known[first] = Clip(box, len(xs) <= _RECTANGLE and set(points) == set(product(xs, ys)))
+                is_upright = all(m.b == m.c == 0 or m.a == m.d == 0 for m in matrices)
+                known[first] = Clip(box, is_upright and len(xs) <= _RECTANGLE and set(points) == set(product(xs, ys)))
             yield known[first]
 
     def _point_of(self, segment: int) -> tuple[float, float]:

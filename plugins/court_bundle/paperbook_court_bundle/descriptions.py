@@ -7,11 +7,11 @@ from pikepdf import Array, Dictionary, Name, Stream
 
 _KEYS = frozenset({"/Alt", "/E"})
 """A description, and an abbreviation's meaning. `/ActualText` stays, since it is the text that a search finds."""
-_IN_LINE = re.compile(rb"/(?:Alt|E)\s*[(<]")
+_IN_LINE = re.compile(rb"/(?:Alt|E)\b")
 
 
 def remove(pdf: pikepdf.Pdf) -> bool:
-    """Remove the descriptions from every page and form XObject. Returns whether there were any."""
+    """Remove the descriptions from every page, XObject and tiling pattern. Returns whether there were any."""
     removed = 0
     for page in pdf.pages:
         content = page.obj.get("/Contents")
@@ -19,8 +19,10 @@ def remove(pdf: pikepdf.Pdf) -> bool:
             page.contents_coalesce()
             removed += _strip_in_line(page.obj.Contents)
         removed += _strip_named(page.obj.get("/Resources"))
-    for item in pdf.objects:
-        if isinstance(item, Stream) and item.get("/Subtype") == Name.Form:
+    for item in (item for item in pdf.objects if isinstance(item, Stream)):
+        if item.get("/Subtype") in (Name.Form, Name.Image):
+            removed += _strip(item.stream_dict)
+        if item.get("/Subtype") == Name.Form or "/PatternType" in item:
             removed += _strip_named(item.get("/Resources")) + (_may_have_one(item) and _strip_in_line(item))
     return removed > 0
 
