@@ -136,12 +136,13 @@ class _ForkedChild:
                 self._serve(stdin, *command[command.index("-m") + 1 :])
             finally:
                 os._exit(0)
+        os.setpgid(self.pid, self.pid)  # As with `Popen`, its group must exist before anything can kill the group.
 
     @staticmethod
     def _serve(socket, module, *preload):
         gc.freeze()  # Collecting one of the parent's objects could close a descriptor that has been reused.
         signal.set_wakeup_fd(-1)
-        os.setsid()
+        os.setpgid(0, 0)
         for number, source in enumerate([socket, socket, os.open(os.devnull, os.O_WRONLY)]):
             os.dup2(source, number)
         os.closerange(3, 4096)
