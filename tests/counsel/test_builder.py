@@ -1,11 +1,15 @@
 """Paper books that are saved, numbered and built through the API."""
 
+import asyncio
 import io
+import shutil
 
 import pypdf
 import pytest
 
 from paperbook import api
+from paperbook.worker import wiring
+from paperbook_court_bundle import making
 from paperbook_court_bundle.numbering import around_fixed
 from support import pdfs
 from support.hearing import PETITION, both_bundles
@@ -118,6 +122,51 @@ async def test_a_build_says_what_it_waits_for_and_is_erased_with_any_of_its_bund
     assert "lost 1 document" in " ".join((await book("GET"))["warnings"])
     await web.world.take(pdfs.typed(web.world.folder / "late.pdf", PROSE))
     assert (await book.add(None))["obstacles"] == ["late.pdf is still being read."]
+
+
+async def queued_build(web):
+    """A paper book, and a function that makes one attempt at its build."""
+    await web.world.finish(*PETITION)
+    book = await Book().begin(web)
+    await book.add(1)
+    await book("POST", "/build", despite_warnings=True)
+    ids = await web.world.value("SELECT args FROM procrastinate_jobs WHERE task_name = 'court_bundle.build'")
+    return book, lambda: wiring.handlers(web.world.services)["court_bundle.build"].work(ids)
+
+
+async def test_an_attempt_that_resumes_after_its_replacement_has_built_changes_nothing(web, monkeypatch):
+    book, attempt = await queued_build(web)
+    assemble, frozen, resumed = making.assemble_for_filing, asyncio.Event(), asyncio.Event()
+
+    async def freeze_the_first(*arguments):
+        if not frozen.is_set():
+            frozen.set()
+            await resumed.wait()
+        return await assemble(*arguments)
+
+    monkeypatch.setattr(making, "assemble_for_filing", freeze_the_first)
+    first = asyncio.create_task(attempt())
+    await frozen.wait()
+    await attempt()
+    built = await book("GET", "/build")
+    resumed.set()
+    await first
+    assert (built["state"], await book("GET", "/build")) == ("built", built)
+    assert await web.world.value("SELECT count(*) FROM kept_files") == len(built["files"])
+
+
+async def test_a_build_whose_scratch_folder_fails_blames_the_store_and_so_is_held(web, monkeypatch):
+    _, attempt = await queued_build(web)
+    assemble = making.assemble_for_filing
+
+    async def lose_the_folder(desk, plan):
+        report = await assemble(desk, plan)
+        shutil.rmtree(plan.out.parent)
+        return report
+
+    monkeypatch.setattr(making, "assemble_for_filing", lose_the_folder)
+    with pytest.raises(api.StoreError, match="cannot use the store: No such file"):
+        await attempt()
 
 
 async def test_a_label_follows_its_bundle_and_a_redacted_date_leaves_the_title_in_any_spelling(web):

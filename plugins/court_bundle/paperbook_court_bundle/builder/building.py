@@ -83,6 +83,8 @@ class Builds:
             build.percent, build.detail = 100, ""
         except api.InputError as error:
             build.state, build.detail = "failed", str(error).rstrip(".")
+        except OSError as error:  # Every file here is the store's. The job is then held, and spends no attempt.
+            raise api.StoreError(f"cannot use the store: {error.strerror}") from error
         if not await _record(desk, ids, build):
             await desk.discard(*build.files.values())
 
@@ -99,8 +101,10 @@ async def report_of(desk: api.Desk, build: Build | None) -> Report | None:
 
 
 async def _record(desk: api.Desk, ids: dict[str, str], build: Build) -> bool:
-    """Store a build's state, and return False if a later build has taken its place."""
-    query = "UPDATE filings SET build = %(build)s WHERE id = %(filing_id)s AND build_id = %(build_id)s RETURNING id"
+    """Store a build's state. Returns False if a later build has taken its place, or another attempt has ended it."""
+    query = """UPDATE filings SET build = %(build)s
+               WHERE id = %(filing_id)s AND build_id = %(build_id)s AND build ->> 'state' NOT IN ('built', 'failed')
+               RETURNING id"""
     return bool(await desk.sql(query, ids | {"build": build.model_dump_json()}))
 
 
