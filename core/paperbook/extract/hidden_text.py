@@ -105,7 +105,7 @@ class PageView:
         return found
 
     def clipped(self, lines: Sequence[Line]) -> tuple[set[int], set[int]]:
-        """Return the words that clipping paths hide, and apart the hidden parts of those that they cut."""
+        """Return two sets: the words that clipping paths hide wholly, and the hidden parts of those that they cut."""
         clips = self._drawn.clips
         words = [word for line in (lines if clips else ()) for word in self._words_near_a_clip(line)]
         objects = {at: self._object(at) for word in words for at in word}
